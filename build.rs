@@ -1,0 +1,28 @@
+//! Prepares what the crate embeds: the bundled suite and the C++ reference.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    println!("cargo::rerun-if-changed=build.rs");
+    pack_suite(&out)
+}
+
+/// Writes each spec of the bundled suite as its path, a zero byte, its text and a zero byte.
+fn pack_suite(out: &Path) -> io::Result<()> {
+    // Dev builds read the specs from disk where they can, so that editing one compiles nothing.
+    if env::var("PROFILE").as_deref() == Ok("release") {
+        println!("cargo::rerun-if-changed=specs");
+    }
+    let mut pack = String::new();
+    let entries = walkdir::WalkDir::new("specs").sort_by_file_name().into_iter();
+    for entry in entries.filter_entry(|entry| entry.path() != Path::new("specs/harness")) {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "yaml") {
+            let name = path.to_string_lossy().replace('\\', "/");
+            pack += &format!("{name}\0{}\0", fs::read_to_string(&path)?);
+        }
+    }
+    fs::write(out.join("suite.pack"), pack)
+}

@@ -1,0 +1,1 @@
+//! What PyTorch defines for each module and function: argument names, state and output shape.

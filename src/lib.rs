@@ -1,0 +1,14 @@
+//! A parity test harness for neural-network modules.
+
+mod catalog;
+mod check;
+mod nn;
+mod report;
+pub mod side;
+mod spec;
+mod value;
+
+pub use value::{
+    Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
+    Value,
+};

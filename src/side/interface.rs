@@ -1,0 +1,188 @@
+//! The one interface that every side implements. `cpp/include/nnparity.h` is its C form.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, State, Tensor, Value};
+
+/// An implementation of modules and functions that can be a case's subject or its reference.
+///
+/// Many instances are alive at once, and many calls of each.
+pub trait Side {
+    /// What the side offers.
+    fn describe(&mut self) -> Answer<Description>;
+
+    /// Makes an instance of a module or function.
+    fn build(&mut self, build: &Build) -> Answer<InstanceId>;
+
+    /// Runs a forward pass.
+    fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called>;
+
+    /// The gradients of one call alone, given one upstream gradient for each of its output's
+    /// [floating tensors](Value::floating_tensors). `None` declares that there is no backward pass.
+    /// Comes at most once for a call.
+    fn backward(
+        &mut self,
+        call: CallId,
+        upstream: &[Tensor],
+        host: &mut dyn Host,
+    ) -> Answer<Option<Gradients>>;
+
+    /// The instance's state as it is now. `None` declares that it is not shown.
+    fn state(&mut self, instance: InstanceId) -> Answer<Option<State>>;
+
+    /// Frees an instance and its calls.
+    fn release(&mut self, instance: InstanceId) -> Answer<()>;
+}
+
+/// Names an instance to the side that built it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct InstanceId(pub u64);
+
+/// Names a call to the side or host that ran it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CallId(pub u64);
+
+/// What a side offers.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Description {
+    /// The implementation and its version, such as `PyTorch 2.13.0`.
+    pub name: String,
+    /// The modules that it can build.
+    pub modules: BTreeSet<String>,
+    /// The functions and tensor operations that it can call.
+    pub functions: BTreeSet<String>,
+    /// The types of case that it can run.
+    pub dtypes: Vec<DType>,
+    /// Whether any of its modules has a backward pass.
+    pub backward: bool,
+    /// Whether any of its modules shows its state.
+    pub state: bool,
+    /// Whether it runs [`Build::graph`].
+    pub graphs: bool,
+    /// Whether it runs [`Build::script`] in Python.
+    pub python: bool,
+    /// Whether it works in place where PyTorch does. If not, arguments are not compared after a call.
+    pub changes_arguments: bool,
+}
+
+/// What to make an instance of.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Build {
+    /// What `name` stands for.
+    pub kind: Kind,
+    /// The module, function or constructor.
+    pub name: String,
+    /// The constructor's arguments.
+    pub args: Args,
+    /// Replaces the initial state; `None` keeps it.
+    pub state: Option<State>,
+    /// The type of floating state and of the arithmetic.
+    pub dtype: DType,
+    /// The case's type. It differs from `dtype` when a narrow case's exact result is asked for in f64;
+    /// a default that depends on the type (RMSNorm's `eps`) follows this one.
+    pub case_dtype: DType,
+    /// For random initial values.
+    pub seed: u64,
+    /// A Python file in which names are looked up first.
+    pub script: Option<PathBuf>,
+    /// A program to run instead of a module called `name`.
+    pub graph: Option<Value>,
+    /// The paths of submodules to run through [`Host::delegate`].
+    pub delegated: Vec<String>,
+}
+
+impl Build {
+    /// A request with no arguments that keeps the initial state.
+    pub fn new(kind: Kind, name: &str, dtype: DType) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            args: Args::default(),
+            state: None,
+            dtype,
+            case_dtype: dtype,
+            seed: 0,
+            script: None,
+            graph: None,
+            delegated: Vec::new(),
+        }
+    }
+}
+
+/// One forward pass.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Call {
+    /// The method or submodule to call; empty for the module itself.
+    pub path: String,
+    /// Its arguments.
+    pub args: Args,
+    /// `None` leaves the instance's mode alone; a new one is training.
+    pub mode: Option<Mode>,
+    /// Whether a backward pass may follow.
+    pub grad: bool,
+    /// Whether to tap what goes into and out of each submodule, if the side can.
+    pub trace: bool,
+    /// For random modules.
+    pub seed: u64,
+}
+
+/// The result of a forward pass.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Called {
+    /// What to pass to [`Side::backward`].
+    pub id: CallId,
+    /// What the module returned.
+    pub output: Value,
+    /// The new values of the tensor arguments that the call changed, named as by [`Args::tensors`].
+    pub changed: Map<Tensor>,
+    /// Arguments, of the constructor or this call, that the side knows it has not read.
+    pub unread_args: Vec<String>,
+    /// Names in [`Build::state`] that the side knows it has not read.
+    pub unread_state: Vec<String>,
+}
+
+impl Called {
+    /// A call that changed no argument.
+    pub fn new(id: CallId, output: Value) -> Self {
+        Self { id, output, changed: Map::new(), unread_args: Vec::new(), unread_state: Vec::new() }
+    }
+}
+
+/// The result of a backward pass. A gradient that is left out counts as zero. Where one tensor has
+/// several names, the harness adds up what it gets for them.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Gradients {
+    /// By the names of [`Args::tensors`].
+    pub arguments: Map<Tensor>,
+    /// By state name.
+    pub parameters: Map<Tensor>,
+}
+
+/// What a side can ask of the harness during a call or a backward pass.
+pub trait Host {
+    /// Shows an intermediate value. If another comes back, the side goes on with that one.
+    fn tap(&mut self, _name: &str, _value: &Value) -> Answer<Option<Value>> {
+        Ok(None)
+    }
+
+    /// Calls a submodule that runs elsewhere; `path` may end in a method's name.
+    fn delegate(&mut self, path: &str, _args: &Args) -> Answer<(CallId, Value)> {
+        Err(Fault::broke(format_args!("`{path}` was delegated, but nothing else runs it")))
+    }
+
+    /// The gradients of a delegated call's arguments.
+    fn delegate_backward(&mut self, _call: CallId, _upstream: &[Tensor]) -> Answer<Map<Tensor>> {
+        Err(Fault::broke("a backward pass was delegated, but no call was"))
+    }
+}
+
+/// A host that ignores taps and runs nothing.
+pub(crate) struct NoHost;
+
+impl Host for NoHost {}

@@ -1,0 +1,6 @@
+//! Sides: the interface, its implementations, and the worker processes that run them.
+
+mod interface;
+
+pub(crate) use interface::NoHost;
+pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};

@@ -1,0 +1,82 @@
+//! The ways in which a side can fail to answer.
+
+use std::fmt;
+
+/// A result, or why there is none.
+pub type Answer<T> = Result<T, Fault>;
+
+/// Which kind of failure a [`Fault`] is. Each leads to another verdict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// The module, an option or the type is not implemented.
+    Unsupported,
+    /// The arguments are invalid, and PyTorch would raise too. Only this satisfies `raises: true`.
+    Rejected,
+    /// Anything else that went wrong.
+    Broke,
+    /// The side panicked, or its process died.
+    Crashed,
+    /// The side did not answer in time.
+    TimedOut,
+}
+
+/// Why a side gave no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// What kind of failure it is.
+    pub kind: FaultKind,
+    /// What to tell the user.
+    pub message: String,
+}
+
+impl Fault {
+    pub(crate) fn new(kind: FaultKind, message: impl fmt::Display) -> Self {
+        Self { kind, message: message.to_string() }
+    }
+
+    /// The module, an option or the type is not implemented.
+    pub fn unsupported(message: impl fmt::Display) -> Self {
+        Self::new(FaultKind::Unsupported, message)
+    }
+
+    /// The arguments are invalid, and PyTorch would raise too.
+    pub fn rejected(message: impl fmt::Display) -> Self {
+        Self::new(FaultKind::Rejected, message)
+    }
+
+    /// Anything else that went wrong.
+    pub fn broke(message: impl fmt::Display) -> Self {
+        Self::new(FaultKind::Broke, message)
+    }
+
+    /// The same fault, saying first what it is about.
+    pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
+        Self::new(self.kind, format_args!("{subject}: {}", self.message))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+/// Lets `?` pass on any error as [`FaultKind::Broke`]. It is why `Fault` is no `Error` itself.
+impl<E: std::error::Error> From<E> for Fault {
+    fn from(error: E) -> Self {
+        Self::broke(error)
+    }
+}
+
+/// Returns a rejection with the formatted message unless the condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::value::Fault::rejected(format_args!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,278 @@
+//! The tensor that sides and the harness exchange. It holds numbers and does no arithmetic.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use ndarray::{ArrayBase, ArrayD, ArrayViewD, Data, Dimension, IxDyn, ShapeBuilder};
+use num_complex::Complex64;
+
+use super::dtype::Number;
+use super::{Answer, DType, Element, Fault, Storage, for_element};
+
+/// An immutable, strided view of shared memory. Cloning copies no elements.
+#[derive(Clone)]
+pub struct Tensor {
+    dtype: DType,
+    shape: Vec<usize>,
+    strides: Vec<usize>,
+    offset: usize,
+    storage: Arc<Storage>,
+    requires_grad: bool,
+}
+
+/// The number of elements in a shape, or `None` if it is too large to address.
+pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
+    let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size.max(1)))?;
+    (count <= isize::MAX as usize).then(|| shape.iter().product())
+}
+
+pub(crate) fn row_major_strides(shape: &[usize]) -> Vec<usize> {
+    let mut strides = vec![1usize; shape.len()];
+    for axis in (1..shape.len()).rev() {
+        strides[axis - 1] = strides[axis].saturating_mul(shape[axis].max(1));
+    }
+    strides
+}
+
+/// How many elements lie from a view's first to its last, both included.
+pub(crate) fn span(shape: &[usize], strides: &[usize]) -> Option<usize> {
+    if element_count(shape)? == 0 {
+        return Some(0);
+    }
+    let mut axes = shape.iter().zip(strides);
+    axes.try_fold(1usize, |span, (size, stride)| span.checked_add((size - 1).checked_mul(*stride)?))
+}
+
+impl Tensor {
+    /// A tensor of the given shape, from its elements in row-major order.
+    pub fn new<T: Element>(shape: &[usize], elements: &[T]) -> Answer<Self> {
+        Self::from_bytes(T::DTYPE, shape, bytemuck::cast_slice(elements))
+    }
+
+    /// A tensor from the native-endian bytes of its elements in row-major order.
+    pub fn from_bytes(dtype: DType, shape: &[usize], bytes: &[u8]) -> Answer<Self> {
+        if element_count(shape).and_then(|count| count.checked_mul(dtype.size())) != Some(bytes.len()) {
+            let count = bytes.len() as f64 / dtype.size() as f64;
+            return Err(Fault::broke(format_args!("{count} elements do not make the shape {shape:?}")));
+        }
+        Self::view_of(Arc::new(Storage::copy_of(bytes)), dtype, shape.to_vec(), row_major_strides(shape), 0)
+    }
+
+    /// A view of `storage`, with strides and offset in elements. Every tensor is made here, so that
+    /// none reaches outside its memory.
+    pub(crate) fn view_of(
+        storage: Arc<Storage>,
+        dtype: DType,
+        shape: Vec<usize>,
+        strides: Vec<usize>,
+        offset: usize,
+    ) -> Answer<Self> {
+        let length = span(&shape, &strides).filter(|_| shape.len() == strides.len());
+        let end = length.and_then(|length| length.checked_add(offset)?.checked_mul(dtype.size()));
+        if end.is_none_or(|end| end > storage.bytes().len()) {
+            return Err(Fault::broke(format_args!(
+                "a {dtype} tensor of shape {shape:?}, strides {strides:?} and offset {offset} does not fit \
+                 in its {} bytes",
+                storage.bytes().len()
+            )));
+        }
+        let tensor = Self { dtype, shape, strides, offset, storage, requires_grad: false };
+        if dtype == DType::Bool && tensor.spanned_bytes().iter().any(|&byte| byte > 1) {
+            return Err(Fault::broke("a bool tensor holds a byte other than 0 and 1"));
+        }
+        Ok(tensor)
+    }
+
+    /// Zeros that take no memory, whatever the shape. Shape rules work on these.
+    pub(crate) fn placeholder(dtype: DType, shape: &[usize]) -> Answer<Self> {
+        let zero = Arc::new(Storage::zeroed(dtype.size()));
+        Self::view_of(zero, dtype, shape.to_vec(), vec![0; shape.len()], 0)
+            .map_err(|_| Fault::rejected(format_args!("the shape {shape:?} has too many elements to count")))
+    }
+
+    /// A tensor of any type, from numbers in row-major order that are rounded to it.
+    pub(crate) fn from_numbers(
+        dtype: DType,
+        shape: &[usize],
+        numbers: impl IntoIterator<Item = impl Into<Complex64>>,
+    ) -> Answer<Self> {
+        let numbers = &mut numbers.into_iter().map(Into::into);
+        Self::rounded(dtype, shape, numbers)
+    }
+
+    fn rounded(dtype: DType, shape: &[usize], numbers: &mut dyn Iterator<Item = Complex64>) -> Answer<Self> {
+        for_element!(dtype, T => Self::new(shape, &numbers.map(T::narrow).collect::<Vec<_>>()))
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> DType {
+        self.dtype
+    }
+
+    /// The size of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The distance, in elements, between neighbours along each axis.
+    pub fn strides(&self) -> &[usize] {
+        &self.strides
+    }
+
+    /// How many elements of the underlying buffer come before the first.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
+    /// The number of elements.
+    pub fn numel(&self) -> usize {
+        self.shape.iter().product()
+    }
+
+    /// For an argument, whether its gradient is wanted. For state, whether it is a parameter.
+    pub fn requires_grad(&self) -> bool {
+        self.requires_grad
+    }
+
+    /// The same tensor with [`requires_grad`](Self::requires_grad) set.
+    pub fn with_requires_grad(self, requires_grad: bool) -> Self {
+        Self { requires_grad, ..self }
+    }
+
+    /// Whether the two are one tensor: an argument given twice, or tied weights.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.storage, &other.storage)
+            && (self.dtype, self.offset, &self.shape, &self.strides)
+                == (other.dtype, other.offset, &other.shape, &other.strides)
+    }
+
+    pub(crate) fn storage(&self) -> &Arc<Storage> {
+        &self.storage
+    }
+
+    /// Whether the elements lie in row-major order with no gaps.
+    pub fn is_contiguous(&self) -> bool {
+        let expected = row_major_strides(&self.shape);
+        self.numel() == 0
+            || (0..self.shape.len()).all(|axis| self.shape[axis] == 1 || self.strides[axis] == expected[axis])
+    }
+
+    fn spanned_bytes(&self) -> &[u8] {
+        let length = span(&self.shape, &self.strides).expect("checked when the tensor was made");
+        &self.storage.bytes()[self.offset * self.dtype.size()..][..length * self.dtype.size()]
+    }
+
+    fn typed_view<T: Element>(&self) -> ArrayViewD<'_, T> {
+        let elements = bytemuck::checked::cast_slice(self.spanned_bytes());
+        let strides = if elements.is_empty() { vec![0; self.shape.len()] } else { self.strides.clone() };
+        ArrayViewD::from_shape(IxDyn(&self.shape).strides(IxDyn(&strides)), elements)
+            .expect("checked when the tensor was made")
+    }
+
+    /// The elements' bytes in row-major order; a copy only if the tensor is not contiguous.
+    pub fn bytes(&self) -> Cow<'_, [u8]> {
+        if self.is_contiguous() {
+            return Cow::Borrowed(self.spanned_bytes());
+        }
+        for_element!(self.dtype, T => {
+            let elements: Vec<T> = self.typed_view().iter().copied().collect();
+            Cow::Owned(bytemuck::cast_slice(&elements).to_vec())
+        })
+    }
+
+    /// An ndarray view with the tensor's real strides. `T` must be its type: nothing is converted.
+    pub fn view<T: Element>(&self) -> Answer<ArrayViewD<'_, T>> {
+        if self.dtype != T::DTYPE {
+            return Err(Fault::broke(format_args!("a {} tensor was read as {}", self.dtype, T::DTYPE)));
+        }
+        Ok(self.typed_view())
+    }
+
+    /// The elements in row-major order. `T` must be the tensor's type.
+    pub fn to_vec<T: Element>(&self) -> Answer<Vec<T>> {
+        let view = self.view::<T>()?;
+        Ok(view.as_slice().map_or_else(|| view.iter().copied().collect(), <[T]>::to_vec))
+    }
+
+    /// A row-major ndarray copy. `T` must be the tensor's type.
+    pub fn to_array<T: Element>(&self) -> Answer<ArrayD<T>> {
+        Ok(ArrayD::from_shape_vec(self.shape(), self.to_vec()?)?)
+    }
+
+    fn map_numbers<U>(&self, convert: impl Fn(Complex64) -> U) -> Vec<U> {
+        for_element!(self.dtype, T => {
+            let view = self.typed_view::<T>();
+            match view.as_slice() {
+                Some(elements) => elements.iter().map(|x| convert(x.widen())).collect(),
+                None => view.iter().map(|x| convert(x.widen())).collect(),
+            }
+        })
+    }
+
+    /// The elements of any type as complex numbers, in row-major order.
+    pub(crate) fn numbers(&self) -> Vec<Complex64> {
+        self.map_numbers(|z| z)
+    }
+
+    /// The real parts of the elements of any type, in row-major order.
+    pub(crate) fn reals(&self) -> Vec<f64> {
+        self.map_numbers(|z| z.re)
+    }
+
+    /// The values rounded to another type, in row-major order; the same tensor if it has that type.
+    pub fn cast(&self, dtype: DType) -> Self {
+        if dtype == self.dtype {
+            return self.clone();
+        }
+        let cast = Self::from_numbers(dtype, &self.shape, self.numbers()).expect("the shape is unchanged");
+        cast.with_requires_grad(self.requires_grad)
+    }
+
+    /// A row-major copy in memory of its own.
+    pub(crate) fn duplicate(&self) -> Self {
+        let copy = Self::from_bytes(self.dtype, &self.shape, &self.bytes()).expect("the shape is unchanged");
+        copy.with_requires_grad(self.requires_grad)
+    }
+
+    /// A view with two axes swapped.
+    pub(crate) fn swap_axes(&self, a: usize, b: usize) -> Self {
+        let mut swapped = self.clone();
+        swapped.shape.swap(a, b);
+        swapped.strides.swap(a, b);
+        swapped
+    }
+}
+
+impl<T: Element, S: Data<Elem = T>, D: Dimension> From<ArrayBase<S, D>> for Tensor {
+    fn from(array: ArrayBase<S, D>) -> Self {
+        let ordered = array.as_standard_layout();
+        let elements = ordered.as_slice().expect("a standard layout is one slice");
+        Self::new(array.shape(), elements).expect("an array's elements fill its shape")
+    }
+}
+
+/// Equal type, shape and bits, whatever the layout.
+impl PartialEq for Tensor {
+    fn eq(&self, other: &Self) -> bool {
+        self.dtype == other.dtype
+            && self.shape == other.shape
+            && (self.is_same(other) || self.bytes() == other.bytes())
+    }
+}
+
+impl fmt::Display for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{:?}", self.dtype, self.shape)
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")?;
+        if self.numel() > 64 {
+            return Ok(());
+        }
+        for_element!(self.dtype, T => write!(f, " {:?}", self.typed_view::<T>().iter().collect::<Vec<_>>()))
+    }
+}

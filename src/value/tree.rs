@@ -1,0 +1,94 @@
+//! The one tagged type that carries options, inputs, outputs and graphs.
+
+use std::fmt;
+
+use super::{Answer, Map, Tensor};
+
+/// Anything that goes into or comes out of a module.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[allow(missing_docs)]
+pub enum Value {
+    #[default]
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(String),
+    Tensor(Tensor),
+    List(Vec<Value>),
+    Tuple(Vec<Value>),
+    Map(Map<Value>),
+}
+
+/// `parent.child`, or just `child` at the root.
+pub(crate) fn join_path(parent: &str, child: impl fmt::Display) -> String {
+    if parent.is_empty() { child.to_string() } else { format!("{parent}.{child}") }
+}
+
+impl Value {
+    /// The items of a list or tuple.
+    pub fn items(&self) -> Option<&[Value]> {
+        match self {
+            Self::List(items) | Self::Tuple(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// Every tensor inside, in order, with its path below `root`: `root.1.0`, `root.logits`.
+    pub fn tensors(&self, root: &str) -> Vec<(String, &Tensor)> {
+        match self {
+            Self::Tensor(tensor) => vec![(root.to_owned(), tensor)],
+            Self::List(items) | Self::Tuple(items) => {
+                items.iter().enumerate().flat_map(|(i, item)| item.tensors(&join_path(root, i))).collect()
+            }
+            Self::Map(map) => {
+                map.iter().flat_map(|(key, item)| item.tensors(&join_path(root, key))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The floating tensors inside, in order: those of an output that take an upstream gradient.
+    pub fn floating_tensors(&self) -> Vec<&Tensor> {
+        let tensors = self.tensors("").into_iter().map(|(_, tensor)| tensor);
+        tensors.filter(|tensor| tensor.dtype().is_floating()).collect()
+    }
+
+    /// The same structure with each tensor replaced.
+    pub(crate) fn map_tensors(&self, change: &mut dyn FnMut(&Tensor) -> Answer<Tensor>) -> Answer<Self> {
+        let mut each =
+            |items: &[Self]| items.iter().map(|item| item.map_tensors(change)).collect::<Answer<_>>();
+        Ok(match self {
+            Self::List(items) => Self::List(each(items)?),
+            Self::Tuple(items) => Self::Tuple(each(items)?),
+            Self::Tensor(tensor) => Self::Tensor(change(tensor)?),
+            Self::Map(map) => Self::Map(
+                map.iter()
+                    .map(|(key, item)| Ok((key.clone(), item.map_tensors(change)?)))
+                    .collect::<Answer<_>>()?,
+            ),
+            plain => plain.clone(),
+        })
+    }
+}
+
+/// As a spec would have it, with tensors as type and shape.
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = |items: &[Self]| items.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+        match self {
+            Self::None => f.write_str("null"),
+            Self::Bool(flag) => write!(f, "{flag}"),
+            Self::Int(number) => write!(f, "{number}"),
+            Self::Float(number) => write!(f, "{number:?}"),
+            Self::Str(text) => write!(f, "{text:?}"),
+            Self::Tensor(tensor) => write!(f, "{tensor}"),
+            Self::List(items) => write!(f, "[{}]", listed(items)),
+            Self::Tuple(items) => write!(f, "({})", listed(items)),
+            Self::Map(map) => {
+                let entries: Vec<_> = map.iter().map(|(key, item)| format!("{key}: {item}")).collect();
+                write!(f, "{{{}}}", entries.join(", "))
+            }
+        }
+    }
+}
