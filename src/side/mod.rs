@@ -1,6 +1,8 @@
 //! Sides: the interface, its implementations, and the worker processes that run them.
 
 mod interface;
+mod rust;
 
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
+pub(crate) use rust::RustSide;
