@@ -2,6 +2,7 @@
 
 mod interface;
 mod rust;
+mod torch;
 
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};

@@ -1,0 +1,1 @@
+"""The worker behind the `torch` side."""

@@ -1,0 +1,5 @@
+"""Starts the worker."""
+
+
+def main() -> None:
+    raise SystemExit("this build of the PyTorch worker does not speak the worker protocol")
