@@ -3,10 +3,30 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
+#[cfg(feature = "native")]
+#[path = "src/side/compile.rs"]
+mod compile;
+
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     println!("cargo::rerun-if-changed=build.rs");
+    #[cfg(feature = "native")]
+    compile_reference()?;
     pack_suite(&out)
+}
+
+/// Builds the library that the `native` side embeds.
+#[cfg(feature = "native")]
+fn compile_reference() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=cpp/reference");
+    let mut sources = Vec::new();
+    for entry in walkdir::WalkDir::new("cpp/reference").sort_by_file_name() {
+        sources.push(entry?.into_path());
+    }
+    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
+    let library = compile::compile("nnparity_native", &sources, &[])?;
+    println!("cargo::rustc-env=NNPARITY_NATIVE_LIBRARY={}", library.display());
+    Ok(())
 }
 
 /// Writes each spec of the bundled suite as its path, a zero byte, its text and a zero byte.
