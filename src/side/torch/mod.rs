@@ -16,7 +16,9 @@ macro_rules! modules {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("nnparity_worker/", $name, ".py")))),+] };
 }
 
-const PACKAGE: &[(&str, &str)] = &modules!["__init__", "main"];
+const PACKAGE: &[(&str, &str)] = &modules![
+    "__init__", "channel", "delegation", "faults", "instance", "main", "names", "scripts", "side", "tracing", "values", "wire"
+];
 
 /// The command that starts a worker. It expects a socket as its standard input, and runs `prelude` first.
 pub(crate) fn command(prelude: Option<&Path>) -> Result<Command, String> {
