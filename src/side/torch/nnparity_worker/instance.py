@@ -47,7 +47,7 @@ class Instance:
     @contextlib.contextmanager
     def running(self, seed: int | None = None) -> Iterator[None]:
         """Sets what PyTorch keeps globally. Instances of several types are alive at once."""
-        torch.set_default_dtype(self.dtype.to_real())  # type: ignore[no-untyped-call]
+        torch.set_default_dtype(self.dtype.to_real())
         if seed is not None:
             seed_everything(seed)
         rms_norm = torch.rms_norm

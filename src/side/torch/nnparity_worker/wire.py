@@ -65,7 +65,7 @@ class Reader:
         shape, strides = (tuple(self.count() for _ in range(rank)) for _ in range(2))
         offset, number = self.count(), self.count()
         if number == len(self.storages):
-            storage = torch.UntypedStorage(self.count())
+            storage = torch.empty(self.count(), dtype=torch.uint8).untyped_storage()
             if self.stream.readinto(memory_of(storage)) < storage.nbytes():
                 raise EOFError
             self.storages.append(storage)
