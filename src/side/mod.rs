@@ -4,6 +4,7 @@ mod compile;
 mod interface;
 mod rust;
 mod torch;
+mod worker;
 
 pub use compile::compile;
 pub(crate) use interface::NoHost;
