@@ -2,6 +2,10 @@
 
 mod compile;
 mod interface;
+mod library;
+mod platform;
+mod pool;
+mod registry;
 mod rust;
 mod torch;
 mod worker;
@@ -9,4 +13,12 @@ mod worker;
 pub use compile::compile;
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
+pub(crate) use pool::{Lease, Pool};
+pub use registry::Sides;
 pub(crate) use rust::RustSide;
+
+/// The text of `nnparity.h`, the C ABI.
+pub const HEADER: &str = include_str!("../../cpp/include/nnparity.h");
+
+/// The text of `nnparity.hpp`, the C++ helper over [`HEADER`].
+pub const CPP_HEADER: &str = include_str!("../../cpp/include/nnparity.hpp");

@@ -59,3 +59,13 @@
 //! | `tap` | `name`, `value` | a list: empty, or holding the replacement |
 //! | `delegate` | `path`, `args` | `id`, `output` |
 //! | `delegate_backward` | `call`, `upstream` | a map of tensors |
+
+mod client;
+mod frame;
+mod message;
+mod process;
+mod serve;
+
+pub(super) use client::Worker;
+pub(super) use message::{Wire, body};
+pub(super) use serve::{answer, command, guarded, serve_if_worker};

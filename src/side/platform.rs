@@ -1,0 +1,45 @@
+//! What differs between Linux and other Unix systems.
+
+use std::io;
+use std::path::PathBuf;
+
+/// The running program, even if a rebuild has replaced its file.
+pub(super) fn this_program() -> io::Result<PathBuf> {
+    let path = std::env::current_exe()?;
+    Ok(if cfg!(target_os = "linux") && !path.exists() { "/proc/self/exe".into() } else { path })
+}
+
+/// Makes `printf` write at once, so that a crash loses none of it.
+pub(super) fn unbuffer_c_output() {
+    unsafe extern "C" {
+        #[cfg_attr(any(target_vendor = "apple", target_os = "freebsd"), link_name = "__stdoutp")]
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: `stdout` is the C library's open stream, and an unbuffered one needs no buffer.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
+}
+
+/// Calls `load` with the path of a file that holds `bytes` and is not left on disk.
+#[cfg(feature = "native")]
+pub(super) fn with_file<T>(bytes: &[u8], load: impl FnOnce(&std::path::Path) -> T) -> io::Result<T> {
+    use std::io::Write;
+
+    // A file in memory also works where the temporary folder forbids running code.
+    #[cfg(target_os = "linux")]
+    if std::path::Path::new("/proc/self/fd").exists() {
+        use std::os::fd::{FromRawFd, IntoRawFd};
+
+        // SAFETY: the name ends in a zero byte.
+        let descriptor = unsafe { libc::memfd_create(c"nnparity-native".as_ptr(), libc::MFD_CLOEXEC) };
+        if descriptor >= 0 {
+            // SAFETY: the descriptor is open, and nothing else owns it.
+            let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
+            file.write_all(bytes)?;
+            // It stays open: the loader knows a library by its path, which must never name another.
+            return Ok(load(format!("/proc/self/fd/{}", file.into_raw_fd()).as_ref()));
+        }
+    }
+    let mut file = tempfile::NamedTempFile::new()?;
+    file.write_all(bytes)?;
+    Ok(load(file.path()))
+}

@@ -1,0 +1,196 @@
+//! Requests and replies as values, and the conversation that both ends of a socket hold.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufReader, Read, Write};
+use std::path::PathBuf;
+
+use super::frame;
+use crate::side::{Build, Call, CallId, Called, Description, Gradients, InstanceId};
+use crate::value::{Answer, Args, DType, Fault, FaultKind, Kind, Map, Mode, Tensor, Value};
+
+/// A type that travels as a [`Value`].
+pub(crate) trait Wire: Sized {
+    fn pack(&self) -> Value;
+    fn unpack(value: &Value) -> Answer<Self>;
+
+    /// Unpacks one entry of a map.
+    fn field(map: &Value, name: &str) -> Answer<Self> {
+        let entry = if let Value::Map(map) = map { map.get(name) } else { None };
+        Self::unpack(entry.ok_or_else(|| unexpected(&format!("a map with `{name}`"), map))?)
+    }
+}
+
+/// The body of a request.
+pub(crate) fn body<const N: usize>(fields: [(&str, Value); N]) -> Value {
+    Value::Map(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+}
+
+fn unexpected(expected: &str, found: &Value) -> Fault {
+    Fault::broke(format_args!("a worker's message holds {found} where {expected} belongs"))
+}
+
+macro_rules! plain {
+    ($($type:ty, |$this:ident| $pack:expr, $pattern:pat => $unpack:expr;)+) => {$(
+        impl Wire for $type {
+            fn pack(&self) -> Value {
+                let $this = self;
+                $pack
+            }
+            fn unpack(value: &Value) -> Answer<Self> {
+                let unpacked = if let $pattern = value { $unpack } else { None };
+                unpacked.ok_or_else(|| unexpected(concat!("a `", stringify!($type), "`"), value))
+            }
+        }
+    )+};
+}
+
+const KINDS: [(Kind, &str); 3] =
+    [(Kind::Module, "module"), (Kind::Function, "function"), (Kind::Constructor, "constructor")];
+const MODES: [(Mode, &str); 2] = [(Mode::Train, "train"), (Mode::Eval, "eval")];
+const FAULTS: [(FaultKind, &str); 5] = [
+    (FaultKind::Unsupported, "unsupported"),
+    (FaultKind::Rejected, "rejected"),
+    (FaultKind::Broke, "broke"),
+    (FaultKind::Crashed, "crashed"),
+    (FaultKind::TimedOut, "timed_out"),
+];
+
+fn word_for<T: PartialEq>(words: &[(T, &str)], thing: &T) -> Value {
+    words.iter().find(|(known, _)| known == thing).map(|(_, word)| *word).into()
+}
+
+fn meaning<T: Copy>(words: &[(T, &str)], word: &str) -> Option<T> {
+    words.iter().find(|(_, known)| *known == word).map(|(thing, _)| *thing)
+}
+
+plain! {
+    (), |_nothing| Value::None, Value::None => Some(());
+    bool, |flag| Value::Bool(*flag), Value::Bool(flag) => Some(*flag);
+    u64, |n| Value::Int(*n as i64), Value::Int(n) => Some(*n as u64);
+    usize, |n| (*n).into(), Value::Int(n) => (*n).try_into().ok();
+    InstanceId, |id| id.0.pack(), Value::Int(n) => Some(InstanceId(*n as u64));
+    CallId, |id| id.0.pack(), Value::Int(n) => Some(CallId(*n as u64));
+    String, |text| text.as_str().into(), Value::Str(text) => Some(text.clone());
+    PathBuf, |path| path.display().to_string().into(), Value::Str(text) => Some(text.into());
+    Tensor, |tensor| tensor.clone().into(), Value::Tensor(tensor) => Some(tensor.clone());
+    DType, |dtype| dtype.name().into(), Value::Str(name) => DType::from_name(name);
+    Kind, |kind| word_for(&KINDS, kind), Value::Str(word) => meaning(&KINDS, word);
+    Mode, |mode| word_for(&MODES, mode), Value::Str(word) => meaning(&MODES, word);
+    FaultKind, |kind| word_for(&FAULTS, kind), Value::Str(word) => meaning(&FAULTS, word);
+}
+
+macro_rules! records {
+    ($($type:ty { $($field:ident),+ })+) => {$(
+        impl Wire for $type {
+            fn pack(&self) -> Value {
+                body([$((stringify!($field), self.$field.pack())),+])
+            }
+            fn unpack(value: &Value) -> Answer<Self> {
+                Ok(Self { $($field: Wire::field(value, stringify!($field))?),+ })
+            }
+        }
+    )+};
+}
+
+records! {
+    Args { values, positional }
+    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments }
+    Build { kind, name, args, state, dtype, case_dtype, seed, script, graph, delegated }
+    Call { path, args, mode, grad, trace, seed }
+    Called { id, output, changed, unread_args, unread_state }
+    Gradients { arguments, parameters }
+}
+
+impl Wire for Value {
+    fn pack(&self) -> Value {
+        self.clone()
+    }
+    fn unpack(value: &Value) -> Answer<Self> {
+        Ok(value.clone())
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn pack(&self) -> Value {
+        self.as_ref().map_or(Value::None, T::pack)
+    }
+    fn unpack(value: &Value) -> Answer<Self> {
+        if matches!(value, Value::None) { Ok(None) } else { T::unpack(value).map(Some) }
+    }
+}
+
+impl<T: Wire> Wire for Vec<T> {
+    fn pack(&self) -> Value {
+        Value::List(self.iter().map(T::pack).collect())
+    }
+    fn unpack(value: &Value) -> Answer<Self> {
+        value.items().ok_or_else(|| unexpected("a list", value))?.iter().map(T::unpack).collect()
+    }
+}
+
+impl Wire for BTreeSet<String> {
+    fn pack(&self) -> Value {
+        Value::List(self.iter().map(String::pack).collect())
+    }
+    fn unpack(value: &Value) -> Answer<Self> {
+        Vec::unpack(value).map(Self::from_iter)
+    }
+}
+
+impl<T: Wire> Wire for Map<T> {
+    fn pack(&self) -> Value {
+        Value::Map(self.iter().map(|(key, item)| (key.clone(), item.pack())).collect())
+    }
+    fn unpack(value: &Value) -> Answer<Self> {
+        let Value::Map(map) = value else { return Err(unexpected("a map", value)) };
+        map.iter().map(|(key, item)| Ok((key.clone(), T::unpack(item)?))).collect()
+    }
+}
+
+/// A stream whose reads are buffered.
+pub(super) trait Socket: Read {
+    fn send(&mut self, message: &Value) -> io::Result<()>;
+}
+
+impl<T: Read + Write> Socket for BufReader<T> {
+    fn send(&mut self, message: &Value) -> io::Result<()> {
+        frame::write(self.get_mut(), message)
+    }
+}
+
+pub(super) fn receive(socket: &mut dyn Socket) -> io::Result<(String, Value)> {
+    if let Value::Tuple(items) | Value::List(items) = frame::read(socket)?
+        && let Ok([Value::Str(word), body]) = <[Value; 2]>::try_from(items)
+    {
+        return Ok((word, body));
+    }
+    Err(io::Error::new(io::ErrorKind::InvalidData, "it is not a word and a body"))
+}
+
+pub(super) fn reply(socket: &mut dyn Socket, answer: Answer<Value>) -> io::Result<()> {
+    let message = match answer {
+        Ok(result) => Value::from(("ok", result)),
+        Err(fault) => Value::from((fault.kind.pack(), fault.message)),
+    };
+    socket.send(&message)
+}
+
+/// Sends a request and waits for its reply. Requests that come first are answered by `serve`.
+pub(super) fn ask(
+    socket: &mut dyn Socket,
+    word: &str,
+    body: Value,
+    serve: &mut dyn FnMut(&str, &Value) -> Answer<Value>,
+) -> io::Result<Answer<Value>> {
+    socket.send(&(word, body).into())?;
+    loop {
+        let (word, body) = receive(socket)?;
+        if word == "ok" {
+            return Ok(Ok(body));
+        }
+        if let Some(kind) = meaning(&FAULTS, &word) {
+            return Ok(String::unpack(&body).and_then(|message| Err(Fault::new(kind, message))));
+        }
+        reply(socket, serve(&word, &body))?;
+    }
+}
