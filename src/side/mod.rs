@@ -7,6 +7,8 @@ mod platform;
 mod pool;
 mod registry;
 mod rust;
+#[cfg(test)]
+mod tests;
 mod torch;
 mod worker;
 

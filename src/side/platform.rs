@@ -1,4 +1,4 @@
-//! What differs between Linux and other Unix systems.
+//! What differs between Linux and other Unix systems, and between processors.
 
 use std::io;
 use std::path::PathBuf;
@@ -42,4 +42,23 @@ pub(super) fn with_file<T>(bytes: &[u8], load: impl FnOnce(&std::path::Path) -> 
     let mut file = tempfile::NamedTempFile::new()?;
     file.write_all(bytes)?;
     Ok(load(file.path()))
+}
+
+/// Runs `enter` under a frame with no unwinding information. A C++ exception then finds no handler,
+/// and its own runtime prints its type and text before it aborts. Rust's would print neither.
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+pub(super) fn stop_exceptions(mut enter: &mut dyn FnMut()) {
+    extern "C-unwind" fn inside(enter: &mut &mut dyn FnMut()) {
+        enter();
+    }
+    #[unsafe(naked)]
+    extern "C" fn barrier(enter: &mut &mut dyn FnMut()) {
+        std::arch::naked_asm!("push rbp", "mov rbp, rsp", "call {}", "pop rbp", "ret", sym inside)
+    }
+    barrier(&mut enter);
+}
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+pub(super) fn stop_exceptions(enter: &mut dyn FnMut()) {
+    enter();
 }

@@ -158,11 +158,74 @@ pub struct Side {
     pub name: *const c_char,
     pub modules: *const *const c_char,
     pub functions: *const *const c_char,
-    pub build: Option<unsafe extern "C" fn(&Host, *const Build, *mut Opaque) -> Status>,
-    pub call: Option<unsafe extern "C" fn(&Host, Opaque, *const Call, *mut Opaque) -> Status>,
-    pub backward:
-        Option<unsafe extern "C" fn(&Host, Opaque, *const Call, Opaque, *const Slice<Value>) -> Status>,
-    pub state: Option<unsafe extern "C" fn(&Host, Opaque, *const Build) -> Status>,
-    pub release_call: Option<unsafe extern "C" fn(Opaque, Opaque)>,
-    pub release: Option<unsafe extern "C" fn(Opaque)>,
+    pub build: Option<unsafe extern "C-unwind" fn(&Host, *const Build, *mut Opaque) -> Status>,
+    pub call: Option<unsafe extern "C-unwind" fn(&Host, Opaque, *const Call, *mut Opaque) -> Status>,
+    pub backward: Option<
+        unsafe extern "C-unwind" fn(&Host, Opaque, *const Call, Opaque, *const Slice<Value>) -> Status,
+    >,
+    pub state: Option<unsafe extern "C-unwind" fn(&Host, Opaque, *const Build) -> Status>,
+    pub release_call: Option<unsafe extern "C-unwind" fn(Opaque, Opaque)>,
+    pub release: Option<unsafe extern "C-unwind" fn(Opaque)>,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::mem::offset_of;
+
+    use super::*;
+    use crate::side::tests::compile::library;
+
+    /// Pairs of a C expression and its value in Rust. A field is `rust`, or `rust = c` if the names differ.
+    macro_rules! layouts {
+        ($($c:ident = $rust:ty { $($field:ident $(= $c_field:literal)?),+ })+) => {
+            vec![$(
+                (format!("sizeof({})", stringify!($c)), size_of::<$rust>()),
+                $((
+                    format!("offsetof({}, {})", stringify!($c), [$($c_field,)? stringify!($field)][0]),
+                    offset_of!($rust, $field),
+                ),)+
+            )+]
+        };
+    }
+
+    macro_rules! constants {
+        ($($name:ident),+) => { [$((format!("NNP_{}", stringify!($name)), $name as usize)),+] };
+    }
+
+    #[test]
+    fn the_header_agrees() {
+        let mut facts = layouts! {
+            nnp_dtype = Dtype { code, bits, lanes }
+            nnp_tensor = Tensor { data, device_type, device_id, ndim, dtype, shape, strides, byte_offset }
+            nnp_string = Slice<u8> { start = "text", count = "length" }
+            nnp_list = Slice<Value> { start = "items", count }
+            nnp_map = Slice<Entry> { start = "entries", count }
+            nnp_value = Value { kind, flags, payload = "as" }
+            nnp_entry = Entry { key, value, read }
+            nnp_args = Args { map, positional }
+            nnp_build = Build { size, kind, name, args, state, dtype, case_dtype, seed, graph, delegated }
+            nnp_call = Call { size, build, path, args, mode, grad, trace, seed }
+            nnp_host = Host { size, context, answer, fail, allocate, tap, delegate, delegate_backward }
+            nnp_side = Side {
+                size, version, dtypes, features, name, modules, functions,
+                build, call, backward, state, release_call, release
+            }
+        };
+        facts.extend(constants![OK, UNSUPPORTED, REJECTED, BROKE, REQUIRES_GRAD]);
+        facts.extend(constants![NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, MAP]);
+        facts.extend(constants![RUNS_GRAPHS, CHANGES_ARGUMENTS, MARKS_READS]);
+        facts.push(("NNP_ABI_VERSION".to_owned(), VERSION as usize));
+        for (bit, dtype) in DType::FLOATING.into_iter().enumerate() {
+            facts.push((format!("NNP_{}", dtype.name().to_uppercase()), 1 << bit));
+        }
+        let codes = ["FLOAT", "FLOAT", "FLOAT", "BFLOAT", "COMPLEX", "COMPLEX", "INT", "INT", "UINT", "BOOL"];
+        for (dtype, code) in DType::ALL.into_iter().zip(codes) {
+            facts.push((format!("NNP_CODE_{code}"), Dtype::from(dtype).code.into()));
+        }
+
+        let asserts = facts.iter().map(|(c, rust)| format!("static_assert({c} == {rust}, \"{c}\");\n"));
+        let source = tempfile::Builder::new().suffix(".cpp").tempfile().unwrap();
+        std::fs::write(&source, format!("#include \"nnparity.h\"\n{}", String::from_iter(asserts))).unwrap();
+        library(&source, &[]);
+    }
 }

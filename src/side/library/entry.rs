@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::abi::{self, Slice, Status};
 use super::lend::Loan;
 use super::read::{self, Reader, malformed, pointee};
-use crate::side::{CallId, Host};
+use crate::side::{CallId, Host, platform};
 use crate::value::{Answer, Fault, FaultKind, Value};
 
 /// Keeps other threads out of every library. The same thread may come in again, as delegation does.
@@ -59,8 +59,9 @@ impl<'a> Entry<'a> {
     pub fn run(mut self, enter: &mut dyn FnMut(&abi::Host) -> Status) -> Answer<Option<Value>> {
         let (size, context) = (size_of::<abi::Host>(), (&raw mut self).cast());
         let turn = Turn::take();
-        let status =
-            enter(&abi::Host { size, context, answer, fail, allocate, tap, delegate, delegate_backward });
+        let host = &abi::Host { size, context, answer, fail, allocate, tap, delegate, delegate_backward };
+        let mut status = abi::BROKE;
+        platform::stop_exceptions(&mut || status = enter(&host));
         drop(turn);
         if let Some(payload) = self.panic {
             panic::resume_unwind(payload);

@@ -6,6 +6,8 @@ use std::ffi::c_char;
 use std::mem::{self, offset_of};
 use std::path::Path;
 
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+
 use super::entry::Turn;
 use super::{abi, read};
 use crate::side::Description;
@@ -19,8 +21,9 @@ pub(super) fn table(path: &Path) -> Answer<abi::Side> {
         return Err(Fault::broke(format_args!("there is no file {}", absolute.display())));
     }
     let _turn = Turn::take();
+    // Binding now reports an undefined symbol here, instead of as a crash in some case.
     // SAFETY: loading runs the library's initialisers, which the user asked for by naming it.
-    let library = unsafe { libloading::Library::new(&absolute) }.map_err(|error| {
+    let library = unsafe { Library::open(Some(&absolute), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| {
         Fault::broke(format_args!("it cannot be loaded: {}", error.source().unwrap_or(&error)))
     })?;
     let library = mem::ManuallyDrop::new(library);

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 256;
 /// No frame is this long, so such a length is stray text on the socket.
 const MAX_LENGTH: u64 = 1 << 40;
 
-pub(super) fn write(to: &mut dyn Write, value: &Value) -> io::Result<()> {
+pub(crate) fn write(to: &mut dyn Write, value: &Value) -> io::Result<()> {
     let mut encoder = Encoder::default();
     encoder.value(value);
     let length = encoder.bytes.len() + encoder.blocks.iter().map(|(_, block)| block.len()).sum::<usize>();
@@ -28,7 +28,7 @@ pub(super) fn write(to: &mut dyn Write, value: &Value) -> io::Result<()> {
     to.flush()
 }
 
-pub(super) fn read(from: &mut dyn Read) -> io::Result<Value> {
+pub(crate) fn read(from: &mut dyn Read) -> io::Result<Value> {
     let mut decoder = Decoder { from, left: 8, storages: Vec::new() };
     decoder.left = u64::from_ne_bytes(decoder.array()?);
     if decoder.left > MAX_LENGTH {

@@ -61,7 +61,7 @@
 //! | `delegate_backward` | `call`, `upstream` | a map of tensors |
 
 mod client;
-mod frame;
+pub(super) mod frame;
 mod message;
 mod process;
 mod serve;
