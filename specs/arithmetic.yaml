@@ -87,6 +87,8 @@ cases:
   - {layout: [transposed, offset]}
   - {desc: infinite, inputs: [{shape: [3, 4]}, *filled, -.inf]}
   - {desc: tensor_value, inputs: [{shape: [3, 4]}, *filled, {shape: []}]}
+  - {desc: input_broadcast, inputs: [{shape: [4]}, *filled, 2]}
+  - {desc: vector_value, inputs: [{shape: [3, 4]}, *filled, {shape: [1]}], raises: true}
   - {desc: unequal_shapes, inputs: [{shape: [4, 3]}, *filled, 0], raises: true}
 ---
 defaults: {each: [tril, triu], input_size: [2, 3, 5]}

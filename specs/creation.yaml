@@ -29,6 +29,7 @@ cases:
   - {desc: empty, extra_args: [3, 3]}
   - {desc: zero_step, extra_args: [0, 3, 0], raises: true}
   - {desc: wrong_direction, extra_args: [3, 0], raises: true}
+  - {desc: endless, extra_args: [0, .inf], raises: true}
 ---
 defaults: {functional_name: one_hot, inputs: [{values: [[0, 3, 1], [2, 3, 3]], dtype: i64}]}
 cases:

@@ -40,7 +40,7 @@ cases:
   - {desc: default}
   - {dtype: [f32, f16, bf16]}
   - {layout: [transposed, offset]}
-  - {matrix: {p: [1, 3.5, .inf]}}
+  - {matrix: {p: [0, 1, 3.5, .inf, -1]}}
   - {matrix: {dim: [0, -1, [0, 2]]}}
   - {matrix: {eps: [2]}}
   - {desc: tiny, inputs: [{shape: [6, 4], std: 5e-13}]}

@@ -79,4 +79,7 @@ cases:
   - desc: by_frequency
     kwargs: {scale_grad_by_freq: true}
     inputs: [{values: [[0, 2], [2, 2]], dtype: i64}, {shape: [3, 4]}]
+  - desc: weighted_rows
+    inputs: [{shape: [3, 2], fill: randint, high: 7}, {shape: [7, 4]}]
+    kwargs: {mode: sum, per_sample_weights: {shape: [3, 2], requires_grad: true}}
   - {desc: wrong_weights, kwargs: {mode: sum, per_sample_weights: {shape: [7]}}, raises: true}

@@ -96,6 +96,7 @@ cases:
   - {desc: scaled, kwargs: {beta: 0.3, alpha: -1.7}}
   - {desc: broadcast, inputs: [{shape: [4]}, {shape: [3, 5]}, {shape: [5, 4]}]}
   - {desc: empty, inputs: [{shape: [4]}, {shape: [0, 5]}, {shape: [5, 4]}]}
+  - {desc: empty_inner_axis, kwargs: {beta: 0.3}, inputs: [{shape: [4]}, {shape: [3, 0]}, {shape: [0, 4]}]}
   # With beta 0 the first argument is not read at all.
   - {desc: nan_ignored, kwargs: {beta: 0}, inputs: [{values: [.nan, 1]}, {shape: [3, 5]}, {shape: [5, 2]}]}
   - {desc: wrong_addend, inputs: [{shape: [3]}, {shape: [3, 5]}, {shape: [5, 4]}], raises: true}

@@ -305,6 +305,7 @@ cases:
   - {matrix: {reduce: [false]}}
   - {desc: weighted, options: {margin: 0.4, weight: *margin_weight}, matrix: {p: [1, 2]}}
   - {desc: unbatched, input_size: [5], target: {values: 2, dtype: i64}}
+  - {desc: scalar, input_size: [], target: {values: 0, dtype: i64}}
   - {desc: empty, input_size: [0, 5], target: {shape: [0], fill: randint, high: 5}, options: {reduction: none}}
   - {desc: kink, inputs: [{values: [[2, 1, 3]]}], target: {values: [0], dtype: i64}}
   - {desc: cubed, options: {p: 3}, raises: true}
@@ -369,6 +370,7 @@ cases:
   - {desc: variance_per_row, inputs: [*predicted, *predicted, {<<: *variance, shape: [3]}]}
   - {desc: variance_column, inputs: [*predicted, *predicted, {<<: *variance, shape: [3, 1]}]}
   - {desc: variance_number, inputs: [*predicted, *predicted, 0.7]}
+  - {desc: target_broadcast, inputs: [*predicted, {shape: [4]}, *variance]}
   - {desc: negative_variance, inputs: [*predicted, *predicted, {shape: [3, 4], fill: -1}], raises: true}
   - {desc: wrong_variance, inputs: [*predicted, *predicted, {<<: *variance, shape: [4]}], raises: true}
 ---

@@ -23,6 +23,7 @@ cases:
   - {each: [BatchNorm1d], desc: rows, input_size: [5, 3], mode: [train, eval], layout: [contiguous, transposed]}
   - {each: [BatchNorm1d], desc: one_row_eval, input_size: [1, 3], mode: eval}
   - {each: [BatchNorm1d], desc: one_row, input_size: [1, 3], raises: true}
+  - {each: [BatchNorm1d], desc: zero_eps, options: {eps: 0}, raises: true}
   - {each: [BatchNorm1d], desc: empty, input_size: [0, 3, 5], mode: [train, eval]}
   - {each: [InstanceNorm1d], desc: unbatched, input_size: [3, 5], options: {affine: true, track_running_stats: true}}
 

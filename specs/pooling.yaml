@@ -44,6 +44,7 @@ cases:
   - {desc: padding_too_large, options: {kernel_size: [3, 2], padding: [1, 2]}, raises: true}
   - {desc: kernel_too_large, input_size: [2, 2, 2, 7], raises: true}
   - {desc: zero_stride, options: {kernel_size: 2, stride: 0}, raises: true}
+  - {each: [MaxPool2d, AvgPool2d], desc: no_channels, input_size: [2, 0, 8, 7], raises: true}
   - {desc: wrong_rank, input_size: [8, 7], raises: true}
 
   - each: &max_2d [MaxPool2d, max_pool2d]
@@ -60,6 +61,7 @@ cases:
     matrix: {ceil_mode: [false, true]}
   - {each: *average_2d, desc: divisor, options: {kernel_size: 3, padding: 1, ceil_mode: true, divisor_override: 5}}
   - {each: *average_2d, desc: zero_divisor, options: {kernel_size: 2, divisor_override: 0}, raises: true}
+  - {each: [avg_pool2d], desc: short_lists, options: {kernel_size: [3], stride: [], padding: [1]}}
   - each: [AvgPool2d]
     desc: long
     options: {kernel_size: 24}
@@ -172,6 +174,7 @@ cases:
   - {desc: unbatched, input_size: [2, 5, 6]}
   - {desc: empty, input_size: [0, 2, 7, 6]}
   - {desc: wrong_rank, input_size: [6], raises: true}
+  - {each: [AdaptiveAvgPool2d, AdaptiveMaxPool2d], desc: negative_size, options: {output_size: [-1, 2]}, raises: true}
   - {each: &adaptive_2d [AdaptiveMaxPool2d, adaptive_max_pool2d], matrix: {return_indices: [true]}}
   - {each: *adaptive_2d, desc: ties, inputs: [{shape: [1, 4, 6], fill: 1}]}
   - {each: *adaptive_2d, desc: nan, options: {output_size: 1}, inputs: [{values: [[[1, .nan], [3, 2]]]}], no_grad: true}

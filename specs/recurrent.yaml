@@ -25,6 +25,7 @@ cases:
   - {desc: no_steps, input_size: [0, 2, 3], raises: true}
   - {desc: wrong_features, input_size: [4, 2, 5], raises: true}
   - {desc: wrong_rank, input_size: [4, 2, 2, 3], raises: true}
+  - {desc: no_layers, options: {num_layers: 0}, raises: true}
   - {desc: dropout_above_one, options: {num_layers: 2, dropout: 1.5}, raises: true}
 
   # The state has its batch second, even with `batch_first`.

@@ -20,9 +20,10 @@ cases:
   - {each: [sum, mean], desc: to_f64, kwargs: {dim: 1, dtype: f64}, dtype: f32, no_grad: true}
   - {each: [sum, mean, amax], desc: scalar, input_size: [], kwargs: {dim: 0}}
   - {each: [sum], desc: booleans, inputs: [{values: [true, false, true]}]}
+  - {each: [sum, mean, amax], desc: no_axes_means_all, kwargs: {dim: []}}
   - {each: [mean], desc: integers, inputs: [{values: [1, 2], dtype: i64}], raises: true}
 
-  - {each: [var], kwargs: {dim: 1}, matrix: {correction: [0, 2]}}
+  - {each: [var], kwargs: {dim: 1}, matrix: {correction: [0, 1.3]}}
   - {each: [var], kwargs: {dim: 1}, matrix: {unbiased: [false]}}
   - {each: [var], desc: large_offset, inputs: [{shape: [4, 8], mean: 1000}], kwargs: {dim: 1}, dtype: f32}
 

@@ -69,6 +69,7 @@ cases:
   - {dtype: [f32, f16, bf16, c64]}
   - {desc: last_two, extra_args: [-1, -2], layout: [contiguous, transposed, offset]}
   - {desc: same_axis, extra_args: [1, 1]}
+  - {desc: scalar, input_size: [], extra_args: [0, -1]}
   - {desc: empty, input_size: [0, 3, 4]}
   - {desc: axis_out_of_range, extra_args: [0, 3], raises: true}
 ---
@@ -155,6 +156,7 @@ cases:
   - {dtype: [f32, f16, bf16, c64]}
   - {layout: [transposed, offset]}
   - {desc: from_the_end, extra_args: [-1, -3, 2]}
+  - {desc: tensor_start, extra_args: [1, {values: 2, dtype: i64}, 3]}
   - {desc: empty, extra_args: [1, 6, 0]}
   - {desc: past_the_end, extra_args: [1, 4, 3], raises: true}
   - {desc: negative_length, extra_args: [1, 2, -1], raises: true}
