@@ -1,1 +1,39 @@
 //! What PyTorch defines for each module and function: argument names, state and output shape.
+
+mod definition;
+mod entry;
+mod function_call;
+mod given;
+mod law;
+mod layers;
+mod shaped;
+mod signature;
+mod slot;
+mod window;
+
+use std::sync::LazyLock;
+
+pub(crate) use entry::Entry;
+pub(crate) use law::Law;
+pub(crate) use signature::{BindError, Parameter, Signature};
+
+pub(crate) use self::function_call::{FunctionCall, Operand};
+use crate::value::Kind;
+
+/// Every module, function and tensor operation, in the order of their names.
+pub(crate) fn entries() -> &'static [Entry] {
+    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+        let mut entries = Vec::new();
+        for (family, definitions) in layers::families() {
+            entries.extend(definitions.iter().flat_map(|definition| definition.entries(family)));
+        }
+        entries.sort_by_key(|entry| entry.name);
+        entries
+    });
+    &ENTRIES
+}
+
+pub(crate) fn find(kind: Kind, name: &str) -> Option<&'static Entry> {
+    let position = entries().binary_search_by_key(&name, |entry| entry.name).ok()?;
+    Some(&entries()[position]).filter(|entry| entry.kind == kind)
+}

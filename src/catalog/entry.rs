@@ -1,0 +1,59 @@
+//! One module or function, and what can be asked about it.
+
+use super::definition::Rules;
+use super::given::Given;
+use super::{FunctionCall, Law, Signature};
+use crate::value::{Answer, Args, DType, Kind, Mode, State, Value};
+
+/// Its methods take arguments bound or not, and never read a tensor's elements. Their `dtype` is the
+/// case's: that of floating state, and PyTorch's default type.
+#[derive(Debug)]
+pub(crate) struct Entry {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// The name of its file in `layers/`.
+    pub family: &'static str,
+    /// Empty for a function.
+    pub constructor: Signature,
+    /// A function's own signature, or that of a module's `forward`.
+    pub call: Signature,
+    /// The number of spatial axes that its name gives, else zero.
+    pub(super) rank: usize,
+    pub(super) calls: Option<&'static str>,
+    pub(super) rules: Rules,
+}
+
+impl Entry {
+    /// The state as placeholders, in the order of `state_dict`.
+    pub fn state(&self, constructor: &Args, dtype: DType) -> Answer<State> {
+        Given::new(self, constructor, &Args::default(), dtype)?.state()
+    }
+
+    /// The output's structure, with placeholders for tensors. `Rejected` where the shapes or options
+    /// do not fit, and `Unsupported` where the shape depends on data.
+    pub fn output(&self, constructor: &Args, call: &Args, dtype: DType) -> Answer<Value> {
+        Given::new(self, constructor, call, dtype)?.output()
+    }
+
+    /// The one function call that this module is, if it is one when built with these options and
+    /// called with the arguments of these names.
+    pub fn function_call(&self, constructor: &Args, arguments: &[&str]) -> Answer<Option<FunctionCall>> {
+        // Which arguments are there matters, but not what they are.
+        let call = Args::new([], arguments.iter().map(|&name| (name.to_owned(), true.into())).collect());
+        let given = Given::new(self, constructor, &call, DType::F64)?;
+        let more = self.rules.more_than_the_call.map_or(Ok(false), |rule| rule(&given))?;
+        if more { Ok(None) } else { given.function_call() }
+    }
+
+    /// How this call is random; `None` if it is not, or if its arguments are invalid.
+    pub fn law(&self, constructor: &Args, call: &Args, mode: Mode) -> Option<Law> {
+        Given::new(self, constructor, call, DType::F64).and_then(|given| given.law(mode)).ok().flatten()
+    }
+
+    /// False where PyTorch defines another gradient than the derivative, here or in a module inside,
+    /// so that finite differences say nothing about it.
+    pub fn gradient_is_derivative(&self, constructor: &Args, call: &Args) -> bool {
+        let given = Given::new(self, constructor, call, DType::F64);
+        !given.and_then(|given| given.has_surrogate_gradient()).unwrap_or(false)
+    }
+}

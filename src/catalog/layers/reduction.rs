@@ -1,0 +1,37 @@
+//! Reductions along axes.
+
+use super::*;
+
+pub(super) fn definitions() -> Vec<Definition> {
+    vec![
+        function("sum(input, dim=None, keepdim=False, *, dtype=None)", sum),
+        function("mean(input, dim=None, keepdim=False, *, dtype=None)", |given| {
+            converted(given, &reduced(given)?)?.value()
+        }),
+        function("var(input, dim=None, ~unbiased=True, keepdim=False, *, correction=1)", var),
+        function("amax(input, dim=None, keepdim=False)", |given| reduced(given)?.value()),
+    ]
+}
+
+/// No axes means all of them.
+fn reduced(given: &Given) -> Answer<Shaped> {
+    let (input, dims) = (given.tensor("input")?, given.optional::<Vec<Size>>("dim")?.unwrap_or_default());
+    let axes = if dims.is_empty() {
+        (0..input.rank()).collect()
+    } else {
+        shaped::distinct_axes(&dims, input.rank())?
+    };
+    Ok(input.reduced(&axes, given.flag("keepdim")?))
+}
+
+fn sum(given: &Given) -> Answer<Value> {
+    let sum = reduced(given)?;
+    converted(given, &sum.typed(shaped::promote(sum.dtype, DType::I64)))?.value()
+}
+
+fn var(given: &Given) -> Answer<Value> {
+    // In `var(input, False)` the second argument is `unbiased`.
+    let whole = matches!(given.get("dim")?, Value::Bool(_));
+    let variance = if whole { given.tensor("input")?.resized(&[])?.to()? } else { reduced(given)? };
+    variance.typed(variance.dtype.real()).value()
+}
