@@ -1,9 +1,27 @@
 //! YAML to cases. This is syntax only: names are looked up in `check`.
+//!
+//! Bytes become text (`text`), text a tree (`scan`, `yaml`), and the tree cases (`document`, `keys`,
+//! `expand`).
 
 mod case;
+mod definition;
+mod document;
+mod expand;
+mod fields;
+mod file;
+mod keys;
+mod literal;
+mod node;
 mod recipe;
+mod scan;
+mod sections;
 mod source;
+mod tensor;
+mod text;
+mod values;
+mod yaml;
 
 pub(crate) use case::{Case, Chunk, Expect, Lined, Lower, OnlyWith, StateRule, StateSource, Tolerance};
+pub(crate) use file::{Reading, SpecFile, bundled, discover};
 pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecipe};
 pub(crate) use source::{Problem, Source};

@@ -4,6 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+/// How many characters of a line are shown.
+const MAX_SHOWN: usize = 160;
+
 #[derive(Debug, PartialEq)]
 pub(crate) struct Source {
     /// As the user would type it.
@@ -31,6 +36,32 @@ impl Problem {
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        write!(f, "{}{line}: {}", self.source.path.display(), self.message)
+        write!(f, "{}{line}: {}", self.source.path.display(), self.message)?;
+        self.snippet().map_or(Ok(()), |snippet| write!(f, "\n{snippet}"))
+    }
+}
+
+impl Problem {
+    /// The line, with what the message quotes from it underlined, or else all of it.
+    fn snippet(&self) -> Option<String> {
+        let number = self.line?;
+        let line = self.source.text.lines().nth(number.checked_sub(1)?)?.trim_end();
+        let mut quoted = self.message.split('`').skip(1).step_by(2).filter(|word| !word.is_empty());
+        let found = quoted.find_map(|word| line.find(word).map(|start| start..start + word.len()));
+        let span = found.unwrap_or(line.len() - line.trim_start().len()..line.len());
+        if span.is_empty() {
+            return None;
+        }
+        let start =
+            if span.end <= MAX_SHOWN { 0 } else { line.floor_char_boundary(span.start.saturating_sub(40)) };
+        let end = line.floor_char_boundary(start + MAX_SHOWN);
+        let dots = |is_cut| if is_cut { "..." } else { "" };
+        let (before, after) = (dots(start > 0), dots(end < line.len()));
+        let shown = format!("{before}{}{after}", &line[start..end]);
+        let span = span.start - start + before.len()..span.end.min(end) - start + before.len();
+        let snippet =
+            Snippet::source(shown).line_start(number).annotation(AnnotationKind::Primary.span(span));
+        let report = [Group::with_level(Level::ERROR).element(snippet)];
+        Some(Renderer::plain().term_width(2 * MAX_SHOWN).render(&report))
     }
 }

@@ -4,6 +4,7 @@ mod args;
 mod convert;
 mod dtype;
 mod fault;
+pub(crate) mod files;
 mod layout;
 mod storage;
 mod tensor;

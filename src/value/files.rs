@@ -1,0 +1,388 @@
+//! Tensors in .safetensors and .npy files.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use npyz::{Endianness, NpyHeader, Order, TypeChar};
+use safetensors::Dtype;
+use safetensors::tensor::{Metadata, TensorInfo};
+
+use super::{Answer, DType, Fault, Map, Storage, Tensor, did_you_mean, element_count, row_major_strides};
+
+const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+/// As in the safetensors format's own reader.
+const MAX_HEADER: u64 = 100_000_000;
+/// safetensors has no c128. We store f64 with a last axis of two, as `torch.view_as_real` does, and list
+/// the names under this metadata key.
+const COMPLEX_KEY: &str = "nnparity.complex128";
+
+const SAFETENSORS_TYPES: [(DType, Dtype); 9] = [
+    (DType::F64, Dtype::F64),
+    (DType::F32, Dtype::F32),
+    (DType::F16, Dtype::F16),
+    (DType::Bf16, Dtype::BF16),
+    (DType::C64, Dtype::C64),
+    (DType::I64, Dtype::I64),
+    (DType::I32, Dtype::I32),
+    (DType::U8, Dtype::U8),
+    (DType::Bool, Dtype::BOOL),
+];
+
+/// A file whose header has been read. It holds no file open.
+#[derive(Clone, Debug)]
+pub(crate) struct TensorFile {
+    path: PathBuf,
+    entries: Map<Entry>,
+    metadata: Map<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    element: Stored,
+    shape: Vec<usize>,
+    start: u64,
+    is_big_endian: bool,
+    is_column_major: bool,
+}
+
+#[derive(Clone, Debug)]
+enum Stored {
+    As(DType),
+    /// An integer type that tensors do not have, which is read as i64.
+    Integer {
+        size: usize,
+        is_signed: bool,
+    },
+    Other(String),
+}
+
+impl TensorFile {
+    /// Reads the header, and checks that the file is long enough for what that promises.
+    pub fn open(path: impl AsRef<Path>) -> Answer<Self> {
+        let mut this = Self { path: path.as_ref().to_owned(), entries: Map::new(), metadata: Map::new() };
+        this.read_header().map_err(|fault| fault.about(this.path.display()))?;
+        Ok(this)
+    }
+
+    /// In order of name. The one array of an .npy file has an empty name.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.entries.keys().map(String::as_str)
+    }
+
+    pub fn metadata(&self) -> &Map<String> {
+        &self.metadata
+    }
+
+    /// The tensor's type and shape, with nothing read. A file's only tensor needs no key.
+    pub fn placeholder(&self, key: Option<&str>) -> Answer<Tensor> {
+        let placeholder = |entry: &Entry| Tensor::placeholder(entry.element.dtype()?, &entry.shape);
+        self.entry(key).and_then(placeholder).map_err(|fault| self.blame(fault))
+    }
+
+    /// Reads that tensor's bytes and no others.
+    pub fn read(&self, key: Option<&str>) -> Answer<Tensor> {
+        self.entry(key).and_then(|entry| entry.read(&self.path)).map_err(|fault| self.blame(fault))
+    }
+
+    fn blame(&self, fault: Fault) -> Fault {
+        Fault::broke(fault).about(self.path.display())
+    }
+
+    fn entry(&self, key: Option<&str>) -> Answer<&Entry> {
+        let some_names = || {
+            let more = if self.entries.len() > 5 { ", ..." } else { "" };
+            format!("{}{more}", self.names().take(5).collect::<Vec<_>>().join(", "))
+        };
+        let cause = match key {
+            Some(key) if self.entries.contains_key(key) => return Ok(&self.entries[key]),
+            None if self.entries.len() == 1 => return Ok(&self.entries[0]),
+            _ if self.entries.is_empty() => "it holds no tensors".to_owned(),
+            None => {
+                format!("it holds {} tensors; choose one with `key`: {}", self.entries.len(), some_names())
+            }
+            Some(_) if self.entries.contains_key("") => {
+                "it holds one array with no name; drop `key`".to_owned()
+            }
+            Some(key) => match did_you_mean(key, self.names()) {
+                hint if hint.is_empty() => format!("no tensor is named `{key}`; it holds {}", some_names()),
+                hint => format!("no tensor is named `{key}`{hint}"),
+            },
+        };
+        Err(Fault::broke(cause))
+    }
+
+    fn read_header(&mut self) -> Answer<()> {
+        let metadata = fs::metadata(&self.path)?;
+        if !metadata.is_file() {
+            return Err(Fault::broke("it is not a file"));
+        }
+        let mut file = BufReader::new(File::open(&self.path)?);
+        let mut start = Vec::new();
+        file.by_ref().take(12).read_to_end(&mut start)?;
+        let needed = match start[..] {
+            _ if start.starts_with(NPY_MAGIC) => self.npy_header(&mut file, &start, metadata.len())?,
+            [a, b, c, d, e, f, g, h, b'{', ..] => self.safetensors_header(
+                &mut file,
+                u64::from_le_bytes([a, b, c, d, e, f, g, h]),
+                metadata.len(),
+            )?,
+            [b'P', b'K', ..] | [0x80, ..] => {
+                let advice = "save tensors with `safetensors.torch.save_file`, or one with `numpy.save`";
+                return Err(Fault::broke(format_args!("it is a zip or pickle file (.pt, .npz); {advice}")));
+            }
+            _ if start.starts_with(b"version http") => {
+                return Err(Fault::broke("it is a Git LFS pointer; fetch the file with `git lfs pull`"));
+            }
+            _ if start.len() < 10 => 10,
+            _ => return Err(Fault::broke("it is neither a .safetensors nor an .npy file")),
+        };
+        if needed < metadata.len() {
+            return Err(Fault::broke(format_args!(
+                "{} bytes follow its last tensor",
+                metadata.len() - needed
+            )));
+        }
+        long_enough(needed, metadata.len())
+    }
+
+    /// Returns the length that the file must have.
+    fn safetensors_header(
+        &mut self,
+        file: &mut BufReader<File>,
+        header_length: u64,
+        length: u64,
+    ) -> Answer<u64> {
+        let damaged =
+            |cause: &dyn std::fmt::Display| Fault::broke(format_args!("its header is damaged: {cause}"));
+        if header_length > MAX_HEADER {
+            return Err(damaged(&format_args!("it claims {header_length} bytes")));
+        }
+        let data_start = 8 + header_length;
+        long_enough(data_start, length)?;
+        let mut json = vec![0; header_length as usize];
+        file.seek(SeekFrom::Start(8))?;
+        file.read_exact(&mut json)?;
+        let header: Metadata = serde_json::from_slice(&json).map_err(|error| damaged(&error))?;
+        self.metadata = header.metadata().clone().unwrap_or_default().into_iter().collect();
+        self.metadata.sort_keys();
+        for (name, info) in header.tensors() {
+            let (element, shape) = (Stored::of_safetensors(info.dtype), info.shape.clone());
+            let start = data_start.saturating_add(info.data_offsets.0 as u64);
+            self.entries
+                .insert(name, Entry { element, shape, start, is_big_endian: false, is_column_major: false });
+        }
+        self.entries.sort_keys();
+        let complex = self.metadata.shift_remove(COMPLEX_KEY).unwrap_or_else(|| "[]".to_owned());
+        for name in serde_json::from_str::<Vec<String>>(&complex).map_err(|error| damaged(&error))? {
+            // A tool that drops tensors may keep the metadata.
+            let Some(entry) = self.entries.get_mut(&name) else { continue };
+            if !matches!((&entry.element, entry.shape.pop()), (Stored::As(DType::F64), Some(2))) {
+                return Err(damaged(&format_args!(
+                    "`{name}` is listed as complex and holds no pairs of f64"
+                )));
+            }
+            entry.element = Stored::As(DType::C128);
+        }
+        Ok(data_start.saturating_add(header.data_len() as u64))
+    }
+
+    /// Returns the length that the file must have.
+    fn npy_header(&mut self, file: &mut BufReader<File>, start: &[u8], length: u64) -> Answer<u64> {
+        let header_end = match start[NPY_MAGIC.len()..] {
+            [1, _, a, b, ..] => 10 + u64::from(u16::from_le_bytes([a, b])),
+            [_, _, a, b, c, d] => 12 + u64::from(u32::from_le_bytes([a, b, c, d])),
+            _ => 12,
+        };
+        long_enough(header_end, length)?;
+        let mut text = Vec::new();
+        file.rewind()?;
+        file.take(header_end.min(4096)).read_to_end(&mut text)?;
+        // npyz multiplies sizes unchecked, and recurses into brackets.
+        let numbers = text[10..].split(|byte| !byte.is_ascii_digit());
+        let sizes = numbers.filter_map(|digits| str::from_utf8(digits).ok()?.parse::<f64>().ok());
+        let brackets = text[10..].iter().filter(|byte| b"([{".contains(byte)).count();
+        if header_end > 4096 || brackets > 4 || sizes.map(|size| size.max(1.0)).product::<f64>() > 1e18 {
+            return Err(Fault::broke("its header describes no plain array of numbers of a possible size"));
+        }
+        let header =
+            NpyHeader::from_reader(&text[..]).map_err(|e| Fault::broke(e).about("its header is damaged"))?;
+        let npyz::DType::Plain(element) = header.dtype() else {
+            return Err(Fault::broke("it holds records, and not numbers"));
+        };
+        let entry = Entry {
+            element: Stored::of_npy(&element),
+            shape: header.shape().iter().map(|&size| size as usize).collect(),
+            start: header_end,
+            is_big_endian: element.endianness() == Endianness::Big,
+            is_column_major: header.order() == Order::Fortran,
+        };
+        let end = header_end.saturating_add(entry.byte_count()? as u64);
+        self.entries.insert(String::new(), entry);
+        Ok(end)
+    }
+}
+
+fn long_enough(needed: u64, length: u64) -> Answer<()> {
+    if length < needed {
+        return Err(Fault::broke(format_args!(
+            "it is truncated: it has {length} bytes of at least {needed}"
+        )));
+    }
+    Ok(())
+}
+
+impl Stored {
+    fn of_safetensors(stored: Dtype) -> Self {
+        let size = stored.bitsize() / 8;
+        match (SAFETENSORS_TYPES.iter().find(|pair| pair.1 == stored), stored) {
+            (Some(pair), _) => Self::As(pair.0),
+            (_, Dtype::I8 | Dtype::I16) => Self::Integer { size, is_signed: true },
+            (_, Dtype::U16 | Dtype::U32 | Dtype::U64) => Self::Integer { size, is_signed: false },
+            _ => Self::Other(stored.to_string()),
+        }
+    }
+
+    fn of_npy(stored: &npyz::TypeStr) -> Self {
+        match (stored.type_char(), stored.size_field() as usize) {
+            (TypeChar::Float, 8) => Self::As(DType::F64),
+            (TypeChar::Float, 4) => Self::As(DType::F32),
+            (TypeChar::Float, 2) => Self::As(DType::F16),
+            (TypeChar::Complex, 16) => Self::As(DType::C128),
+            (TypeChar::Complex, 8) => Self::As(DType::C64),
+            (TypeChar::Int, 8) => Self::As(DType::I64),
+            (TypeChar::Int, 4) => Self::As(DType::I32),
+            (TypeChar::Uint, 1) => Self::As(DType::U8),
+            (TypeChar::Bool, 1) => Self::As(DType::Bool),
+            (TypeChar::Int, size @ 1..=8) => Self::Integer { size, is_signed: true },
+            (TypeChar::Uint, size @ 1..=8) => Self::Integer { size, is_signed: false },
+            _ => Self::Other(stored.to_string()),
+        }
+    }
+
+    fn dtype(&self) -> Answer<DType> {
+        match self {
+            Self::As(dtype) => Ok(*dtype),
+            Self::Integer { .. } => Ok(DType::I64),
+            Self::Other(name) => {
+                Err(Fault::broke(format_args!("tensors of type `{name}` cannot be read; save them as f32")))
+            }
+        }
+    }
+
+    fn size(&self) -> Answer<usize> {
+        if let Self::Integer { size, .. } = self { Ok(*size) } else { Ok(self.dtype()?.size()) }
+    }
+}
+
+impl Entry {
+    fn byte_count(&self) -> Answer<usize> {
+        let size = self.element.size()?;
+        let count = element_count(&self.shape).and_then(|count| count.checked_mul(size));
+        count.ok_or_else(|| Fault::broke(format_args!("the shape {:?} is too large", self.shape)))
+    }
+
+    fn read(&self, path: &Path) -> Answer<Tensor> {
+        let (dtype, size) = (self.element.dtype()?, self.element.size()?);
+        let mut file = File::open(path)?;
+        long_enough(self.start + self.byte_count()? as u64, file.metadata()?.len())?;
+        let mut storage = Storage::zeroed(self.byte_count()?);
+        file.seek(SeekFrom::Start(self.start))?;
+        file.read_exact(storage.bytes_mut())?;
+        if self.is_big_endian != cfg!(target_endian = "big") {
+            swap_bytes(storage.bytes_mut(), if dtype.is_complex() { size / 2 } else { size });
+        }
+        if let Stored::Integer { is_signed, .. } = self.element {
+            let integers = storage.bytes().chunks(size).map(|bytes| widen(bytes, is_signed));
+            storage = Storage::copy_of(bytemuck::cast_slice(&integers.collect::<Answer<Vec<i64>>>()?));
+        }
+        let view = |strides| Tensor::view_of(Arc::new(storage), dtype, self.shape.clone(), strides, 0);
+        if !self.is_column_major {
+            return view(row_major_strides(&self.shape));
+        }
+        let reversed: Vec<usize> = self.shape.iter().rev().copied().collect();
+        Ok(view(row_major_strides(&reversed).into_iter().rev().collect())?.duplicate())
+    }
+}
+
+fn swap_bytes(bytes: &mut [u8], size: usize) {
+    bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+}
+
+/// From an integer's native-endian bytes.
+fn widen(bytes: &[u8], is_signed: bool) -> Answer<i64> {
+    let push = |number: i128, &byte: &u8| number << 8 | i128::from(byte);
+    let unsigned =
+        if cfg!(target_endian = "big") { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
+    let unused = 128 - 8 * bytes.len();
+    let number = if is_signed { unsigned << unused >> unused } else { unsigned };
+    i64::try_from(number).map_err(|_| Fault::broke(format_args!("{number} is too large for i64")))
+}
+
+/// Writes a .safetensors file, and any folders above it. Readers see the old file or the whole new one,
+/// and equal contents give equal bytes.
+pub(crate) fn write(path: impl AsRef<Path>, tensors: &Map<Tensor>, metadata: &Map<String>) -> Answer<()> {
+    let path = path.as_ref();
+    write_safetensors(path, tensors, metadata).map_err(|fault| fault.about(path.display()))
+}
+
+fn write_safetensors(path: &Path, tensors: &Map<Tensor>, metadata: &Map<String>) -> Answer<()> {
+    // Widest first, so that each is aligned.
+    let mut ordered: Vec<_> = tensors.iter().collect();
+    ordered.sort_by_key(|(name, tensor)| (std::cmp::Reverse(tensor.dtype().size()), *name));
+    let header = safetensors_header(&ordered, metadata)?;
+
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    fs::create_dir_all(folder)?;
+    // Made as any file is: a temporary one would be private.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut writer = BufWriter::new(file.as_file_mut());
+    writer.write_all(&(header.len() as u64).to_le_bytes())?;
+    writer.write_all(&header)?;
+    for (_, tensor) in ordered {
+        let mut bytes = tensor.bytes();
+        if cfg!(target_endian = "big") {
+            swap_bytes(Cow::to_mut(&mut bytes), tensor.dtype().real().size());
+        }
+        writer.write_all(&bytes)?;
+    }
+    writer.flush()?;
+    drop(writer);
+    file.persist(path).map_err(|failed| failed.error)?;
+    Ok(())
+}
+
+/// The crate's own writer puts metadata in a random order, which would change a recording at each renewal.
+fn safetensors_header(tensors: &[(&String, &Tensor)], metadata: &Map<String>) -> Answer<Vec<u8>> {
+    let (mut infos, mut complex, mut end) = (Vec::new(), Vec::new(), 0);
+    for &(name, tensor) in tensors {
+        if name == "__metadata__" {
+            return Err(Fault::broke("no tensor can be named `__metadata__`"));
+        }
+        let mut shape = tensor.shape().to_vec();
+        let dtype =
+            SAFETENSORS_TYPES.iter().find(|pair| pair.0 == tensor.dtype()).map_or(Dtype::F64, |pair| pair.1);
+        if tensor.dtype() == DType::C128 {
+            shape.push(2);
+            complex.push(name);
+        }
+        let start = end;
+        end += tensor.numel() * tensor.dtype().size();
+        infos.push((name.clone(), TensorInfo { dtype, shape, data_offsets: (start, end) }));
+    }
+    let mut metadata: HashMap<String, String> = metadata.clone().into_iter().collect();
+    if !complex.is_empty() {
+        metadata.insert(COMPLEX_KEY.to_owned(), serde_json::to_string(&complex)?);
+    }
+    let mut header = serde_json::to_value(Metadata::new(Some(metadata), infos)?)?;
+    header.sort_all_objects();
+    let mut bytes = serde_json::to_vec(&header)?;
+    bytes.resize(bytes.len().next_multiple_of(8), b' ');
+    if bytes.len() as u64 > MAX_HEADER {
+        return Err(Fault::broke("the names and metadata take more than the format's 100 MB"));
+    }
+    Ok(bytes)
+}
