@@ -2,12 +2,16 @@
 
 mod catalog;
 mod check;
+#[cfg(feature = "cli")]
+mod cli;
+mod harness;
 mod nn;
 mod report;
 pub mod side;
 mod spec;
 mod value;
 
+pub use harness::Harness;
 pub use value::{
     Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
     Value,

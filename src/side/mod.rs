@@ -6,7 +6,7 @@ mod library;
 mod platform;
 mod pool;
 mod registry;
-mod rust;
+pub(crate) mod rust;
 #[cfg(test)]
 mod tests;
 mod torch;

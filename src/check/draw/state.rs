@@ -1,0 +1,116 @@
+//! The state that both sides are given.
+
+use super::{Drawer, Purpose, Seed};
+use crate::spec::{Case, Fill, Problem, StateSource};
+use crate::value::files::TensorFile;
+use crate::value::{Answer, DType, Fault, State, Tensor, did_you_mean};
+
+/// The tensors that the spec gives for `state`, if it does.
+pub(crate) fn given_state(case: &Case, dtype: DType, seed: Option<Seed>) -> Result<Option<State>, Problem> {
+    match &case.state.value {
+        StateSource::Given(recipes) => {
+            let mut drawer = Drawer::new(case, dtype, seed);
+            let tensors = recipes.iter().map(|(name, recipe)| {
+                let label = format!("state.{name}");
+                Ok((name.clone(), drawer.only_tensor(&recipe.value, recipe.line, &label, Purpose::Input)?))
+            });
+            tensors.collect::<Result<_, _>>().map(Some)
+        }
+        StateSource::File(path) => read_state(path, seed.is_some())
+            .map(Some)
+            .map_err(|fault| Problem::at(&case.source, case.state.line, fault)),
+        _ => Ok(None),
+    }
+}
+
+fn read_state(path: &std::path::Path, elements: bool) -> Answer<State> {
+    let file = TensorFile::open(path)?;
+    let mut state = State::new();
+    for name in file.names() {
+        let tensor = if elements { file.read(Some(name))? } else { file.placeholder(Some(name))? };
+        let floating = tensor.dtype().is_floating();
+        state.insert(name.to_string(), tensor.with_requires_grad(floating));
+    }
+    Ok(state)
+}
+
+/// The case's state, with the names, shapes, types and ties of what the reference `built`.
+pub(crate) fn draw_state(
+    case: &Case,
+    built: Option<State>,
+    dtype: DType,
+    seed: Seed,
+) -> Answer<Option<State>> {
+    let given = given_state(case, dtype, Some(seed)).map_err(Fault::broke)?;
+    let state = match (built, given) {
+        (Some(built), Some(given)) => fitted(&built, &given)?,
+        (Some(built), None) if case.state.value == StateSource::Random => {
+            replaced(&built, &mut |name, tensor| random(name, tensor, seed.with("state").with(name)))?
+        }
+        (Some(built), None) => built,
+        (None, Some(given)) => {
+            let own_type = matches!(case.state.value, StateSource::Given(_));
+            let cast =
+                |tensor: &Tensor| !own_type && tensor.dtype().is_floating() && !tensor.dtype().is_complex();
+            replaced(&given, &mut |_, tensor| {
+                Ok(if cast(tensor) { tensor.cast(dtype) } else { tensor.clone() })
+            })?
+        }
+        (None, None) => return Ok(None),
+    };
+    Ok(Some(state))
+}
+
+/// Replaces each tensor, and a tied one once.
+fn replaced(state: &State, change: &mut dyn FnMut(&str, &Tensor) -> Answer<Tensor>) -> Answer<State> {
+    let mut changed = State::new();
+    for (name, tensor) in state {
+        let tie = state.values().take(changed.len()).position(|earlier| earlier.is_same(tensor));
+        let new = tie.map_or_else(|| change(name, tensor), |earlier| Ok(changed[earlier].clone()))?;
+        changed.insert(name.clone(), new.with_requires_grad(tensor.requires_grad()));
+    }
+    Ok(changed)
+}
+
+fn random(name: &str, built: &Tensor, seed: Seed) -> Answer<Tensor> {
+    let fill = match (name.rsplit('.').next(), built.shape()) {
+        _ if !built.dtype().is_floating() => return Ok(built.duplicate()),
+        (Some("running_var"), _) => Fill::Uniform { low: 0.5, high: 1.5 },
+        // A mean of zero would hide a side that ignores it.
+        (Some("running_mean"), _) => Fill::Normal { mean: 0.0, std: 0.5 },
+        _ if !built.requires_grad() => return Ok(built.duplicate()),
+        (_, [] | [_]) => Fill::Normal { mean: 0.0, std: 0.5 },
+        (_, [_, fan_in @ ..]) => {
+            Fill::Normal { mean: 0.0, std: (fan_in.iter().product::<usize>().max(1) as f64).sqrt().recip() }
+        }
+    };
+    seed.tensor(built.dtype(), built.shape(), fill)
+}
+
+/// The given tensors in the reference's types and ties. A checkpoint may hold a tied one under one name.
+fn fitted(built: &State, given: &State) -> Answer<State> {
+    if let Some(name) = given.keys().find(|name| !built.contains_key(*name)) {
+        let hint = did_you_mean(name, built.keys().map(String::as_str));
+        return Err(Fault::broke(format_args!(
+            "`state` gives `{name}`, which the reference does not have{hint}"
+        )));
+    }
+    replaced(built, &mut |name, wanted| {
+        let mut tied =
+            built.iter().filter(|(_, other)| other.is_same(wanted)).filter_map(|(name, _)| given.get(name));
+        let fault = match tied.next() {
+            None => format!("`state` lacks `{name}`, a {wanted}; it must give every name"),
+            Some(tensor) if tied.any(|other| other != tensor) => {
+                format!("`state` gives `{name}` and a name that is tied to it different values")
+            }
+            Some(tensor)
+                if tensor.shape() != wanted.shape()
+                    || (tensor.dtype().is_complex() && !wanted.dtype().is_complex()) =>
+            {
+                format!("`state` gives `{name}` as {tensor}, but the reference has {wanted}")
+            }
+            Some(tensor) => return Ok(tensor.cast(wanted.dtype())),
+        };
+        Err(Fault::broke(fault))
+    })
+}

@@ -1,0 +1,223 @@
+//! The one engine behind `cargo test` and the command.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::draw::{Seed, draw_trial};
+use super::dump::dump;
+use super::judge::shape_difference;
+use super::resolve::{case_dtype, left_out, names_used, offers, outline, unknown_names};
+use super::settle::{Outcome, Party, settle};
+use super::verdict::{Mismatch, Role, Standard, Status, Verdict};
+use crate::side::{Build, Call, Description, Lease, NoHost, Pool, Side, Sides};
+use crate::spec::{Case, Problem};
+use crate::value::{Answer, DType, Fault, Kind, Value};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Settings {
+    pub subject: String,
+    pub reference: String,
+    pub seed: u64,
+    pub timeout: Duration,
+    pub max_memory: u64,
+    pub in_process: bool,
+    pub dump: Option<PathBuf>,
+}
+
+pub(crate) struct Engine {
+    settings: Settings,
+    subject: Pool,
+    reference: Pool,
+}
+
+/// What can be said of a case without running it.
+pub(crate) struct Inspection {
+    pub errors: Vec<Problem>,
+    /// Its tensors would pass `--max-memory`.
+    pub too_large: Option<Problem>,
+    /// What its shapes show.
+    pub verdict: Verdict,
+}
+
+impl Engine {
+    pub fn open(sides: &Sides, settings: Settings) -> Result<Self, String> {
+        let open = |name: &str| Pool::open(sides, name, settings.in_process, settings.timeout);
+        let (subject, reference) = std::thread::scope(|scope| {
+            let subject = scope.spawn(|| open(&settings.subject));
+            let reference = open(&settings.reference);
+            (subject.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), reference)
+        });
+        Ok(Self { subject: subject?, reference: reference?, settings })
+    }
+
+    fn offers(&self) -> [&Description; 2] {
+        [self.subject.description(), self.reference.description()]
+    }
+
+    /// The verdict on a case that will not be run: it is skipped, or a side lacks what it needs.
+    pub fn foregone(&self, case: &Case) -> Option<Verdict> {
+        if let Some(reason) = self.skipped(case) {
+            return Some(Verdict::because(Status::Skipped, reason));
+        }
+        let dtype = case_dtype(case, self.offers());
+        let roles = [Role::Subject, Role::Reference].into_iter().zip(self.offers());
+        let lack = roles
+            .filter_map(|(role, offer)| Some(format!("the {role} {}", lack(case, dtype, offer)?)))
+            .next();
+        lack.or_else(|| unimplemented_key(case)).map(|reason| Verdict::because(Status::Unsupported, reason))
+    }
+
+    fn skipped(&self, case: &Case) -> Option<String> {
+        case.skip.clone().or_else(|| left_out(case, self.subject.name(), self.reference.name()))
+    }
+
+    pub fn inspect(&self, case: &Case) -> Inspection {
+        let mut found = Inspection { errors: Vec::new(), too_large: None, verdict: Verdict::pass() };
+        // A skipped case may name what only another side knows, or a file that only another machine has.
+        if let Some(reason) = self.skipped(case) {
+            return Inspection { verdict: Verdict::because(Status::Skipped, reason), ..found };
+        }
+        found.errors = unknown_names(case, self.offers());
+        let outline = match outline(case, case_dtype(case, self.offers())) {
+            Ok(outline) => outline,
+            Err(problem) => {
+                found.errors.push(problem);
+                return found;
+            }
+        };
+        if outline.bytes > u128::from(self.settings.max_memory) {
+            let gib = |bytes: f64| bytes / f64::from(1 << 30);
+            let (needed, allowed) = (gib(outline.bytes as f64), gib(self.settings.max_memory as f64));
+            let message =
+                format!("the case's tensors take {needed:.3} GiB, and --max-memory is {allowed:.3} GiB");
+            found.too_large = Some(Problem::at(&case.source, case.line, message));
+        }
+        match outline.output {
+            _ if case.raises => {}
+            None => found.verdict.note("its output's shape is known only when it runs"),
+            Some(Err(fault)) => found.verdict = Verdict::because(Status::Error, fault),
+            Some(Ok(output)) => {
+                let wanted = case.expect.shape.as_ref();
+                if let Some(difference) = wanted.and_then(|shape| shape_difference(&output, &shape.value)) {
+                    let (role, standard) = (Role::Reference, Standard::Expectation);
+                    found.verdict.mismatches.push(Mismatch {
+                        what: "shape".to_owned(),
+                        step: None,
+                        role,
+                        standard,
+                        difference,
+                    });
+                    found.verdict.status = Status::Mismatch;
+                }
+            }
+        }
+        found
+    }
+
+    pub fn run(&self, case: &Case) -> Verdict {
+        if let Some(verdict) = self.foregone(case) {
+            return verdict;
+        }
+        let (mut verdict, earlier) = self.run_on(case, Pool::lease);
+        // A heap overrun can kill a worker only during the next case.
+        if let (Status::Crashed, false) = (verdict.status, earlier.is_empty()) {
+            let (again, _) = self.run_on(case, Pool::fresh_lease);
+            if again.status == Status::Crashed {
+                verdict = again;
+            } else {
+                verdict.note(format_args!(
+                    "in a new worker it ended as `{}`, so the case before it may have damaged memory: {}",
+                    again.status.name(),
+                    earlier.join(" or ")
+                ));
+            }
+        }
+        if case.has_parity { verdict } else { verdict.expecting_mismatch() }
+    }
+
+    /// Also gives the cases that the workers ran before.
+    fn run_on(
+        &self,
+        case: &Case,
+        lease: for<'a> fn(&'a Pool, &str) -> Answer<Lease<'a>>,
+    ) -> (Verdict, Vec<String>) {
+        let name = case.test_name();
+        let start = |role: Role, pool| {
+            lease(pool, &name).map_err(|fault| fault.about(format_args!("the {role} did not start")))
+        };
+        let leases = start(Role::Subject, &self.subject)
+            .and_then(|first| Ok((first, start(Role::Reference, &self.reference)?)));
+        let (mut subject, mut reference) = match leases {
+            Ok(leases) => leases,
+            Err(fault) => return (fault.into(), Vec::new()),
+        };
+        let mut earlier: Vec<String> =
+            [&subject, &reference].iter().filter_map(|l| l.previous_case().map(str::to_owned)).collect();
+        earlier.dedup();
+
+        let dtype = case_dtype(case, self.offers());
+        let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
+        let outcome = settle(
+            case,
+            Seed::of(case, self.settings.seed),
+            &mut |seed| draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke),
+            &mut Party { side: &mut subject, offer: self.subject.description() },
+            &mut Party { side: &mut reference, offer: self.reference.description() },
+        );
+        (outcome.map_or_else(Verdict::from, |outcome| self.dumped(case, outcome)), earlier)
+    }
+
+    /// Runs one of the `*_fn` keys.
+    fn call_factory(&self, case: &Case, function: &str, dtype: DType, seed: u64) -> Answer<Value> {
+        let pool = [&self.reference, &self.subject].into_iter().find(|pool| pool.description().python);
+        let mut side =
+            pool.ok_or_else(|| Fault::unsupported("neither side runs Python"))?.lease(&case.test_name())?;
+        let script = case.script.as_ref().map(|script| script.value.clone());
+        let mut call = || {
+            let instance = side.build(&Build {
+                script: script.clone(),
+                seed,
+                ..Build::new(Kind::Function, function, dtype)
+            })?;
+            let called = side.call(instance, &Call { seed, ..Call::default() }, &mut NoHost);
+            let released = side.release(instance);
+            called.and_then(|called| released.map(|()| called.output))
+        };
+        call().map_err(|fault| fault.about(format_args!("`{function}` failed")))
+    }
+
+    fn dumped(&self, case: &Case, mut outcome: Outcome) -> Verdict {
+        let as_expected = if case.has_parity { Status::Pass } else { Status::Mismatch };
+        if let Some(folder) = self.settings.dump.as_ref().filter(|_| outcome.verdict.status != as_expected) {
+            match dump(case, &outcome, folder) {
+                Ok(path) => outcome.verdict.note(format_args!("its tensors are in {}", path.display())),
+                Err(fault) => outcome.verdict.note(format_args!("its tensors could not be saved: {fault}")),
+            }
+        }
+        outcome.verdict
+    }
+}
+
+/// Ends the sentence "the subject ..." if the side cannot run the case.
+fn lack(case: &Case, dtype: DType, offer: &Description) -> Option<String> {
+    let runs_script = case.script.is_some() && offer.python;
+    let mut missing = names_used(case)
+        .into_iter()
+        .filter(|(kind, name)| !runs_script && !offers(offer, *kind, &name.value));
+    if let Some((_, name)) = missing.next() {
+        return Some(format!("does not offer `{}`", name.value));
+    }
+    (!offer.dtypes.contains(&dtype)).then(|| format!("does not offer the type {dtype}"))
+}
+
+fn unimplemented_key(case: &Case) -> Option<String> {
+    let keys = [
+        ("load", case.load.is_some()),
+        ("taps", !case.taps.is_empty()),
+        ("scripted", case.scripted == Some(true)),
+        ("save_load", case.save_load),
+        ("lower", case.lower.is_some()),
+        ("expect.nodes", case.expect.nodes.is_some()),
+    ];
+    keys.iter().find(|(_, used)| *used).map(|(key, _)| format!("`{key}` is not implemented"))
+}

@@ -1,0 +1,115 @@
+//! Runs a case on two sides until its verdict no longer hangs on luck.
+
+use super::compare::{Difference, noise_factors};
+use super::draw::Seed;
+use super::evidence::{Evidence, gather, measure_spread};
+use super::judge::judge;
+use super::run::Results;
+use super::state_map::run_subject;
+use super::trial::Trial;
+use super::verdict::{Status, Verdict};
+use crate::side::{Description, Side};
+use crate::spec::Case;
+use crate::value::{Answer, DType, Tensor};
+
+/// How often a case is drawn when a draw cannot be judged.
+const DRAWS: usize = 4;
+/// A gradient may be on a kink if it is off by no more than this many times its spread under a hard push.
+const KINK_FACTOR: f64 = 4.0;
+
+/// A side that is ready to run, and what it offers.
+pub(crate) struct Party<'a> {
+    pub side: &'a mut dyn Side,
+    pub offer: &'a Description,
+}
+
+/// A verdict, with what it rests on.
+pub(crate) struct Outcome {
+    pub verdict: Verdict,
+    pub evidence: Evidence,
+    pub subject: Results,
+}
+
+/// Makes the trial for a seed; it may need a side to run the `*_fn` keys.
+pub(crate) type Draw<'a> = dyn FnMut(Seed) -> Answer<Trial> + 'a;
+
+pub(crate) fn settle(
+    case: &Case,
+    seed: Seed,
+    draw: &mut Draw<'_>,
+    subject: &mut Party<'_>,
+    reference: &mut Party<'_>,
+) -> Answer<Outcome> {
+    let mut attempt = 0;
+    loop {
+        let seed = seed.with(attempt);
+        let evidence = gather(case, draw(seed)?, seed, reference.side, reference.offer)?;
+        let mut outcome = try_subject(case, evidence, subject)?;
+        let unlucky = !is_settled(case, &mut outcome, seed, subject.offer, reference.side)?;
+        attempt += 1;
+        if !unlucky || attempt == DRAWS {
+            if attempt > 1 {
+                outcome.verdict.note(format_args!(
+                    "this is draw {attempt}: those before were too noisy, or too near a kink, to judge"
+                ));
+            }
+            return Ok(outcome);
+        }
+    }
+}
+
+pub(crate) fn try_subject(case: &Case, evidence: Evidence, subject: &mut Party<'_>) -> Answer<Outcome> {
+    let reference = &evidence.rounded;
+    let worth_running = if case.raises { reference.is_alive() } else { !reference.steps.is_empty() };
+    let results =
+        if worth_running { run_subject(case, &evidence.trial, subject.side)? } else { Results::default() };
+    let verdict = match &reference.fault {
+        Some((stage, fault)) if case.raises && !worth_running => {
+            super::judge::fault_verdict(super::Role::Reference, *stage, fault)
+        }
+        _ => judge(case, &evidence, &results, subject.offer)?,
+    };
+    Ok(Outcome { verdict, evidence, subject: results })
+}
+
+/// One run of the reference is a small sample of its noise, so a miss is judged again by a larger one.
+/// Returns whether another draw could add nothing.
+fn is_settled(
+    case: &Case,
+    outcome: &mut Outcome,
+    seed: Seed,
+    offer: &Description,
+    reference: &mut dyn Side,
+) -> Answer<bool> {
+    let Outcome { verdict, evidence, subject } = outcome;
+    if evidence.random.is_some() || evidence.exact.is_none() || case.tolerance.is_some() {
+        return Ok(true);
+    }
+    if missed_only_limits(verdict) {
+        evidence.spread = Some(measure_spread(case, evidence, reference, 1.0, seed)?);
+        *verdict = judge(case, evidence, subject, offer)?;
+    }
+    let dtype = evidence.trial.build.dtype;
+    let only_gradients = verdict.mismatches.iter().all(|mismatch| mismatch.what.starts_with("grad."));
+    if dtype.real() == DType::F32 && missed_only_limits(verdict) && only_gradients {
+        // The subject's forward pass may be this far off and still pass, and so lie across a kink.
+        let ulps = noise_factors(dtype).0;
+        let mut spread = measure_spread(case, evidence, reference, ulps, seed)?;
+        for tensor in spread.iter_mut().flat_map(|step| step.values_mut()) {
+            let scaled = tensor.reals().into_iter().map(|x| x * KINK_FACTOR / ulps);
+            *tensor = Tensor::from_numbers(tensor.dtype(), tensor.shape(), scaled)?;
+        }
+        let pushed = Evidence { spread: Some(spread), ..evidence.clone() };
+        return Ok(judge(case, &pushed, subject, offer)?.status == Status::Mismatch);
+    }
+    Ok(verdict.status != Status::Inconclusive)
+}
+
+/// Whether a wider limit could turn the verdict.
+fn missed_only_limits(verdict: &Verdict) -> bool {
+    let over_limit =
+        |difference: &Difference| matches!(difference, Difference::Elements(found) if found.excess.is_some());
+    verdict.status == Status::Mismatch
+        && verdict.reason.is_none()
+        && verdict.mismatches.iter().all(|mismatch| over_limit(&mismatch.difference))
+}

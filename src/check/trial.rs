@@ -1,0 +1,119 @@
+//! A case with every tensor drawn: all that a side needs to run it.
+
+use crate::side::{Build, Call};
+use crate::value::{Answer, Args, Layout, Map, Tensor};
+
+/// Tensors are row-major here; `layout` is applied on their way to a side.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Trial {
+    /// As the subject gets it, but with the reference's state names.
+    pub build: Build,
+    /// From `cpp_constructor_args`.
+    pub reference_args: Option<Args>,
+    /// With `state: initial`, the subject keeps its own state, and `build.state` is the reference's.
+    pub shares_state: bool,
+    pub layout: Layout,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Step {
+    pub call: Call,
+    /// What the spec calls each tensor argument (`inputs.0`, `target`), by the name that sides know.
+    pub labels: Map<String>,
+    /// One gradient for each floating tensor of the output; `None` for no backward pass.
+    pub upstream: Option<Vec<Tensor>>,
+}
+
+impl Step {
+    /// The tensor arguments by label.
+    pub fn arguments(&self) -> Map<Tensor> {
+        let tensors = self.call.args.tensors().into_iter();
+        tensors
+            .map(|(name, tensor)| (self.labels.get(&name).cloned().unwrap_or(name), tensor.clone()))
+            .collect()
+    }
+}
+
+/// Where in a trial a tensor is.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place<'a> {
+    Constructor,
+    State,
+    /// With its label.
+    Argument(&'a str),
+    Upstream,
+}
+
+impl Trial {
+    /// The trial with each tensor replaced. Those that were one tensor stay so.
+    pub fn map_tensors(&self, change: &mut dyn FnMut(Place<'_>, &Tensor) -> Answer<Tensor>) -> Answer<Self> {
+        let mut done: Vec<(Tensor, Tensor)> = Vec::new();
+        let mut once = |place: Place<'_>, tensor: &Tensor| {
+            if let Some((_, changed)) = done.iter().find(|(original, _)| original.is_same(tensor)) {
+                return Ok(changed.clone().with_requires_grad(tensor.requires_grad()));
+            }
+            let changed = change(place, tensor)?.with_requires_grad(tensor.requires_grad());
+            done.push((tensor.clone(), changed.clone()));
+            Ok::<_, crate::Fault>(changed)
+        };
+
+        let mut trial = self.clone();
+        for args in std::iter::once(&mut trial.build.args).chain(&mut trial.reference_args) {
+            *args = args.map_tensors(&mut |tensor| once(Place::Constructor, tensor))?;
+        }
+        for tensor in trial.build.state.iter_mut().flat_map(|state| state.values_mut()) {
+            *tensor = once(Place::State, tensor)?;
+        }
+        for step in &mut trial.steps {
+            let mut labels = step.arguments().into_keys();
+            let mut argument =
+                |tensor: &Tensor| once(Place::Argument(&labels.next().unwrap_or_default()), tensor);
+            step.call.args = step.call.args.map_tensors(&mut argument)?;
+            for tensor in step.upstream.iter_mut().flatten() {
+                *tensor = once(Place::Upstream, tensor)?;
+            }
+        }
+        Ok(trial)
+    }
+
+    /// The same numbers in f64.
+    pub fn widened(&self) -> Answer<Self> {
+        let mut trial = self.map_tensors(&mut |_, tensor| Ok(tensor.cast(tensor.dtype().widened())))?;
+        trial.build.dtype = trial.build.dtype.widened();
+        Ok(trial)
+    }
+
+    /// The trial with its arguments and parameters in its layout.
+    pub fn laid_out(&self) -> Answer<Self> {
+        self.map_tensors(&mut |place, tensor| match place {
+            Place::Argument(_) => Ok(self.layout.apply(tensor)),
+            Place::State if tensor.requires_grad() => Ok(self.layout.apply(tensor)),
+            _ => Ok(tensor.clone()),
+        })
+    }
+
+    /// The trial with other seeds for whatever a side itself draws while it is called.
+    pub fn reseeded(&self, salt: u64) -> Self {
+        let mut trial = self.clone();
+        trial.steps.iter_mut().for_each(|step| step.call.seed ^= salt);
+        trial
+    }
+
+    /// What the reference is given.
+    pub fn for_reference(&self) -> Self {
+        let mut trial = self.clone();
+        if let Some(args) = trial.reference_args.take() {
+            trial.build.args = args;
+        }
+        trial
+    }
+
+    /// What the subject is given. It has seeds of its own, so that two sides with one generator cannot
+    /// hide that a module is random.
+    pub fn for_subject(&self) -> Self {
+        let mut trial = self.reseeded(1);
+        trial.build.state = trial.build.state.filter(|_| self.shares_state);
+        trial
+    }
+}

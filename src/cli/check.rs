@@ -1,0 +1,35 @@
+//! `nnparity check`
+
+use super::selection::{Selection, print_once};
+use super::{Ending, say};
+use crate::Harness;
+use crate::check::Status;
+use crate::report::{counted, message};
+
+pub(super) fn check(harness: &Harness, selection: &Selection) -> Ending {
+    let mut chosen = selection.read(harness)?;
+    let runner = selection.runner(harness, &chosen)?;
+    let (mut too_large, mut verdicts) = (Vec::new(), Vec::new());
+    for (case, _) in &chosen.cases {
+        let inspection = runner.engine.inspect(case);
+        chosen.errors.extend(inspection.errors);
+        too_large.extend(inspection.too_large);
+        verdicts.push(inspection.verdict);
+    }
+    chosen.refuse()?;
+    print_once("warning", &too_large);
+
+    let mut wrong = 0;
+    for ((case, _), verdict) in chosen.cases.iter().zip(&verdicts) {
+        if !matches!(verdict.status, Status::Pass | Status::Skipped) {
+            say(&format!("{}\n", message(case, verdict, None)));
+            wrong += 1;
+        }
+    }
+    let unknown =
+        verdicts.iter().filter(|verdict| verdict.status == Status::Pass && !verdict.notes.is_empty()).count();
+    let unknown =
+        if unknown > 0 { format!(", {unknown} with shapes that only a run shows") } else { String::new() };
+    say(&format!("checked {}: {wrong} wrong{unknown}", counted(verdicts.len(), "case")));
+    Ok(wrong == 0 && !verdicts.is_empty())
+}

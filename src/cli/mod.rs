@@ -1,0 +1,74 @@
+//! The command line.
+
+mod check;
+mod run;
+mod selection;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use selection::Selection;
+
+use crate::Harness;
+
+/// Compares two implementations of neural-network modules, forward and backward, on YAML cases.
+///
+/// Exit status: 0, nothing failed and something was compared; 1, a case failed or nothing was
+/// compared; 2, a bad call, spec or side, and nothing ran.
+#[derive(Parser)]
+#[command(name = "nnparity", version)]
+struct Command {
+    #[command(subcommand)]
+    verb: Verb,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Compare the subject with the reference
+    Run(Selection),
+    /// Validate specs and infer shapes, computing no tensor
+    Check(Selection),
+    /// Print test names, one on each line
+    List(Selection),
+    /// Print the header for a side in C
+    Header {
+        /// Print the C++ helper instead, which includes it as "nnparity.h"
+        #[arg(long)]
+        cpp: bool,
+    },
+}
+
+/// Whether all is well, or why nothing ran.
+type Ending = Result<bool, String>;
+
+pub(crate) fn main(harness: &Harness) -> ExitCode {
+    let ending = match Command::parse().verb {
+        Verb::Run(selection) => run::run(harness, &selection),
+        Verb::Check(selection) => check::check(harness, &selection),
+        Verb::List(selection) => list(harness, &selection),
+        Verb::Header { cpp } => {
+            say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
+            Ok(true)
+        }
+    };
+    match ending {
+        Ok(well) => ExitCode::from(u8::from(!well)),
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn list(harness: &Harness, selection: &Selection) -> Ending {
+    let chosen = selection.read(harness)?;
+    chosen.refuse()?;
+    chosen.cases.iter().for_each(|(case, _)| say(&case.test_name()));
+    Ok(true)
+}
+
+/// Prints a line. A closed pipe, as in `nnparity list | head`, is no error.
+fn say(text: &str) {
+    let _ = writeln!(anstream::stdout(), "{text}");
+}

@@ -1,0 +1,79 @@
+//! From the command's arguments to the cases that it works on.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::Harness;
+use crate::harness::{Options, Rerun, Runner, shell_word};
+use crate::report::counted;
+use crate::spec::{Case, Problem};
+
+#[derive(clap::Args)]
+pub(super) struct Selection {
+    /// Specs, or folders of them [default: ./specs if it exists, else the bundled suite]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+pub(super) struct Chosen {
+    /// Each with whether it is the bundled suite's.
+    pub cases: Vec<(Case, bool)>,
+    pub errors: Vec<Problem>,
+}
+
+impl Selection {
+    pub fn read(&self, harness: &Harness) -> Result<Chosen, String> {
+        let mut chosen = Chosen { cases: Vec::new(), errors: Vec::new() };
+        for listed in harness.spec_files(&self.paths, &self.options)? {
+            let reading = listed.file.read();
+            print_once("warning", &reading.warnings);
+            chosen.errors.extend(reading.errors);
+            let selected = reading.cases.into_iter().filter(|case| self.options.selects(&case.test_name()));
+            chosen.cases.extend(selected.map(|case| (case, listed.bundled)));
+        }
+        Ok(chosen)
+    }
+
+    /// Starts the sides. If one is bad, the errors of the specs are still listed.
+    pub fn runner(&self, harness: &Harness, chosen: &Chosen) -> Result<Runner, String> {
+        Runner::open(harness, self.options.clone(), self.rerun()).inspect_err(|_| {
+            print_once("error", &chosen.errors);
+        })
+    }
+
+    fn rerun(&self) -> Rerun {
+        let program = std::env::args_os().next().map_or("nnparity".into(), PathBuf::from);
+        let word = |path: &Path| shell_word(&path.to_string_lossy());
+        let mut words = vec![word(&program), "run".to_owned()];
+        words.extend(self.paths.iter().map(|path| word(path)));
+        words.extend(self.options.bundled.then(|| "--bundled".to_owned()));
+        words.extend(
+            self.options
+                .for_rerun()
+                .into_iter()
+                .map(|(flag, value)| format!("--{flag} {}", shell_word(&value))),
+        );
+        let start = words.join(" ");
+        Box::new(move |test| format!("{start} --exact --filter {}", shell_word(test)))
+    }
+}
+
+impl Chosen {
+    /// Lists every error, and fails if there is one.
+    pub fn refuse(&self) -> Result<(), String> {
+        match print_once("error", &self.errors) {
+            0 => Ok(()),
+            count => Err(format!("nothing ran: the specs have {}", counted(count, "error"))),
+        }
+    }
+}
+
+/// The cases that one entry expands to share its problems. Returns how many distinct ones there are.
+pub(super) fn print_once(label: &str, problems: &[Problem]) -> usize {
+    let mut seen = HashSet::new();
+    let distinct =
+        problems.iter().filter(|problem| seen.insert((&problem.source.path, problem.line, &problem.message)));
+    distinct.inspect(|problem| eprintln!("{label}: {problem}")).count()
+}

@@ -1,0 +1,122 @@
+//! The entry point for a `harness = false` test, and what the command shares with it.
+
+mod libtest;
+mod libtest_args;
+mod options;
+mod runner;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+pub(crate) use options::Options;
+#[cfg(feature = "cli")]
+pub(crate) use options::shell_word;
+pub(crate) use runner::{Rerun, Runner};
+
+use crate::side::{Side, Sides};
+
+/// Says which sides and specs to run, and runs them as tests or as a command.
+///
+/// ```no_run
+/// fn main() -> std::process::ExitCode {
+///     nnparity::Harness::new().specs("specs").test()
+/// }
+/// ```
+///
+/// Each side runs in a worker process, which is this program run again. So build the harness first
+/// thing in `main`, and give the test target `harness = false`.
+#[derive(Clone)]
+#[must_use]
+pub struct Harness {
+    pub(crate) sides: Sides,
+    subject: String,
+    reference: String,
+    specs: Vec<PathBuf>,
+    bundled: bool,
+}
+
+impl Default for Harness {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Harness {
+    /// Compares `rust` with `native`, on `./specs` if it exists and else on the bundled suite.
+    pub fn new() -> Self {
+        let (subject, reference) = ("rust".to_owned(), "native".to_owned());
+        Self { sides: Sides::default(), subject, reference, specs: Vec::new(), bundled: false }
+    }
+
+    /// Registers a side that `--subject NAME` and `--reference NAME` can choose.
+    pub fn side<S: Side + 'static>(
+        mut self,
+        name: &str,
+        make: impl Fn() -> S + Send + Sync + 'static,
+    ) -> Self {
+        self.sides.register(name, Arc::new(move || Box::new(make())));
+        self
+    }
+
+    /// Registers a side and makes it the subject.
+    pub fn subject<S: Side + 'static>(
+        self,
+        name: &str,
+        make: impl Fn() -> S + Send + Sync + 'static,
+    ) -> Self {
+        self.side(name, make).subject_named(name)
+    }
+
+    /// Registers a side and makes it the reference.
+    pub fn reference<S: Side + 'static>(
+        self,
+        name: &str,
+        make: impl Fn() -> S + Send + Sync + 'static,
+    ) -> Self {
+        self.side(name, make).reference_named(name)
+    }
+
+    /// Chooses the subject as `--subject` does: `native`, `lib:PATH` and so on.
+    pub fn subject_named(self, side: &str) -> Self {
+        Self { subject: side.to_owned(), ..self }
+    }
+
+    /// Chooses the reference as `--reference` does: `torch`, `recording:DIR` and so on.
+    pub fn reference_named(self, side: &str) -> Self {
+        Self { reference: side.to_owned(), ..self }
+    }
+
+    /// Makes a shared library that implements the C ABI the reference.
+    pub fn reference_library(self, path: impl AsRef<Path>) -> Self {
+        self.reference_named(&format!("lib:{}", path.as_ref().display()))
+    }
+
+    /// Adds a spec, or a folder of them. Under `cargo test`, paths start at the package's root.
+    pub fn specs(mut self, path: impl Into<PathBuf>) -> Self {
+        self.specs.push(path.into());
+        self
+    }
+
+    /// Adds the suite that ships in this crate. Cases that a side does not offer are ignored. Beside
+    /// other specs, its tests' names start with `bundled/`.
+    pub fn bundled(self) -> Self {
+        Self { bundled: true, ..self }
+    }
+
+    /// Runs each case as a test, taking libtest's arguments and the `NNPARITY_*` variables.
+    pub fn test(self) -> ExitCode {
+        self.sides.serve_if_worker();
+        libtest::main(&self).unwrap_or_else(|error| {
+            eprintln!("error: {error}");
+            ExitCode::from(101)
+        })
+    }
+
+    /// Runs the `nnparity` command line, with this harness's sides and specs as its defaults.
+    #[cfg(feature = "cli")]
+    pub fn cli(self) -> ExitCode {
+        self.sides.serve_if_worker();
+        crate::cli::main(&self)
+    }
+}

@@ -1,0 +1,98 @@
+//! The options of a run: flags for the command, and environment variables for both ways in.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::BoolishValueParser;
+
+#[derive(Clone, Debug, clap::Parser)]
+pub(crate) struct Options {
+    /// The side under test: rust, native, lib:PATH, torch or torch:FILE.py [default: rust]
+    #[arg(long, env = "NNPARITY_SUBJECT", value_name = "SIDE")]
+    pub subject: Option<String>,
+    /// The side that it is held against: one of those, or recording:DIR [default: native]
+    #[arg(long, env = "NNPARITY_REFERENCE", value_name = "SIDE")]
+    pub reference: Option<String>,
+    /// Use the suite that ships in the crate
+    #[arg(long, env = "NNPARITY_BUNDLED", value_parser = BoolishValueParser::new())]
+    pub bundled: bool,
+    /// Only cases whose test name holds this text; may be repeated
+    #[arg(long, env = "NNPARITY_FILTER", value_name = "TEXT")]
+    pub filter: Vec<String>,
+    /// A filter must be the whole test name
+    #[arg(long, env = "NNPARITY_EXACT", value_parser = BoolishValueParser::new())]
+    pub exact: bool,
+    /// How many cases to run at once [default: one for each core]
+    #[arg(long, env = "NNPARITY_JOBS", value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Draw other tensors
+    #[arg(long, env = "NNPARITY_SEED", value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// Refuse a case whose tensors are larger
+    #[arg(long, env = "NNPARITY_MAX_MEMORY", value_name = "SIZE", default_value = "8GiB", value_parser = size)]
+    pub max_memory: u64,
+    /// For one side on one case, worker start-up aside
+    #[arg(long, env = "NNPARITY_TIMEOUT", value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    pub timeout: Duration,
+    /// Do not fail on what a side does not support
+    #[arg(long, env = "NNPARITY_ALLOW_UNSUPPORTED", value_parser = BoolishValueParser::new())]
+    pub allow_unsupported: bool,
+    /// Use no worker processes, for a debugger
+    #[arg(long, env = "NNPARITY_IN_PROCESS", value_parser = BoolishValueParser::new())]
+    pub in_process: bool,
+    /// Save each failing case's inputs, state and both results there, as safetensors
+    #[arg(long, env = "NNPARITY_DUMP", value_name = "DIR")]
+    pub dump: Option<PathBuf>,
+    /// Write a JSON report
+    #[arg(long, env = "NNPARITY_REPORT_JSON", value_name = "FILE")]
+    pub report_json: Option<PathBuf>,
+    /// Write a JUnit XML report
+    #[arg(long, env = "NNPARITY_REPORT_JUNIT", value_name = "FILE")]
+    pub report_junit: Option<PathBuf>,
+    /// Write a Markdown table with one row for each module
+    #[arg(long, env = "NNPARITY_REPORT_TABLE", value_name = "FILE")]
+    pub report_table: Option<PathBuf>,
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    parse_size::parse_size(text).map_err(|error| format!("{error}; write a size such as 512MiB or 16GiB"))
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
+    seconds
+        .map(|seconds| Duration::from_secs_f64(seconds.min(YEAR)))
+        .ok_or("write a number above 0".to_owned())
+}
+
+impl Options {
+    pub fn selects(&self, test_name: &str) -> bool {
+        self.filter.is_empty() || self.filter.iter().any(|filter| matches(test_name, filter, self.exact))
+    }
+
+    /// The flags that a rerun needs to get the same verdict, each with its value.
+    pub fn for_rerun(&self) -> Vec<(&'static str, String)> {
+        let flags = [
+            ("subject", self.subject.clone()),
+            ("reference", self.reference.clone()),
+            ("seed", (self.seed != 0).then(|| self.seed.to_string())),
+            ("max-memory", (self.max_memory != 8 << 30).then(|| self.max_memory.to_string())),
+            (
+                "timeout",
+                (self.timeout.as_secs_f64() != 120.0).then(|| self.timeout.as_secs_f64().to_string()),
+            ),
+        ];
+        flags.into_iter().filter_map(|(flag, value)| Some((flag, value?))).collect()
+    }
+}
+
+pub(crate) fn matches(test_name: &str, filter: &str, exact: bool) -> bool {
+    if exact { test_name == filter } else { test_name.contains(filter) }
+}
+
+/// Text that a POSIX shell takes as one word.
+pub(crate) fn shell_word(text: &str) -> String {
+    shlex::try_quote(&text.replace('\0', "")).map_or_else(|_| String::new(), Into::into)
+}

@@ -1,0 +1,122 @@
+//! What both ways in share: the specs of a run, its engine, and its reports.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::{Harness, Options};
+use crate::check::{Engine, Settings, Status, Verdict};
+use crate::report::{self, Report, Row};
+use crate::spec::{self, Case, SpecFile};
+
+/// A spec, and whether it is the bundled suite's: there, `unsupported` fails nothing.
+pub(crate) struct Listed {
+    pub file: SpecFile,
+    pub bundled: bool,
+}
+
+/// Gives the command that reruns a test, from its name.
+pub(crate) type Rerun = Box<dyn Fn(&str) -> String + Send + Sync>;
+
+pub(crate) struct Runner {
+    pub engine: Engine,
+    pub options: Options,
+    sides: [String; 2],
+    rerun: Rerun,
+}
+
+impl Harness {
+    /// The specs at `paths`; with none, those given to the harness, else `./specs`, else the bundled suite.
+    pub(crate) fn spec_files(&self, paths: &[PathBuf], options: &Options) -> Result<Vec<Listed>, String> {
+        let (mut paths, mut bundled) = (paths.to_vec(), options.bundled);
+        if paths.is_empty() && !bundled {
+            (paths, bundled) = (self.specs.clone(), self.bundled);
+        }
+        if paths.is_empty() && !bundled {
+            paths.extend(Some(PathBuf::from("specs")).filter(|folder| folder.exists()));
+            bundled = paths.is_empty();
+        }
+        let own = if paths.is_empty() { Vec::new() } else { spec::discover(&paths)? };
+        let mut suite = if bundled { spec::bundled() } else { Vec::new() };
+        for file in suite.iter_mut().filter(|_| !own.is_empty()) {
+            file.name = format!("bundled/{}", file.name);
+        }
+        let listed = |bundled| move |file| Listed { file, bundled };
+        Ok(own.into_iter().map(listed(false)).chain(suite.into_iter().map(listed(true))).collect())
+    }
+}
+
+impl Runner {
+    pub fn open(harness: &Harness, options: Options, rerun: Rerun) -> Result<Self, String> {
+        let subject = options.subject.clone().unwrap_or_else(|| harness.subject.clone());
+        let reference = options.reference.clone().unwrap_or_else(|| harness.reference.clone());
+        for path in [&options.report_json, &options.report_junit, &options.report_table].into_iter().flatten()
+        {
+            can_write(path).map_err(|error| cannot_write(path, &error))?;
+        }
+        let settings = Settings {
+            subject: subject.clone(),
+            reference: reference.clone(),
+            seed: options.seed,
+            timeout: options.timeout,
+            max_memory: options.max_memory,
+            in_process: options.in_process,
+            dump: options.dump.clone(),
+        };
+        Ok(Self {
+            engine: Engine::open(&harness.sides, settings)?,
+            options,
+            sides: [subject, reference],
+            rerun,
+        })
+    }
+
+    pub fn row(&self, case: &Case, verdict: Verdict, bundled: bool) -> Row {
+        let fails = match verdict.status {
+            Status::Pass | Status::ExpectedMismatch | Status::Skipped => false,
+            Status::Unsupported => !bundled && !self.options.allow_unsupported,
+            _ => true,
+        };
+        let name = case.test_name();
+        let rerun = fails.then(|| (self.rerun)(&name));
+        Row {
+            message: report::message(case, &verdict, rerun.as_deref()),
+            name,
+            file: case.source.path.clone(),
+            line: case.line,
+            target: case.target.value.clone(),
+            kind: case.kind,
+            verdict,
+            fails,
+        }
+    }
+
+    pub fn report(&self, rows: Vec<Row>) -> Report {
+        let [subject, reference] = self.sides.clone();
+        Report { subject, reference, rows }
+    }
+
+    /// Writes each report that was asked for, to `place(its file)`.
+    pub fn write(&self, report: &Report, place: impl Fn(&Path) -> PathBuf) -> Result<(), String> {
+        let write = |path: &Option<PathBuf>, text: &dyn Fn() -> io::Result<String>| {
+            let Some(path) = path.as_deref().map(&place) else { return Ok(()) };
+            can_write(&path)
+                .and_then(|()| fs::write(&path, text()?))
+                .map_err(|error| cannot_write(&path, &error))
+        };
+        write(&self.options.report_json, &|| Ok(report::json(report)))?;
+        write(&self.options.report_junit, &|| report::junit(report).map_err(io::Error::other))?;
+        write(&self.options.report_table, &|| Ok(report::table(report)))
+    }
+}
+
+/// Makes the folder, so that a bad path shows before a long run and not after it.
+fn can_write(path: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    path.parent().map_or(Ok(()), fs::create_dir_all)
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> String {
+    format!("cannot write {}: {error}", path.display())
+}

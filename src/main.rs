@@ -1,0 +1,5 @@
+//! The `nnparity` command.
+
+fn main() -> std::process::ExitCode {
+    nnparity::Harness::new().cli()
+}

@@ -1,0 +1,54 @@
+//! The lines that end a run.
+
+use std::collections::BTreeMap;
+
+use super::{Report, Row, counted};
+use crate::check::Status;
+use crate::value::Map;
+
+/// The most lines of one kind, so that a side with three modules does not list all that it lacks.
+const MOST_LINES: usize = 20;
+
+/// What did not fail but should be seen, and then the count of each status.
+pub(crate) fn summary(report: &Report) -> String {
+    let mut lines = Vec::new();
+    for status in [Status::Pass, Status::Unsupported, Status::Skipped, Status::ExpectedMismatch] {
+        let mut remarks: Map<Vec<&str>> = Map::new();
+        for row in report.rows.iter().filter(|row| row.verdict.status == status && !row.fails) {
+            remarks_on(row).into_iter().for_each(|remark| remarks.entry(remark).or_default().push(&row.name));
+        }
+        let label = if status == Status::Pass { "note" } else { status.name() };
+        let most = if status == Status::Unsupported { MOST_LINES / 4 } else { MOST_LINES };
+        for (remark, names) in remarks.iter().take(most) {
+            let others =
+                if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+            lines.push(format!("{label}: {}{others}: {remark}", names[0]));
+        }
+        if remarks.len() > most {
+            lines.push(format!("{label}: {} more reasons; --report-json has them all", remarks.len() - most));
+        }
+    }
+
+    let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
+    report.rows.iter().for_each(|row| *counts.entry(row.verdict.status).or_default() += 1);
+    let counts: Vec<String> =
+        counts.iter().map(|(status, count)| format!("{count} {}", status.name())).collect();
+    let counts = if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) };
+    lines.push(format!(
+        "{} against {}, {}{counts}",
+        report.subject,
+        report.reference,
+        counted(report.rows.len(), "case")
+    ));
+    lines.join("\n")
+}
+
+fn remarks_on(row: &Row) -> Vec<String> {
+    let verdict = &row.verdict;
+    let reason = verdict.reason.as_deref().and_then(|reason| reason.lines().next());
+    match (reason, verdict.mismatches.first()) {
+        (Some(reason), Some(mismatch)) => vec![format!("`{}` differs, and {reason}", mismatch.what)],
+        (Some(reason), None) => vec![reason.to_owned()],
+        (None, _) => verdict.notes.clone(),
+    }
+}
