@@ -12,6 +12,8 @@ mod spec;
 mod value;
 
 pub use harness::Harness;
+pub use ndarray;
+pub use side::{Context, Layer, Port, ShownState};
 pub use value::{
     Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
     Value,

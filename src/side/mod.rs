@@ -1,10 +1,12 @@
 //! Sides: the interface, its implementations, and the worker processes that run them.
 
+#[cfg(feature = "build")]
 mod compile;
 mod interface;
 mod library;
 mod platform;
 mod pool;
+mod port;
 mod registry;
 pub(crate) mod rust;
 #[cfg(test)]
@@ -12,10 +14,12 @@ mod tests;
 mod torch;
 mod worker;
 
+#[cfg(feature = "build")]
 pub use compile::compile;
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 pub(crate) use pool::{Lease, Pool};
+pub use port::{Context, Layer, Port, ShownState};
 pub use registry::Sides;
 pub(crate) use rust::RustSide;
 

@@ -34,7 +34,7 @@ impl Args {
 
     /// An argument that must be there.
     pub fn get<T: FromValue>(&self, name: &str) -> Answer<T> {
-        let missing = || Fault::rejected(format_args!("the argument `{name}` is missing"));
+        let missing = || Fault::misread(format_args!("the argument `{name}` is missing"));
         let value = self.values.get(name).ok_or_else(missing)?;
         value.to().map_err(|fault| fault.about(format_args!("argument `{name}`")))
     }
@@ -79,7 +79,7 @@ impl FromValue for ModuleArg {
                 let args = Args { values: fields.get("args")?, positional: fields.get("positional")? };
                 Ok(Self { name: fields.get("module_name")?, args })
             }
-            _ => Err(Fault::rejected(format_args!("expected a module, found {value}"))),
+            _ => Err(Fault::misread(format_args!("expected a module, found {value}"))),
         }
     }
 }

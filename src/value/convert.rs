@@ -18,7 +18,7 @@ impl Value {
 }
 
 fn expected<T>(what: &str, value: &Value) -> Answer<T> {
-    Err(Fault::rejected(format_args!("expected {what}, found {value}")))
+    Err(Fault::misread(format_args!("expected {what}, found {value}")))
 }
 
 macro_rules! from_value {

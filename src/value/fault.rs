@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::DType;
+
 /// A result, or why there is none.
 pub type Answer<T> = Result<T, Fault>;
 
@@ -22,18 +24,40 @@ pub enum FaultKind {
 }
 
 /// Why a side gave no result.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 #[non_exhaustive]
 pub struct Fault {
     /// What kind of failure it is.
     pub kind: FaultKind,
     /// What to tell the user.
     pub message: String,
+    pub(crate) misread: Option<Misread>,
+}
+
+/// A value was not what its reader asked for. In the built-in sides that is the case's mistake; in a
+/// user's code it may as well be the reader's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Misread {
+    Value,
+    /// A floating tensor, as this other floating type.
+    Precision(DType),
+}
+
+/// Equal as any other process would see them.
+impl PartialEq for Fault {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind, &self.message) == (other.kind, &other.message)
+    }
 }
 
 impl Fault {
     pub(crate) fn new(kind: FaultKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), misread: None }
+    }
+
+    /// The rejection of a value that is missing, or not of the type asked for.
+    pub(crate) fn misread(message: impl fmt::Display) -> Self {
+        Self { misread: Some(Misread::Value), ..Self::rejected(message) }
     }
 
     /// The module, an option or the type is not implemented.
@@ -53,7 +77,7 @@ impl Fault {
 
     /// The same fault, saying first what it is about.
     pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
-        Self::new(self.kind, format_args!("{subject}: {}", self.message))
+        Self { message: format!("{subject}: {}", self.message), ..self }
     }
 }
 

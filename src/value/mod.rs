@@ -14,7 +14,7 @@ pub use args::{Args, ModuleArg};
 pub use convert::FromValue;
 pub(crate) use dtype::for_element;
 pub use dtype::{DType, Element};
-pub(crate) use fault::require;
+pub(crate) use fault::{Misread, require};
 pub use fault::{Answer, Fault, FaultKind};
 pub(crate) use layout::Layout;
 pub(crate) use storage::Storage;

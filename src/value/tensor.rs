@@ -8,7 +8,7 @@ use ndarray::{ArrayBase, ArrayD, ArrayViewD, Data, Dimension, IxDyn, ShapeBuilde
 use num_complex::Complex64;
 
 use super::dtype::Number;
-use super::{Answer, DType, Element, Fault, Storage, for_element};
+use super::{Answer, DType, Element, Fault, Misread, Storage, for_element};
 
 /// An immutable, strided view of shared memory. Cloning copies no elements.
 #[derive(Clone)]
@@ -184,7 +184,12 @@ impl Tensor {
     /// An ndarray view with the tensor's real strides. `T` must be its type: nothing is converted.
     pub fn view<T: Element>(&self) -> Answer<ArrayViewD<'_, T>> {
         if self.dtype != T::DTYPE {
-            return Err(Fault::broke(format_args!("a {} tensor was read as {}", self.dtype, T::DTYPE)));
+            let misread =
+                (self.dtype.is_floating() && T::DTYPE.is_floating()).then_some(Misread::Precision(T::DTYPE));
+            return Err(Fault {
+                misread,
+                ..Fault::broke(format_args!("a {} tensor was read as {}", self.dtype, T::DTYPE))
+            });
         }
         Ok(self.typed_view())
     }

@@ -1,0 +1,5 @@
+fn main() -> std::io::Result<()> {
+    let library = nnparity::side::compile("reference", &["reference.cpp"], &[])?;
+    println!("cargo::rustc-env=REFERENCE={}", library.display());
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! A user's layer, with what it was given and what it has read of that.
+
+use std::any::Any;
+use std::collections::{HashMap, HashSet};
+
+use super::context::{Context, Notes};
+use super::{Constructor, Layer, ShownState};
+use crate::side::{Build, Call, CallId, Called, Gradients, Host, NoHost};
+use crate::value::{Answer, Fault, Mode, State, Tensor};
+
+pub(super) struct Instance {
+    /// A fault if it needs state and was given none. That waits for a call, because a reference is first
+    /// built without state, only to ask what state it has.
+    layer: Answer<Box<dyn Layer>>,
+    build: Build,
+    mode: Mode,
+    read_args: HashSet<String>,
+    read_state: HashSet<String>,
+    /// Each call that a backward pass may follow, with what it saved.
+    calls: HashMap<CallId, (Call, Vec<Box<dyn Any>>)>,
+}
+
+impl Instance {
+    pub fn new(build: &Build, new: &Constructor) -> Answer<Self> {
+        let call = Call { seed: build.seed, ..Call::default() };
+        let (layer, notes) = Context::run(build, &call, &[], Notes::default(), &mut NoHost, new);
+        let layer = if notes.lacked_state { layer } else { Ok(layer?) };
+        let Notes { read_constructor_args: read_args, read_state, .. } = notes;
+        Ok(Self {
+            layer,
+            build: build.clone(),
+            mode: Mode::Train,
+            read_args,
+            read_state,
+            calls: HashMap::new(),
+        })
+    }
+
+    pub fn forward(&mut self, id: CallId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
+        let layer = self.layer.as_mut().map_err(|fault| fault.clone())?;
+        self.mode = call.mode.unwrap_or(self.mode);
+        let call = Call { mode: Some(self.mode), ..call.clone() };
+        let (output, notes) =
+            Context::run(&self.build, &call, &[], Notes::default(), host, |cx| layer.forward(cx));
+        // Whatever it answered, it was to another question.
+        if !notes.read_method && !["", "forward"].contains(&call.path.as_str()) {
+            return Err(Fault::unsupported(format_args!(
+                "`call: {}` needs a layer that looks at `Context::method`",
+                call.path
+            )));
+        }
+        self.read_args.extend(notes.read_constructor_args);
+        self.read_state.extend(notes.read_state);
+        let unread_built = self.build.args.values.keys().filter(|name| !self.read_args.contains(*name));
+        let unread_given = call.args.values.keys().filter(|name| !notes.read_call_args.contains(*name));
+        let state_names = self.build.state.iter().flat_map(State::keys);
+        let called = Called {
+            changed: notes.changed,
+            unread_args: unread_built.chain(unread_given).cloned().collect(),
+            unread_state: state_names.filter(|name| !self.read_state.contains(*name)).cloned().collect(),
+            ..Called::new(id, output?)
+        };
+        if call.grad {
+            self.calls.insert(id, (call, notes.saved));
+        }
+        Ok(called)
+    }
+
+    pub fn backward(
+        &mut self,
+        id: CallId,
+        upstream: &[Tensor],
+        host: &mut dyn Host,
+    ) -> Answer<Option<Gradients>> {
+        let layer = self.layer.as_mut().map_err(|fault| fault.clone())?;
+        let (call, saved) = self.calls.remove(&id).ok_or_else(|| Fault::broke("there is no such call"))?;
+        let notes = Notes { saved, gradients: Some(Gradients::default()), ..Notes::default() };
+        let (done, notes) = Context::run(&self.build, &call, upstream, notes, host, |cx| layer.backward(cx));
+        done.map(|()| notes.gradients)
+    }
+
+    pub fn state(&self) -> Answer<Option<State>> {
+        let mut shown = ShownState(State::new());
+        if let Ok(layer) = &self.layer {
+            layer.show_state(&mut shown)?;
+        }
+        Ok(Some(shown.0).filter(|state| !state.is_empty()))
+    }
+}
