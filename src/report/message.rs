@@ -12,11 +12,12 @@ const MISMATCHES_IN_FULL: usize = 6;
 /// `rerun` is the command that runs this case alone, if it failed.
 pub(crate) fn message(case: &Case, verdict: &Verdict, rerun: Option<&str>) -> String {
     let mut lines = vec![format!("--> {}:{}", case.source.path.display(), case.line)];
-    let (shown, rest) = verdict.mismatches.split_at(verdict.mismatches.len().min(MISMATCHES_IN_FULL));
+    let mismatches = attributed(&verdict.mismatches);
+    let (shown, rest) = mismatches.split_at(mismatches.len().min(MISMATCHES_IN_FULL));
     lines.extend(verdict.reason.clone());
-    lines.extend(shown.iter().map(describe));
+    lines.extend(shown.iter().map(|(mismatch, who)| describe(mismatch, who)));
     if !rest.is_empty() {
-        let names: Vec<&str> = rest.iter().take(12).map(|mismatch| mismatch.what.as_str()).collect();
+        let names: Vec<&str> = rest.iter().take(12).map(|(mismatch, _)| mismatch.what.as_str()).collect();
         let ellipsis = if rest.len() > names.len() { ", ..." } else { "" };
         lines.push(format!("and {} more: {}{ellipsis}", rest.len(), names.join(", ")));
     }
@@ -33,8 +34,20 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn describe(mismatch: &Mismatch) -> String {
-    let Mismatch { what, step, role, standard, difference } = mismatch;
+/// Each mismatch with whose it is. One that both sides have is given once.
+fn attributed(mismatches: &[Mismatch]) -> Vec<(&Mismatch, String)> {
+    let mut found: Vec<(&Mismatch, String)> = Vec::new();
+    for mismatch in mismatches {
+        match found.iter_mut().find(|(earlier, _)| describe(earlier, "") == describe(mismatch, "")) {
+            Some((_, who)) => *who = "both sides".to_owned(),
+            None => found.push((mismatch, mismatch.role.to_string())),
+        }
+    }
+    found
+}
+
+fn describe(mismatch: &Mismatch, role: &str) -> String {
+    let Mismatch { what, step, standard, difference, .. } = mismatch;
     let step = step.map(|step| format!(" (step {step})")).unwrap_or_default();
     let standard = match standard {
         Standard::Reference => "reference",
@@ -45,7 +58,7 @@ fn describe(mismatch: &Mismatch) -> String {
         Difference::Unlike { aspect, actual, wanted } => {
             format!("the {aspect} differs: {role} {}, {standard} {}", shortened(actual), shortened(wanted))
         }
-        Difference::Elements(elements) => describe_elements(elements, &role.to_string(), standard),
+        Difference::Elements(elements) => describe_elements(elements, role, standard),
     };
     format!("{what}{step}: {details}")
 }

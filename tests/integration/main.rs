@@ -1,0 +1,5 @@
+//! Tests of the built command, one module for each topic.
+
+mod command;
+mod messages;
+mod support;
