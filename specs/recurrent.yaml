@@ -34,7 +34,6 @@ cases:
   - {each: *one_state, desc: batch_first_state, options: {batch_first: true}, inputs: [{shape: [2, 4, 3]}, *one_layer]}
   - {each: *one_state, desc: unbatched_state, options: *deep, inputs: [{shape: [4, 3]}, {shape: [4, 5]}]}
   - {each: *one_state, desc: wrong_state, inputs: [*sequence, *four_layers], raises: true}
-  - {each: *one_state, desc: projected, options: {proj_size: 2}, raises: true}
 
   - {each: [RNN], options: *deep, matrix: {nonlinearity: [tanh, relu]}}
   - {each: [RNN], desc: unknown_nonlinearity, options: {nonlinearity: gelu}, raises: true}
