@@ -9,6 +9,8 @@ mod layers;
 mod shaped;
 mod signature;
 mod slot;
+#[cfg(test)]
+mod tests;
 mod window;
 
 use std::sync::LazyLock;
