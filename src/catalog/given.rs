@@ -27,9 +27,7 @@ impl<'a> Given<'a> {
     pub fn new(entry: &'a Entry, constructor: &Args, call: &Args, dtype: DType) -> Answer<Self> {
         let constructor = entry.constructor.bind(constructor.clone()).map_err(rejection)?;
         let call = entry.call.bind(call.clone()).map_err(rejection)?;
-        let named =
-            entry.constructor.parameter("dtype").map_or(Ok(None), |_| constructor.optional("dtype"))?;
-        Ok(Self { entry, constructor, call, dtype: named.unwrap_or(dtype) })
+        Ok(Self { entry, constructor, call, dtype })
     }
 
     /// The argument of the call or the constructor with this name, else its default.

@@ -16,7 +16,7 @@ pub(super) fn definitions() -> Vec<Definition> {
 }
 
 fn cosine_similarity(given: &Given) -> Answer<Value> {
-    let pairs = given.tensor("x1")?.with(&given.tensor("x2")?)?;
+    let pairs = of_one_type(given, given.tensor("x1")?.with(&given.tensor("x2")?)?)?;
     pairs.reduced(&[given.axis("dim", &pairs)?], false).value()
 }
 

@@ -47,8 +47,7 @@ fn table(given: &Given) -> Answer<Vec<Slot>> {
     let shape = [given.get("num_embeddings")?, given.get("embedding_dim")?];
     valid_padding(given, shape[0])?;
     given.expect_shape("_weight", &shape)?;
-    let dtype = given.optional::<Shaped>("_weight")?.map_or(given.dtype, |weight| weight.dtype);
-    Ok(vec![parameter("weight", &shape).typed(dtype).trained(!given.flag("_freeze")?)])
+    Ok(vec![parameter("weight", &shape).trained(!given.flag("_freeze")?)])
 }
 
 /// The indices and the table.

@@ -72,7 +72,7 @@ fn functions() -> Vec<Definition> {
         function("binary_cross_entropy(input, target, weight=None, @reduction)", same_shapes),
         function(
             "binary_cross_entropy_with_logits(input, target, weight=None, @reduction, pos_weight=None)",
-            with_logits,
+            same_shapes,
         ),
         function("cosine_embedding_loss(input1, input2, target, margin=0, @reduction)", cosine_embedding),
         function(
@@ -90,7 +90,7 @@ fn functions() -> Vec<Definition> {
             "gaussian_nll_loss(input, target, var, full=False, eps=1e-6, reduction='mean')",
             element_wise,
         ),
-        function("hinge_embedding_loss(input, target, margin=1.0, @reduction)", hinge_embedding),
+        function("hinge_embedding_loss(input, target, margin=1.0, @reduction)", element_wise),
         function("huber_loss(input, target, reduction='mean', delta=1.0, weight=None)", element_wise),
         function("kl_div(input, target, @reduction, log_target=False)", element_wise),
         function("l1_loss(input, target, @reduction, weight=None)", element_wise),
@@ -120,7 +120,7 @@ fn functions() -> Vec<Definition> {
             element_wise,
         ),
         function("smooth_l1_loss(input, target, @reduction, beta=1.0)", element_wise),
-        function("soft_margin_loss(input, target, @reduction)", soft_margin),
+        function("soft_margin_loss(input, target, @reduction)", element_wise),
         function(
             "triplet_margin_loss(anchor, positive, negative, margin=1.0, p=2, eps=1e-6, swap=False, @reduction)",
             triplet,
@@ -135,13 +135,14 @@ fn functions() -> Vec<Definition> {
 
 /// One loss for each element of `losses`, or one for them all. The deprecated flags win over `reduction`.
 fn reduced(given: &Given, losses: &Shaped) -> Answer<Value> {
+    let scores = given.tensor(given.entry.call.parameters()[0].name)?;
     let each = if given.has("size_average") || given.has("reduce") {
         given.optional("reduce")? == Some(false)
     } else {
         let known = ["none", "mean", "sum", "elementwise_mean", "batchmean"];
         given.choice("reduction", &known[..if given.entry.name == "kl_div" { 5 } else { 4 }])? == "none"
     };
-    losses.typed(floating(given, losses).dtype.real()).resized(&[if each { &losses.shape } else { &[] }])
+    of_one_type(given, scores)?.resized(&[if each { &losses.shape } else { &[] }])
 }
 
 fn element_wise(given: &Given) -> Answer<Value> {
@@ -154,28 +155,11 @@ fn same_shapes(given: &Given) -> Answer<Value> {
     reduced(given, &input)
 }
 
-/// PyTorch computes this one in the target's type.
-fn with_logits(given: &Given) -> Answer<Value> {
-    given.expect_shape("target", &given.tensor("input")?.shape)?;
-    reduced(given, &given.tensor("target")?)
-}
-
-fn soft_margin(given: &Given) -> Answer<Value> {
-    let input = given.tensor("input")?;
-    broadcast(&input.shape, &given.tensor("target")?.shape)?;
-    reduced(given, &input)
-}
-
-fn hinge_embedding(given: &Given) -> Answer<Value> {
-    let input = given.tensor("input")?;
-    reduced(given, &input.with(&given.tensor("target")?)?.typed(input.dtype))
-}
-
 fn cosine_embedding(given: &Given) -> Answer<Value> {
     let target = given.ranked("target", &[0, 1])?;
     let ranks = [target.rank() + 1];
     let pairs = given.ranked("input1", &ranks)?.with(&given.ranked("input2", &ranks)?)?;
-    reduced(given, &pairs.reduced(&[target.rank()], false).with(&target)?.typed(pairs.dtype))
+    reduced(given, &pairs.reduced(&[target.rank()], false).with(&target)?)
 }
 
 /// Classes lie along the second axis, or the only one. The target holds indices, or else probabilities.
@@ -184,7 +168,7 @@ fn over_classes(given: &Given, scores: &Shaped, probabilities: bool) -> Answer<V
     let losses = scores.reduced(&[axis], false);
     given.expect_shape("weight", &[scores.shape[axis]])?;
     if probabilities && target.shape == scores.shape {
-        return reduced(given, &losses.typed(shaped::promote(scores.dtype, target.dtype)));
+        return reduced(given, &losses);
     }
     require!(
         !target.dtype.is_floating(),
@@ -234,7 +218,7 @@ fn rows(given: &Given) -> Answer<Shaped> {
 fn multi_margin(given: &Given) -> Answer<Value> {
     let (rows, target) = (rows(given)?, given.ranked("target", &[0, 1])?);
     require!(target.numel() == rows.numel(), "{target} is not one class for each of {} rows", rows.numel());
-    reduced(given, &target.typed(rows.dtype))
+    reduced(given, &target)
 }
 
 fn multilabel_margin(given: &Given) -> Answer<Value> {

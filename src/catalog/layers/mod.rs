@@ -62,6 +62,17 @@ fn floating(given: &Given, tensor: &Shaped) -> Shaped {
     tensor.typed(if tensor.dtype.is_floating() { tensor.dtype } else { given.dtype.real() })
 }
 
+/// Gives up unless a result and all floating arguments are of one real floating type. Layers that are
+/// made of several operations promote mixed types each in its own way.
+fn of_one_type(given: &Given, result: Shaped) -> Answer<Shaped> {
+    let mut types = given.call.tensors().into_iter().map(|(_, tensor)| tensor.dtype());
+    let real = result.dtype.is_floating() && !result.dtype.is_complex();
+    if real && types.all(|dtype| dtype == result.dtype || !dtype.is_floating()) {
+        return Ok(result);
+    }
+    Err(Fault::unsupported(format_args!("{} has no rule for these types", given.entry.name)))
+}
+
 /// The tensor in the type that the `dtype` argument names, if there is one.
 fn converted(given: &Given, tensor: &Shaped) -> Answer<Shaped> {
     Ok(tensor.typed(given.optional("dtype")?.unwrap_or(tensor.dtype)))

@@ -39,7 +39,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("layer_norm(input, normalized_shape, weight=None, bias=None, eps=1e-5)", trailing),
         function("rms_norm(input, normalized_shape, weight=None, eps=None)", trailing),
         function("local_response_norm(input, size, alpha=1e-4, beta=0.75, k=1.0)", |given| {
-            given.at_least("input", 3)?.value()
+            floating(given, &given.at_least("input", 3)?).value()
         }),
     ]
 }

@@ -46,9 +46,9 @@ pub(super) fn definitions() -> Vec<Definition> {
         )
         .ranks(2..=3)
         .random(fractional_law),
-        function("lp_pool#d(input, norm_type, kernel_size, stride=None, ceil_mode=False)", sliding),
-        function(
-            "max_pool#d(input, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False, \
+        function("lp_pool#d(input, norm_type, kernel_size, stride=None, ceil_mode=False)", |given| floating(given, &sliding(given)?.to()?).value()),
+function(
+"max_pool#d(input, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False, \
              return_indices=False)",
             sliding,
         ),

@@ -38,7 +38,8 @@ fn every_name_is_there_once() {
 #[test]
 fn a_huge_input_takes_no_memory() {
     let layers = [layer("Conv2d", integers(&[3, 64, 7, 2, 3])), layer("MaxPool2d", integers(&[3, 2, 1]))];
-    let output = |shape| module("Sequential").output(&positional(&layers), &positional(&[tensor(shape)]), DType::F32);
+    let output =
+        |shape| module("Sequential").output(&positional(&layers), &positional(&[tensor(shape)]), DType::F32);
     assert_eq!(output(&[100_000, 3, 4096, 4096]).unwrap().to_string(), "f32[100000, 64, 1024, 1024]");
     assert_eq!(
         output(&[2, 4, 9, 9]).unwrap_err().message,
@@ -69,7 +70,8 @@ fn state_tells_parameters_from_buffers() {
 
 #[test]
 fn a_module_is_a_function_call_where_its_options_allow() {
-    let call = |name, options: &[(&str, Value)]| module(name).function_call(&keywords(options), &["input"]).unwrap();
+    let call =
+        |name, options: &[(&str, Value)]| module(name).function_call(&keywords(options), &["input"]).unwrap();
     let features = ("num_features", Value::Int(3));
     let tracked = call("BatchNorm1d", std::slice::from_ref(&features)).unwrap();
     assert_eq!((tracked.function.name, tracked.counter), ("batch_norm", Some("num_batches_tracked")));
@@ -91,8 +93,14 @@ fn randomness_follows_the_mode_and_shows_through_containers() {
     let input = positional(&[tensor(&[2, 3, 4])]);
     let law = |name, options: &Args, mode| module(name).law(options, &input, mode);
     let none = Args::default();
-    assert_eq!(law("Dropout1d", &none, Mode::Train), Some(Law::Dropout { p: 0.5, drawn_axes: 2, alpha: false }));
-    assert_eq!(law("Dropout3d", &none, Mode::Train), Some(Law::Dropout { p: 0.5, drawn_axes: 1, alpha: false }));
+    assert_eq!(
+        law("Dropout1d", &none, Mode::Train),
+        Some(Law::Dropout { p: 0.5, drawn_axes: 2, alpha: false })
+    );
+    assert_eq!(
+        law("Dropout3d", &none, Mode::Train),
+        Some(Law::Dropout { p: 0.5, drawn_axes: 1, alpha: false })
+    );
     assert_eq!(law("Dropout", &none, Mode::Eval), None);
     assert_eq!(law("Dropout", &integers(&[1]), Mode::Train), None);
     let layers = positional(&[layer("ReLU", none.clone()), layer("RReLU", none.clone())]);

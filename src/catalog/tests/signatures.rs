@@ -19,7 +19,8 @@ fn described(parameter: &Parameter) -> Json {
 fn signatures_and_defaults_are_pytorchs() {
     let python = std::env::var_os("NNPARITY_PYTHON").unwrap_or("python3".into());
     let names = entries().iter().map(|entry| entry.name);
-    let printed = Command::new(python).args(["-c", include_str!("signatures.py")]).args(names).output().unwrap();
+    let printed =
+        Command::new(python).args(["-c", include_str!("signatures.py")]).args(names).output().unwrap();
     assert!(printed.status.success(), "{}", String::from_utf8_lossy(&printed.stderr));
     let theirs: Vec<[Option<Vec<Json>>; 2]> = serde_json::from_slice(&printed.stdout).unwrap();
 
