@@ -23,7 +23,7 @@ pub(super) fn parameter(name: &str, shape: &[Size]) -> Slot {
 }
 
 pub(super) fn buffer(name: &str, shape: &[Size]) -> Slot {
-    parameter(name, shape).trained(false)
+    Slot { trained: false, ..parameter(name, shape) }
 }
 
 /// The weight and bias of a `Linear` at `path`.
@@ -48,7 +48,8 @@ pub(super) fn listable(count: Size) -> Answer<usize> {
 
 pub(super) fn placeholders(slots: Vec<Slot>, dtype: DType) -> Answer<State> {
     let tensors = slots.into_iter().filter(|slot| slot.present).map(|slot| {
-        let shaped = Shaped { dtype: if slot.dtype.is_floating() { dtype } else { slot.dtype }, shape: slot.shape };
+        let shaped =
+            Shaped { dtype: if slot.dtype.is_floating() { dtype } else { slot.dtype }, shape: slot.shape };
         let tensor = shaped.placeholder().map_err(|fault| fault.about(&slot.name))?;
         Ok((slot.name, tensor.with_requires_grad(slot.trained)))
     });
@@ -58,10 +59,6 @@ pub(super) fn placeholders(slots: Vec<Slot>, dtype: DType) -> Answer<State> {
 impl Slot {
     pub fn only_if(self, present: bool) -> Self {
         Self { present, ..self }
-    }
-
-    pub fn trained(self, trained: bool) -> Self {
-        Self { trained, ..self }
     }
 
     pub fn typed(self, dtype: DType) -> Self {

@@ -47,7 +47,7 @@ fn table(given: &Given) -> Answer<Vec<Slot>> {
     let shape = [given.get("num_embeddings")?, given.get("embedding_dim")?];
     valid_padding(given, shape[0])?;
     given.expect_shape("_weight", &shape)?;
-    Ok(vec![parameter("weight", &shape).trained(!given.flag("_freeze")?)])
+    Ok(vec![parameter("weight", &shape)])
 }
 
 /// The indices and the table.

@@ -110,8 +110,7 @@ fn fractional(given: &Given) -> Answer<Value> {
     } else {
         resampling::scaled(old, &given.per_axis("output_ratio", rank)?)
     };
-    for ((window, size), old) in windows(given)?.iter().zip(&sizes).zip(old) {
-        let kernel = window.kernel;
+    for ((kernel, size), old) in given.per_axis::<Size>("kernel_size", rank)?.iter().zip(&sizes).zip(old) {
         require!(size + kernel - 1 <= *old, "{size} windows of {kernel} do not fit in an axis of {old}");
     }
     pooled(given, &input, &sizes)

@@ -79,6 +79,10 @@ fn pixel_unshuffle(given: &Given) -> Answer<Value> {
         image[1] % factor == 0 && image[2] % factor == 0,
         "the sides of {input} are no multiples of {factor}"
     );
+    // PyTorch returns an empty input as it is.
+    if input.numel() == 0 {
+        return input.value();
+    }
     input.resized(&[batch, &[product(&[image[0], factor, factor]), image[1] / factor, image[2] / factor]])
 }
 
