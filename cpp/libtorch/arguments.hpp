@@ -39,8 +39,8 @@ class Arguments {
   template <class T>
   void read(const std::string& name, T& option) {
     const nnp_value* value = find(name);
-    if (value && (value->kind != NNP_NONE || is_optional(Type<T>{})))
-      option = convert(*value, name, Type<T>{});
+    bool none_is_default = std::is_same_v<T, Tensor> || name == "stride" || name == "kdim" || name == "vdim";
+    if (value && !(value->kind == NNP_NONE && none_is_default)) option = convert(*value, name, Type<T>{});
   }
 
   template <class T>
@@ -81,15 +81,6 @@ class Arguments {
  private:
   template <class T>
   struct Type {};
-
-  template <class T>
-  static bool is_optional(Type<T>) {
-    return false;
-  }
-  template <class T>
-  static bool is_optional(Type<std::optional<T>>) {
-    return true;
-  }
 
   static bool is_list(const nnp_value& value) { return value.kind == NNP_LIST || value.kind == NNP_TUPLE; }
 
