@@ -1,0 +1,119 @@
+//! What a function sees while it runs.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
+
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::var::count;
+use super::{Module, Operand, Operands, Var};
+use crate::value::{Answer, DType, join_path};
+
+/// Stands in for every call of a submodule, to watch it or to run it elsewhere.
+pub(crate) trait Interceptor {
+    /// `module.forward(path, args, context)` is the call itself.
+    fn call(&self, module: &Module, path: &str, args: &Operands, context: &Context) -> Answer<Operand>;
+}
+
+/// What the whole of one forward pass shares.
+pub(crate) struct Context<'a> {
+    /// The type of a floating tensor that is made from nothing.
+    pub dtype: DType,
+    /// The type that defaults such as RMSNorm's `eps` follow.
+    pub case_dtype: DType,
+    pub training: Cell<bool>,
+    pub interceptor: Option<&'a dyn Interceptor>,
+    random: RefCell<ChaCha8Rng>,
+    /// Variables are immutable, so an in-place change is a note of the old and the new one.
+    changes: RefCell<Vec<(Var, Var)>>,
+}
+
+impl Context<'_> {
+    pub fn new(dtype: DType, case_dtype: DType, training: bool, seed: u64) -> Self {
+        Self {
+            dtype: dtype.real(),
+            case_dtype,
+            training: training.into(),
+            interceptor: None,
+            random: ChaCha8Rng::seed_from_u64(seed).into(),
+            changes: RefCell::default(),
+        }
+    }
+
+    /// Changes a variable, and every view of its elements, in place.
+    pub(super) fn overwrite(&self, old: &Var, new: &Var) {
+        if !old.shares_elements(new) {
+            self.changes.borrow_mut().push((old.clone(), new.clone()));
+        }
+    }
+
+    /// What a variable has become, if it was changed in place.
+    pub fn changed(&self, var: &Var) -> Option<Var> {
+        let mut latest = None;
+        for (old, new) in self.changes.borrow().iter() {
+            if old.shares_elements(latest.as_ref().unwrap_or(var)) {
+                latest = Some(new.clone());
+            }
+        }
+        latest?.cast(var.dtype()).reshape(var.shape()).ok()
+    }
+
+    pub fn current(&self, var: &Var) -> Var {
+        self.changed(var).unwrap_or_else(|| var.clone())
+    }
+
+    /// A tensor of `transform(u)`, for independent `u` that are uniform in [0, 1).
+    pub(super) fn draw(&self, dtype: DType, shape: &[usize], transform: &dyn Fn(f64) -> f64) -> Answer<Var> {
+        let mut random = self.random.borrow_mut();
+        Ok(Var::from_reals(dtype, shape, (0..count(shape)?).map(|_| transform(random.random())).collect()))
+    }
+}
+
+/// One call of a function. For a module, its options, its state and `training` are arguments too.
+pub(super) struct Call<'a> {
+    pub args: Operands,
+    pub context: &'a Context<'a>,
+    pub module: &'a Module,
+    pub path: &'a str,
+}
+
+impl Deref for Call<'_> {
+    type Target = Operands;
+
+    fn deref(&self) -> &Operands {
+        &self.args
+    }
+}
+
+impl Call<'_> {
+    /// The same call with other arguments.
+    pub fn with_args(&self, args: Operands) -> Self {
+        Self { args, ..*self }
+    }
+
+    /// The same call with a tensor added or replaced.
+    pub fn with_tensor(&self, name: &str, var: Var) -> Self {
+        self.with_args(self.args.clone().with(name, var))
+    }
+
+    pub fn has_child(&self, name: &str) -> bool {
+        self.module.children.contains_key(name)
+    }
+
+    pub fn call_child(&self, name: &str, args: &Operands) -> Answer<Operand> {
+        self.module.descendant(name)?.call(&join_path(self.path, name), args, self.context)
+    }
+
+    /// Calls a submodule that takes these tensors by position and returns one.
+    pub fn apply_child(&self, name: &str, inputs: &[&Var]) -> Answer<Var> {
+        let args =
+            self.module.descendant(name)?.positional(inputs.iter().map(|&input| input.clone().into()))?;
+        self.call_child(name, &args)?.tensor()
+    }
+
+    /// A submodule's parameter, for a module that uses it without calling the submodule.
+    pub fn child_state(&self, child: &str, name: &str) -> Answer<Option<Var>> {
+        Ok(self.module.descendant(child)?.state.get(name).map(|held| self.context.current(&held.var)))
+    }
+}

@@ -1,0 +1,11 @@
+//! Differentiable operations on variables: what the layers are composed of.
+
+mod elementwise;
+mod product;
+mod reduce;
+mod shape;
+mod windows;
+
+pub(super) use elementwise::{larger, result_type, sign, smaller};
+pub(super) use shape::{broadcast_shapes, strided_positions};
+pub(super) use windows::{Sliding, Windows};
