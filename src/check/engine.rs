@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::draw::{Seed, draw_trial};
 use super::dump::dump;
 use super::judge::shape_difference;
+use super::recording::{Recordings, Renew};
 use super::resolve::{case_dtype, left_out, names_used, offers, outline, unknown_names};
 use super::settle::{Outcome, Party, settle};
 use super::verdict::{Mismatch, Role, Standard, Status, Verdict};
@@ -22,12 +23,16 @@ pub(crate) struct Settings {
     pub max_memory: u64,
     pub in_process: bool,
     pub dump: Option<PathBuf>,
+    /// Where to record the reference, instead of comparing it with the subject.
+    pub record: Option<PathBuf>,
 }
 
 pub(crate) struct Engine {
     settings: Settings,
     subject: Pool,
     reference: Pool,
+    /// What is recorded into, or else what stands for the reference.
+    recordings: Option<Recordings>,
 }
 
 /// What can be said of a case without running it.
@@ -40,14 +45,38 @@ pub(crate) struct Inspection {
 }
 
 impl Engine {
-    pub fn open(sides: &Sides, settings: Settings) -> Result<Self, String> {
+    pub fn open(sides: &Sides, settings: Settings, renew: Renew) -> Result<Self, String> {
         let open = |name: &str| Pool::open(sides, name, settings.in_process, settings.timeout);
+        if let Some(folder) = &settings.record {
+            let reference = open(&settings.reference)?;
+            let subject = Pool::absent("", reference.description().clone(), "only the reference is recorded");
+            let recordings = Some(Recordings::create(folder, &settings.reference, renew)?);
+            return Ok(Self { subject, reference, recordings, settings });
+        }
+        if let Some(folder) = settings.reference.strip_prefix("recording:").filter(|path| !path.is_empty()) {
+            let recordings = Recordings::open(folder.as_ref(), renew);
+            let (subject, reference) = (open(&settings.subject)?, recordings.stand_in());
+            return Ok(Self { subject, reference, recordings: Some(recordings), settings });
+        }
         let (subject, reference) = std::thread::scope(|scope| {
             let subject = scope.spawn(|| open(&settings.subject));
             let reference = open(&settings.reference);
             (subject.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), reference)
         });
-        Ok(Self { subject: subject?, reference: reference?, settings })
+        Ok(Self { subject: subject?, reference: reference?, recordings: None, settings })
+    }
+
+    pub fn recordings(&self) -> Option<&Recordings> {
+        self.recordings.as_ref()
+    }
+
+    /// The recordings that stand for the reference, if any do.
+    fn replayed(&self) -> Option<&Recordings> {
+        self.recordings().filter(|_| self.settings.record.is_none())
+    }
+
+    fn runs(&self, role: Role) -> bool {
+        if role == Role::Subject { self.settings.record.is_none() } else { self.replayed().is_none() }
     }
 
     fn offers(&self) -> [&Description; 2] {
@@ -62,9 +91,11 @@ impl Engine {
         let dtype = case_dtype(case, self.offers());
         let roles = [Role::Subject, Role::Reference].into_iter().zip(self.offers());
         let lack = roles
+            .filter(|(role, _)| self.runs(*role))
             .filter_map(|(role, offer)| Some(format!("the {role} {}", lack(case, dtype, offer)?)))
             .next();
-        lack.or_else(|| unimplemented_key(case)).map(|reason| Verdict::because(Status::Unsupported, reason))
+        lack.or_else(|| unimplemented_key(case).filter(|_| self.runs(Role::Subject)))
+            .map(|reason| Verdict::because(Status::Unsupported, reason))
     }
 
     fn skipped(&self, case: &Case) -> Option<String> {
@@ -77,7 +108,9 @@ impl Engine {
         if let Some(reason) = self.skipped(case) {
             return Inspection { verdict: Verdict::because(Status::Skipped, reason), ..found };
         }
-        found.errors = unknown_names(case, self.offers());
+        if !self.replayed().is_some_and(|recordings| recordings.holds(case)) {
+            found.errors = unknown_names(case, self.offers());
+        }
         let outline = match outline(case, case_dtype(case, self.offers())) {
             Ok(outline) => outline,
             Err(problem) => {
@@ -125,6 +158,7 @@ impl Engine {
             if again.status == Status::Crashed {
                 verdict = again;
             } else {
+                verdict.blamed = None;
                 verdict.note(format_args!(
                     "in a new worker it ended as `{}`, so the case before it may have damaged memory: {}",
                     again.status.name(),
@@ -132,7 +166,7 @@ impl Engine {
                 ));
             }
         }
-        if case.has_parity { verdict } else { verdict.expecting_mismatch() }
+        if case.has_parity || !self.runs(Role::Subject) { verdict } else { verdict.expecting_mismatch() }
     }
 
     /// Also gives the cases that the workers ran before.
@@ -156,14 +190,23 @@ impl Engine {
         earlier.dedup();
 
         let dtype = case_dtype(case, self.offers());
-        let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
-        let outcome = settle(
-            case,
-            Seed::of(case, self.settings.seed),
-            &mut |seed| draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke),
-            &mut Party { side: &mut subject, offer: self.subject.description() },
-            &mut Party { side: &mut reference, offer: self.reference.description() },
-        );
+        let draw = |dtype, seed| {
+            let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
+            draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke)
+        };
+        let seed = Seed::of(case, self.settings.seed);
+        let subject = &mut Party { side: &mut subject, offer: self.subject.description() };
+        let reference = &mut Party { side: &mut reference, offer: self.reference.description() };
+        let outcome = match &self.recordings {
+            None => settle(case, seed, &mut |seed| draw(dtype, seed), subject, reference),
+            Some(recordings) if self.runs(Role::Subject) => recordings.replay(case, dtype, subject),
+            Some(recordings) => {
+                return (
+                    recordings.record(case, dtype, seed, &draw, reference).unwrap_or_else(Verdict::from),
+                    earlier,
+                );
+            }
+        };
         (outcome.map_or_else(Verdict::from, |outcome| self.dumped(case, outcome)), earlier)
     }
 

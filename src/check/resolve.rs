@@ -20,7 +20,7 @@ pub(crate) fn offers(side: &Description, kind: Kind, name: &str) -> bool {
     if kind == Kind::Function { side.functions.contains(name) } else { side.modules.contains(name) }
 }
 
-fn each_recipe<'a>(recipe: &'a Recipe, visit: &mut dyn FnMut(&'a Recipe)) {
+pub(super) fn each_recipe<'a>(recipe: &'a Recipe, visit: &mut dyn FnMut(&'a Recipe)) {
     visit(recipe);
     match recipe {
         Recipe::List(items) | Recipe::Tuple(items) => items.iter().for_each(|item| each_recipe(item, visit)),

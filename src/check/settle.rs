@@ -2,7 +2,7 @@
 
 use super::compare::{Difference, noise_factors};
 use super::draw::Seed;
-use super::evidence::{Evidence, gather, measure_spread};
+use super::evidence::{Evidence, Spread, gather, measure_spread};
 use super::judge::judge;
 use super::run::Results;
 use super::state_map::run_subject;
@@ -13,7 +13,7 @@ use crate::spec::Case;
 use crate::value::{Answer, DType, Tensor};
 
 /// How often a case is drawn when a draw cannot be judged.
-const DRAWS: usize = 4;
+pub(super) const DRAWS: usize = 4;
 /// A gradient may be on a kink if it is off by no more than this many times its spread under a hard push.
 const KINK_FACTOR: f64 = 4.0;
 
@@ -45,7 +45,9 @@ pub(crate) fn settle(
         let seed = seed.with(attempt);
         let evidence = gather(case, draw(seed)?, seed, reference.side, reference.offer)?;
         let mut outcome = try_subject(case, evidence, subject)?;
-        let unlucky = !is_settled(case, &mut outcome, seed, subject.offer, reference.side)?;
+        let measure =
+            &mut |evidence: &Evidence, reach| spread_at(case, evidence, reference.side, reach, seed);
+        let unlucky = !is_settled(case, &mut outcome, subject.offer, measure)?;
         attempt += 1;
         if !unlucky || attempt == DRAWS {
             if attempt > 1 {
@@ -74,35 +76,58 @@ pub(crate) fn try_subject(case: &Case, evidence: Evidence, subject: &mut Party<'
 
 /// One run of the reference is a small sample of its noise, so a miss is judged again by a larger one.
 /// Returns whether another draw could add nothing.
-fn is_settled(
+pub(super) fn is_settled(
     case: &Case,
     outcome: &mut Outcome,
-    seed: Seed,
     offer: &Description,
-    reference: &mut dyn Side,
+    measure: &mut dyn FnMut(&Evidence, Reach) -> Answer<Spread>,
 ) -> Answer<bool> {
     let Outcome { verdict, evidence, subject } = outcome;
-    if evidence.random.is_some() || evidence.exact.is_none() || case.tolerance.is_some() {
+    if !has_spread(evidence) || case.tolerance.is_some() {
         return Ok(true);
     }
     if missed_only_limits(verdict) {
-        evidence.spread = Some(measure_spread(case, evidence, reference, 1.0, seed)?);
+        evidence.spread = Some(measure(evidence, Reach::Rounding)?);
         *verdict = judge(case, evidence, subject, offer)?;
     }
     let dtype = evidence.trial.build.dtype;
     let only_gradients = verdict.mismatches.iter().all(|mismatch| mismatch.what.starts_with("grad."));
     if dtype.real() == DType::F32 && missed_only_limits(verdict) && only_gradients {
-        // The subject's forward pass may be this far off and still pass, and so lie across a kink.
-        let ulps = noise_factors(dtype).0;
-        let mut spread = measure_spread(case, evidence, reference, ulps, seed)?;
-        for tensor in spread.iter_mut().flat_map(|step| step.values_mut()) {
-            let scaled = tensor.reals().into_iter().map(|x| x * KINK_FACTOR / ulps);
-            *tensor = Tensor::from_numbers(tensor.dtype(), tensor.shape(), scaled)?;
-        }
-        let pushed = Evidence { spread: Some(spread), ..evidence.clone() };
+        let pushed = Evidence { spread: Some(measure(evidence, Reach::Kink)?), ..evidence.clone() };
         return Ok(judge(case, &pushed, subject, offer)?.status == Status::Mismatch);
     }
     Ok(verdict.status != Status::Inconclusive)
+}
+
+/// How far the drawn tensors are moved to measure a spread.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    Rounding,
+    /// As far as a subject's forward pass may be off and still pass, and so lie across a kink.
+    Kink,
+}
+
+pub(super) fn has_spread(evidence: &Evidence) -> bool {
+    evidence.random.is_none() && evidence.exact.is_some()
+}
+
+pub(super) fn spread_at(
+    case: &Case,
+    evidence: &Evidence,
+    reference: &mut dyn Side,
+    reach: Reach,
+    seed: Seed,
+) -> Answer<Spread> {
+    if reach == Reach::Rounding {
+        return measure_spread(case, evidence, reference, 1.0, seed);
+    }
+    let ulps = noise_factors(evidence.trial.build.dtype).0;
+    let mut spread = measure_spread(case, evidence, reference, ulps, seed)?;
+    for tensor in spread.iter_mut().flat_map(|step| step.values_mut()) {
+        let scaled = tensor.reals().into_iter().map(|x| x * KINK_FACTOR / ulps);
+        *tensor = Tensor::from_numbers(tensor.dtype(), tensor.shape(), scaled)?;
+    }
+    Ok(spread)
 }
 
 /// Whether a wider limit could turn the verdict.

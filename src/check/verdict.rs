@@ -107,6 +107,8 @@ pub(crate) struct Verdict {
     pub status: Status,
     /// Why it has that status, where the mismatches do not say.
     pub reason: Option<String>,
+    /// The one side whose fault is the reason, if that is so.
+    pub blamed: Option<Role>,
     pub mismatches: Vec<Mismatch>,
     /// What the user should know even of a pass, such as what was not compared.
     pub notes: Vec<String>,
@@ -123,6 +125,7 @@ impl Verdict {
         Self {
             status: Status::Pass,
             reason: None,
+            blamed: None,
             mismatches: Vec::new(),
             notes: Vec::new(),
             compared: Compared::default(),

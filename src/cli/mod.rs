@@ -31,6 +31,14 @@ enum Verb {
     Check(Selection),
     /// Print test names, one on each line
     List(Selection),
+    /// Store the reference's results, for `--reference recording:DIR`
+    Record {
+        /// The folder to store them in
+        #[arg(long, value_name = "DIR")]
+        out: std::path::PathBuf,
+        #[command(flatten)]
+        selection: Selection,
+    },
     /// Print the header for a side in C
     Header {
         /// Print the C++ helper instead, which includes it as "nnparity.h"
@@ -47,6 +55,10 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
         Verb::Run(selection) => run::run(harness, &selection),
         Verb::Check(selection) => check::check(harness, &selection),
         Verb::List(selection) => list(harness, &selection),
+        Verb::Record { out, mut selection } => {
+            selection.options.record = Some(out);
+            run::run(harness, &selection)
+        }
         Verb::Header { cpp } => {
             say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
             Ok(true)

@@ -1,4 +1,4 @@
-//! `nnparity run`
+//! `nnparity run` and `nnparity record`
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -24,15 +24,24 @@ pub(super) fn run(harness: &Harness, selection: &Selection) -> Ending {
         row
     });
     let report = runner.report(rows);
-    say(&report::summary(&report));
+    say(&match &selection.options.record {
+        None => report::summary(&report),
+        Some(folder) => report::recording_summary(&report, folder),
+    });
+    let cases: Vec<_> = chosen.cases.into_iter().map(|(case, _)| case).chain(chosen.left_out).collect();
+    let all = selection.paths.iter().all(|path| path.is_dir());
+    let audited = runner.audit(&report, &cases, all).inspect_err(|error| eprintln!("error: {error}"));
     let written = runner.write(&report, Path::to_owned).inspect_err(|error| eprintln!("error: {error}"));
 
     let failed = report.rows.iter().any(|row| row.fails);
     let compared = report.rows.iter().any(Row::compared);
     if !failed && !compared {
-        eprintln!("error: nothing was compared");
+        eprintln!(
+            "error: nothing was {}",
+            if selection.options.record.is_some() { "recorded" } else { "compared" }
+        );
     }
-    Ok(!failed && compared && written.is_ok())
+    Ok(!failed && compared && written.is_ok() && audited.is_ok())
 }
 
 /// Reads the specs and starts the sides, or lists all that is wrong with them.

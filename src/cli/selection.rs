@@ -20,25 +20,36 @@ pub(super) struct Selection {
 pub(super) struct Chosen {
     /// Each with whether it is the bundled suite's.
     pub cases: Vec<(Case, bool)>,
+    /// Those that a filter leaves out.
+    pub left_out: Vec<Case>,
     pub errors: Vec<Problem>,
 }
 
 impl Selection {
     pub fn read(&self, harness: &Harness) -> Result<Chosen, String> {
-        let mut chosen = Chosen { cases: Vec::new(), errors: Vec::new() };
+        let mut chosen = Chosen { cases: Vec::new(), left_out: Vec::new(), errors: Vec::new() };
         for listed in harness.spec_files(&self.paths, &self.options)? {
             let reading = listed.file.read();
             print_once("warning", &reading.warnings);
             chosen.errors.extend(reading.errors);
-            let selected = reading.cases.into_iter().filter(|case| self.options.selects(&case.test_name()));
-            chosen.cases.extend(selected.map(|case| (case, listed.bundled)));
+            for mut case in reading.cases {
+                // A recording is for any subject.
+                if self.options.record.is_some() {
+                    case.only_with.subject.clear();
+                }
+                if self.options.selects(&case.test_name()) {
+                    chosen.cases.push((case, listed.bundled));
+                } else {
+                    chosen.left_out.push(case);
+                }
+            }
         }
         Ok(chosen)
     }
 
     /// Starts the sides. If one is bad, the errors of the specs are still listed.
     pub fn runner(&self, harness: &Harness, chosen: &Chosen) -> Result<Runner, String> {
-        Runner::open(harness, self.options.clone(), self.rerun()).inspect_err(|_| {
+        Runner::open(harness, &self.paths, self.options.clone(), self.rerun()).inspect_err(|_| {
             print_once("error", &chosen.errors);
         })
     }
@@ -46,7 +57,12 @@ impl Selection {
     fn rerun(&self) -> Rerun {
         let program = std::env::args_os().next().map_or("nnparity".into(), PathBuf::from);
         let word = |path: &Path| shell_word(&path.to_string_lossy());
-        let mut words = vec![word(&program), "run".to_owned()];
+        let verb = self
+            .options
+            .record
+            .as_ref()
+            .map_or("run".to_owned(), |out| format!("record --out {}", word(out)));
+        let mut words = vec![word(&program), verb];
         words.extend(self.paths.iter().map(|path| word(path)));
         words.extend(self.options.bundled.then(|| "--bundled".to_owned()));
         words.extend(

@@ -11,7 +11,7 @@ use libtest_mimic::{Arguments, Completion, Failed, Trial};
 use super::options::{matches, shell_word};
 use super::{Harness, Options, Rerun, Runner, libtest_args};
 use crate::check::{Status, Verdict, file_stem};
-use crate::report::{self, Row};
+use crate::report::{self, Report, Row};
 use crate::spec::{Case, Problem};
 
 struct Shared {
@@ -30,6 +30,7 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
         .map_err(|error| format!("an NNPARITY_* variable is wrong, as its flag would be:\n{error}"))?;
     let nextest = env::var_os("NEXTEST").is_some();
     let mut files = harness.spec_files(&[], &options)?;
+    let (mut read, mut unread_files) = (Vec::new(), files.len());
     // nextest starts a process for each test, so reading every spec each time would be slow.
     if arguments.exact && !filters.is_empty() {
         files
@@ -38,7 +39,7 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
 
     let runs_ignored = arguments.ignored || arguments.include_ignored;
     let shared = Arc::new(Shared {
-        runner: Runner::open(harness, options.clone(), rerun(&options))?,
+        runner: Runner::open(harness, &[], options.clone(), rerun(&options))?,
         rows: Mutex::default(),
         runs_ignored,
         ignores_by_flag: runs_ignored || arguments.list || nextest,
@@ -55,6 +56,8 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
             .filter(|_| !arguments.list)
             .for_each(|warning| eprintln!("warning: {warning}"));
         if reading.errors.is_empty() {
+            unread_files -= 1;
+            read.extend(reading.cases.iter().filter(|_| shared.runner.audits() && !nextest).cloned());
             let cases = reading
                 .cases
                 .into_iter()
@@ -73,7 +76,9 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
 
     let conclusion = libtest_mimic::run(&arguments, trials);
     if !arguments.list {
-        finish(&shared, &arguments, nextest)?;
+        finish(&shared, &arguments, nextest, &|report| {
+            shared.runner.audit(report, &read, unread_files == 0 && !nextest)
+        })?;
     }
     Ok(conclusion.exit_code())
 }
@@ -109,7 +114,12 @@ fn refusal(problems: &[Problem]) -> Failed {
     problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n").into()
 }
 
-fn finish(shared: &Shared, arguments: &Arguments, nextest: bool) -> Result<(), String> {
+fn finish(
+    shared: &Shared,
+    arguments: &Arguments,
+    nextest: bool,
+    audit: &dyn Fn(&Report) -> Result<(), String>,
+) -> Result<(), String> {
     let mut rows = std::mem::take(&mut *shared.rows.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
     rows.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
     let Some(first) = rows.first().map(|row| row.name.clone()) else { return Ok(()) };
@@ -123,6 +133,7 @@ fn finish(shared: &Shared, arguments: &Arguments, nextest: bool) -> Result<(), S
     if arguments.format != Some(libtest_mimic::FormatSetting::Json) {
         println!("{}\n", report::summary(&report));
     }
+    audit(&report)?;
     let idle = !report.rows.iter().any(|row| row.compared() || row.fails);
     if idle && !nextest { Err("nothing was compared".to_owned()) } else { Ok(()) }
 }

@@ -1,5 +1,6 @@
 //! The entry point for a `harness = false` test, and what the command shares with it.
 
+mod audit;
 mod libtest;
 mod libtest_args;
 mod options;

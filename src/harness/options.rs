@@ -38,6 +38,9 @@ pub(crate) struct Options {
     /// Do not fail on what a side does not support
     #[arg(long, env = "NNPARITY_ALLOW_UNSUPPORTED", value_parser = BoolishValueParser::new())]
     pub allow_unsupported: bool,
+    /// Excuse the differences that this file lists
+    #[arg(long, env = "NNPARITY_KNOWN", value_name = "FILE")]
+    pub known: Option<PathBuf>,
     /// Use no worker processes, for a debugger
     #[arg(long, env = "NNPARITY_IN_PROCESS", value_parser = BoolishValueParser::new())]
     pub in_process: bool,
@@ -53,6 +56,9 @@ pub(crate) struct Options {
     /// Write a Markdown table with one row for each module
     #[arg(long, env = "NNPARITY_REPORT_TABLE", value_name = "FILE")]
     pub report_table: Option<PathBuf>,
+    /// Set by `record`: where to store the reference's results, instead of comparing them.
+    #[arg(skip)]
+    pub record: Option<PathBuf>,
 }
 
 fn size(text: &str) -> Result<u64, String> {
@@ -77,6 +83,7 @@ impl Options {
         let flags = [
             ("subject", self.subject.clone()),
             ("reference", self.reference.clone()),
+            ("known", self.known.as_ref().map(|path| path.display().to_string())),
             ("seed", (self.seed != 0).then(|| self.seed.to_string())),
             ("max-memory", (self.max_memory != 8 << 30).then(|| self.max_memory.to_string())),
             (

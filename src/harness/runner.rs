@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::options::shell_word;
 use super::{Harness, Options};
-use crate::check::{Engine, Settings, Status, Verdict};
+use crate::check::{Engine, Known, Renew, Settings, Status, Verdict};
 use crate::report::{self, Report, Row};
 use crate::spec::{self, Case, SpecFile};
 
@@ -20,13 +21,15 @@ pub(crate) type Rerun = Box<dyn Fn(&str) -> String + Send + Sync>;
 pub(crate) struct Runner {
     pub engine: Engine,
     pub options: Options,
+    pub(super) known: Known,
     sides: [String; 2],
     rerun: Rerun,
 }
 
 impl Harness {
     /// The specs at `paths`; with none, those given to the harness, else `./specs`, else the bundled suite.
-    pub(crate) fn spec_files(&self, paths: &[PathBuf], options: &Options) -> Result<Vec<Listed>, String> {
+    /// Gives their paths, and whether the bundled suite is among them.
+    fn spec_paths(&self, paths: &[PathBuf], options: &Options) -> (Vec<PathBuf>, bool) {
         let (mut paths, mut bundled) = (paths.to_vec(), options.bundled);
         if paths.is_empty() && !bundled {
             (paths, bundled) = (self.specs.clone(), self.bundled);
@@ -35,6 +38,22 @@ impl Harness {
             paths.extend(Some(PathBuf::from("specs")).filter(|folder| folder.exists()));
             bundled = paths.is_empty();
         }
+        (paths, bundled)
+    }
+
+    /// Makes the command that records one of the tests at `paths` into a folder.
+    fn renewal(&self, paths: &[PathBuf], options: &Options) -> Renew {
+        let (paths, bundled) = self.spec_paths(paths, options);
+        let words = paths.iter().map(|path| shell_word(&path.to_string_lossy()));
+        let specs = words.chain(bundled.then(|| "--bundled".to_owned())).collect::<Vec<_>>().join(" ");
+        Box::new(move |side, folder, test| {
+            let [side, folder, test] = [side, &folder.to_string_lossy(), test].map(shell_word);
+            format!("nnparity record {specs} --reference {side} --out {folder} --exact --filter {test}")
+        })
+    }
+
+    pub(crate) fn spec_files(&self, paths: &[PathBuf], options: &Options) -> Result<Vec<Listed>, String> {
+        let (paths, bundled) = self.spec_paths(paths, options);
         let own = if paths.is_empty() { Vec::new() } else { spec::discover(&paths)? };
         let mut suite = if bundled { spec::bundled() } else { Vec::new() };
         for file in suite.iter_mut().filter(|_| !own.is_empty()) {
@@ -46,13 +65,22 @@ impl Harness {
 }
 
 impl Runner {
-    pub fn open(harness: &Harness, options: Options, rerun: Rerun) -> Result<Self, String> {
+    pub fn open(
+        harness: &Harness,
+        paths: &[PathBuf],
+        options: Options,
+        rerun: Rerun,
+    ) -> Result<Self, String> {
         let subject = options.subject.clone().unwrap_or_else(|| harness.subject.clone());
         let reference = options.reference.clone().unwrap_or_else(|| harness.reference.clone());
         for path in [&options.report_json, &options.report_junit, &options.report_table].into_iter().flatten()
         {
             can_write(path).map_err(|error| cannot_write(path, &error))?;
         }
+        let known = options.known.as_deref().filter(|_| options.record.is_none()).map(spec::read_known);
+        let known = known.transpose().map_err(|problems| {
+            problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: ")
+        })?;
         let settings = Settings {
             subject: subject.clone(),
             reference: reference.clone(),
@@ -61,9 +89,11 @@ impl Runner {
             max_memory: options.max_memory,
             in_process: options.in_process,
             dump: options.dump.clone(),
+            record: options.record.clone(),
         };
         Ok(Self {
-            engine: Engine::open(&harness.sides, settings)?,
+            engine: Engine::open(&harness.sides, settings, harness.renewal(paths, &options))?,
+            known: Known::new(known.unwrap_or_default()),
             options,
             sides: [subject, reference],
             rerun,
@@ -71,6 +101,7 @@ impl Runner {
     }
 
     pub fn row(&self, case: &Case, verdict: Verdict, bundled: bool) -> Row {
+        let verdict = self.known.apply(case, verdict);
         let fails = match verdict.status {
             Status::Pass | Status::ExpectedMismatch | Status::Skipped => false,
             Status::Unsupported => !bundled && !self.options.allow_unsupported,

@@ -11,6 +11,8 @@ use std::path::PathBuf;
 pub(crate) use json::json;
 pub(crate) use junit::junit;
 pub(crate) use message::{counted, message};
+#[cfg(feature = "cli")]
+pub(crate) use summary::recording_summary;
 pub(crate) use summary::summary;
 pub(crate) use table::table;
 

@@ -11,6 +11,15 @@ const MOST_LINES: usize = 20;
 
 /// What did not fail but should be seen, and then the count of each status.
 pub(crate) fn summary(report: &Report) -> String {
+    headed(report, &format!("{} against {}", report.subject, report.reference), Status::Pass.name())
+}
+
+#[cfg(feature = "cli")]
+pub(crate) fn recording_summary(report: &Report, folder: &std::path::Path) -> String {
+    headed(report, &format!("{} into {}", report.reference, folder.display()), "recorded")
+}
+
+fn headed(report: &Report, heading: &str, passed: &str) -> String {
     let mut lines = Vec::new();
     for status in [Status::Pass, Status::Unsupported, Status::Skipped, Status::ExpectedMismatch] {
         let mut remarks: Map<Vec<&str>> = Map::new();
@@ -31,15 +40,11 @@ pub(crate) fn summary(report: &Report) -> String {
 
     let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
     report.rows.iter().for_each(|row| *counts.entry(row.verdict.status).or_default() += 1);
+    let name = |status: Status| if status == Status::Pass { passed } else { status.name() };
     let counts: Vec<String> =
-        counts.iter().map(|(status, count)| format!("{count} {}", status.name())).collect();
+        counts.iter().map(|(status, count)| format!("{count} {}", name(*status))).collect();
     let counts = if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) };
-    lines.push(format!(
-        "{} against {}, {}{counts}",
-        report.subject,
-        report.reference,
-        counted(report.rows.len(), "case")
-    ));
+    lines.push(format!("{heading}, {}{counts}", counted(report.rows.len(), "case")));
     lines.join("\n")
 }
 

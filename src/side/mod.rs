@@ -22,6 +22,7 @@ pub(crate) use pool::{Lease, Pool};
 pub use port::{Context, Layer, Port, ShownState};
 pub use registry::Sides;
 pub(crate) use rust::RustSide;
+pub(crate) use worker::{Wire, body};
 
 /// The text of `nnparity.h`, the C ABI.
 pub const HEADER: &str = include_str!("../../cpp/include/nnparity.h");

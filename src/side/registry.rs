@@ -21,6 +21,8 @@ pub(super) enum Opener {
     Rust(Box<dyn Fn() -> Answer<Box<dyn Side>> + Send + Sync>),
     /// As another program, which speaks the worker protocol itself.
     Program(Box<dyn Fn() -> Answer<Command> + Send + Sync>),
+    /// Not at all, for this reason.
+    Absent(Fault),
 }
 
 impl Sides {
@@ -36,6 +38,7 @@ impl Sides {
         worker::serve_if_worker(&|name| match self.opener(name)? {
             Opener::Rust(open) => open(),
             Opener::Program(_) => Err(Fault::broke(format_args!("`{name}` is a program of its own"))),
+            Opener::Absent(why) => Err(why),
         });
     }
 
@@ -54,6 +57,11 @@ impl Sides {
             ("lib", Some(path)) => Opener::Rust(Box::new(move || Ok(Box::new(LibrarySide::open(&path)?)))),
             ("torch", prelude) => {
                 Opener::Program(Box::new(move || torch::command(prelude.as_deref()).map_err(Fault::broke)))
+            }
+            ("recording", Some(_)) => {
+                return Err(Fault::broke(
+                    "a recording can only be the reference of a run, as it runs nothing",
+                ));
             }
             _ => return Err(self.unknown(name)),
         })

@@ -75,6 +75,17 @@ impl Case {
     pub fn test_name(&self) -> String {
         format!("{}::{}", self.source.name, self.name)
     }
+
+    /// The test names that it would have in runs of the folders further up, nearest first.
+    pub fn longer_test_names(&self) -> Vec<String> {
+        let path = std::path::absolute(&self.source.path).unwrap_or_default();
+        let folders = path.ancestors().skip(self.source.name.split('/').count());
+        let lengthen = |name: &mut String, folder: &std::ffi::OsStr| {
+            *name = format!("{}/{name}", folder.display());
+            Some(name.clone())
+        };
+        folders.map_while(|folder| folder.file_name()).scan(self.test_name(), lengthen).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

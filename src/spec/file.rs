@@ -36,15 +36,17 @@ impl SpecFile {
     }
 
     pub fn read(&self) -> Reading {
+        match self.source() {
+            Ok(source) => document::read(&source),
+            Err(problem) => Reading { errors: vec![problem], ..Reading::default() },
+        }
+    }
+
+    pub(super) fn source(&self) -> Result<Arc<Source>, Problem> {
         let source = |text| Arc::new(Source { path: self.path.clone(), name: self.name.clone(), text });
         let bytes = self.bytes().map_err(|error| (None, format!("cannot read the file: {error}")));
-        match bytes.and_then(|bytes| text::decode(&bytes)) {
-            Ok(text) => document::read(&source(text)),
-            Err((line, message)) => {
-                let errors = vec![Problem { source: source(String::new()), line, message }];
-                Reading { errors, ..Reading::default() }
-            }
-        }
+        let text = bytes.and_then(|bytes| text::decode(&bytes));
+        text.map(source).map_err(|(line, message)| Problem { source: source(String::new()), line, message })
     }
 
     fn bytes(&self) -> io::Result<Cow<'_, [u8]>> {
@@ -118,7 +120,7 @@ fn name_below(path: &Path, folder: &Path) -> String {
     below.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
-fn on_disk(path: &Path, folder: &Path) -> SpecFile {
+pub(super) fn on_disk(path: &Path, folder: &Path) -> SpecFile {
     SpecFile { path: path.to_owned(), name: name_below(path, folder), contents: None }
 }
 

@@ -10,6 +10,7 @@ mod expand;
 mod fields;
 mod file;
 mod keys;
+mod known;
 mod literal;
 mod node;
 mod recipe;
@@ -23,5 +24,6 @@ mod yaml;
 
 pub(crate) use case::{Case, Chunk, Expect, Lined, Lower, OnlyWith, StateRule, StateSource, Tolerance};
 pub(crate) use file::{Reading, SpecFile, bundled, discover};
+pub(crate) use known::{KnownDifference, read_known};
 pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecipe};
 pub(crate) use source::{Problem, Source};

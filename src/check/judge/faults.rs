@@ -7,16 +7,18 @@ use crate::check::verdict::{Mismatch, Role, Standard, Status, Verdict};
 use crate::value::{Fault, FaultKind};
 
 pub(crate) fn fault_verdict(role: Role, stage: Stage, fault: &Fault) -> Verdict {
+    let blame =
+        |reason: String| Verdict { blamed: Some(role), ..Verdict::because(Status::of(fault), reason) };
     let did = match fault.kind {
         FaultKind::Unsupported => "met something that it does not support",
         FaultKind::Rejected => "rejected the case",
         FaultKind::Broke => "failed",
         // These say themselves what happened, and when.
         FaultKind::Crashed | FaultKind::TimedOut => {
-            return Verdict::because(Status::of(fault), format_args!("the {role} {fault}"));
+            return blame(format!("the {role} {fault}"));
         }
     };
-    Verdict::because(Status::of(fault), format_args!("the {role} {did} {}: {fault}", stage.during()))
+    blame(format!("the {role} {did} {}: {fault}", stage.during()))
 }
 
 fn verdict_on(role: Role, results: &Results) -> Option<Verdict> {

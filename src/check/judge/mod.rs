@@ -48,6 +48,7 @@ pub(crate) fn judge(
 fn conclude(findings: Findings, fault: Option<Verdict>, subject: &Results) -> Verdict {
     let Findings { mut verdict, too_noisy } = findings;
     let differs = !verdict.mismatches.is_empty();
+    verdict.blamed = fault.as_ref().and_then(|fault| fault.blamed);
     (verdict.status, verdict.reason) = match (fault, too_noisy) {
         // The forward comparison stands although the backward pass failed.
         (Some(fault), _) if differs && fault.status == Status::Unsupported => {

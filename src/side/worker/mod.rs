@@ -67,5 +67,5 @@ mod process;
 mod serve;
 
 pub(super) use client::Worker;
-pub(super) use message::{Wire, body};
+pub(crate) use message::{Wire, body};
 pub(super) use serve::{answer, command, guarded, serve_if_worker};
