@@ -7,6 +7,7 @@ mod cli;
 mod harness;
 mod nn;
 mod report;
+mod script;
 pub mod side;
 mod spec;
 mod value;

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "build")]
 mod compile;
+mod graphs;
 mod interface;
 mod library;
 mod platform;
@@ -16,6 +17,7 @@ mod worker;
 
 #[cfg(feature = "build")]
 pub use compile::compile;
+pub(crate) use graphs::{Executor, WithGraphs};
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 pub(crate) use pool::{Lease, Pool};

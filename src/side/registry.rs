@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::library::LibrarySide;
 use super::rust::RustSide;
-use super::{Side, torch, worker};
+use super::{Side, WithGraphs, torch, worker};
 use crate::value::{Answer, Fault, Map, did_you_mean};
 
 /// The sides that a run can name: the built-in ones, and any that are registered.
@@ -52,7 +52,7 @@ impl Sides {
             None => (name, None),
         };
         Ok(match (scheme, path) {
-            ("rust", None) => Opener::Rust(Box::new(|| Ok(Box::new(RustSide::default())))),
+            ("rust", None) => Opener::Rust(Box::new(|| Ok(Box::new(WithGraphs::new(RustSide::default()))))),
             ("native", None) => Opener::Rust(Box::new(|| Ok(Box::new(LibrarySide::native()?)))),
             ("lib", Some(path)) => Opener::Rust(Box::new(move || Ok(Box::new(LibrarySide::open(&path)?)))),
             ("torch", prelude) => {

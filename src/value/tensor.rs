@@ -240,6 +240,11 @@ impl Tensor {
         copy.with_requires_grad(self.requires_grad)
     }
 
+    /// A copy with the same layout, in memory of its own.
+    pub(crate) fn relocated(&self) -> Self {
+        Self { storage: Arc::new(Storage::clone(&self.storage)), ..self.clone() }
+    }
+
     /// A view with two axes swapped.
     pub(crate) fn swap_axes(&self, a: usize, b: usize) -> Self {
         let mut swapped = self.clone();

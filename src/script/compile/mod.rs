@@ -1,0 +1,158 @@
+//! A subset of Python to graphs. A statement outside the subset compiles to a `fail` node, so it
+//! matters only if it is reached.
+
+mod control;
+mod definitions;
+mod expressions;
+mod literals;
+mod statements;
+mod syntax;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use self::control::Label;
+use self::syntax::Syntax;
+use super::graph::{Graph, Node, Op, Operand, Program, Register};
+use super::heap::{Cell, Function, Item};
+use crate::value::{Answer, Fault};
+
+/// Adds a file's graphs to the program. Returns a function that runs the file in `globals`.
+/// `library` is the library's namespace; the file is part of it if the two are one.
+pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, library: &Item) -> Answer<Item> {
+    let tree = syntax::parse(source, &program.file)?;
+    let scope = Scope { namespace: Some((globals.clone().into(), HashSet::new())), ..Scope::default() };
+    let (globals, library) = (globals.clone(), library.clone());
+    let root = Syntax::root(&tree, source);
+    let top_level = if globals.is(&library) { Vec::new() } else { root.assigned() };
+    let mut compiler = Compiler { program, globals, library, top_level, scope, line: 0 };
+    compiler.body(root);
+    let graph = compiler.finish_graph(Scope::default())?;
+    Ok(program.heap.add(Cell::Function(Function { graph, bound: Vec::new(), defaults: Vec::new() })))
+}
+
+struct Compiler<'a> {
+    program: &'a mut Program,
+    globals: Item,
+    library: Item,
+    /// The names that the script defines.
+    top_level: Vec<String>,
+    scope: Scope,
+    line: usize,
+}
+
+#[derive(Clone)]
+struct Variable {
+    value: Operand,
+    maybe_unbound: bool,
+}
+
+impl Variable {
+    const UNBOUND: Self = Self { value: Operand::Constant(Item::Unbound), maybe_unbound: true };
+
+    fn bound(value: Operand) -> Self {
+        Self { value, maybe_unbound: false }
+    }
+}
+
+/// What is known while one function is compiled.
+#[derive(Default)]
+struct Scope {
+    graph: Graph,
+    variables: IndexMap<String, Variable>,
+    /// At the top level or in a class: the object that takes assignments, and the names that it has.
+    namespace: Option<(Operand, HashSet<String>)>,
+    /// Closures capture values, not variables, so these must not change any more.
+    captured: HashSet<String>,
+    /// Names that an enclosing loop assigns.
+    changing: Vec<String>,
+    /// For each enclosing loop: where `break` and `continue` go, and how many `with` blocks are outside it.
+    loops: Vec<(Label, Label, usize)>,
+    /// The context managers of the enclosing `with` blocks.
+    managers: Vec<Operand>,
+    /// The class that is being defined, or that this method belongs to.
+    class: Option<String>,
+    /// A method's first parameter.
+    receiver: Option<String>,
+}
+
+fn outside(what: impl std::fmt::Display) -> Fault {
+    Fault::unsupported(format_args!("{what} is outside the subset"))
+}
+
+impl Compiler<'_> {
+    fn in_library(&self) -> bool {
+        self.globals.is(&self.library)
+    }
+
+    /// The library's `_names` become `.names`, which no script can spell or collide with.
+    fn attribute_name(&self, name: &str) -> Answer<Operand> {
+        let is_dunder = name.starts_with("__") && name.ends_with("__");
+        match name.strip_prefix('_') {
+            Some(private) if self.in_library() && !is_dunder => Ok(format!(".{private}").as_str().into()),
+            _ if name.starts_with("__") && !is_dunder => Err(outside("a name that Python mangles")),
+            _ => Ok(name.into()),
+        }
+    }
+
+    fn push(&mut self, op: Op, outputs: Vec<Register>, inputs: Vec<Operand>) {
+        self.scope.graph.nodes.push(Node::new(op, outputs, inputs, self.line));
+    }
+
+    fn emit(&mut self, op: Op, inputs: Vec<Operand>) -> Operand {
+        self.emit_with(op, inputs, Vec::new())
+    }
+
+    fn emit_with(&mut self, op: Op, mut inputs: Vec<Operand>, keywords: Vec<(Rc<str>, Operand)>) -> Operand {
+        let output = self.scope.graph.fresh_register();
+        let (keywords, values): (_, Vec<_>) = keywords.into_iter().unzip();
+        inputs.extend(values);
+        self.scope.graph.nodes.push(Node { op, outputs: vec![output], inputs, keywords, line: self.line });
+        Operand::Register(output)
+    }
+
+    fn call_method(&mut self, owner: Operand, name: &str, mut arguments: Vec<Operand>) -> Operand {
+        arguments.insert(0, self.emit(Op::GetAttr, vec![owner, name.into()]));
+        self.emit(Op::Call, arguments)
+    }
+
+    fn call_library(&mut self, name: &str, arguments: Vec<Operand>) -> Operand {
+        self.call_method(self.library.clone().into(), name, arguments)
+    }
+
+    fn load(&mut self, name: &str) -> Answer<Operand> {
+        let namespace = self.scope.namespace.as_ref().filter(|(_, names)| names.contains(name));
+        Ok(match (self.scope.variables.get(name).cloned(), namespace) {
+            (Some(Variable { value, maybe_unbound: false }), None) => value,
+            (Some(variable), None) => self.emit(Op::Bound, vec![variable.value, name.into()]),
+            _ => {
+                let owner = namespace.map_or_else(|| self.globals.clone().into(), |(owner, _)| owner.clone());
+                self.emit(Op::GetAttr, vec![owner, self.attribute_name(name)?])
+            }
+        })
+    }
+
+    fn store(&mut self, name: &str, value: Operand) -> Answer<()> {
+        if let Some((owner, names)) = &mut self.scope.namespace {
+            names.insert(name.to_owned());
+            let owner = owner.clone();
+            self.emit(Op::SetAttr, vec![owner, self.attribute_name(name)?, value]);
+        } else if self.scope.captured.contains(name) {
+            return Err(outside(format_args!("assigning to `{name}` after a nested function captured it")));
+        } else {
+            self.scope.variables.insert(name.to_owned(), Variable::bound(value));
+        }
+        Ok(())
+    }
+
+    /// Adds the current graph to the program, and goes back to the `outer` scope.
+    fn finish_graph(&mut self, outer: Scope) -> Answer<usize> {
+        self.push(Op::Return, Vec::new(), vec![Item::None.into()]);
+        let mut graph = std::mem::replace(&mut self.scope, outer).graph;
+        graph.link()?;
+        self.program.graphs.push(Rc::new(graph));
+        Ok(self.program.graphs.len() - 1)
+    }
+}

@@ -1,0 +1,89 @@
+//! What a side can ask of a program.
+
+use super::array::Backend;
+use super::encoding::encode_arguments;
+use super::graph::Program;
+use super::heap::Item;
+use super::interpreter::Interpreter;
+use super::shapes::Shapes;
+use crate::value::{Answer, Args, DType, Fault, Map, Mode, State, Tensor, Value};
+
+impl Program {
+    /// A method of `owner` with its arguments, ready to be called.
+    pub(super) fn prepare(
+        &mut self,
+        owner: &Item,
+        method: &str,
+        arguments: &[Value],
+    ) -> Answer<(Item, Vec<Item>)> {
+        let missing = || Fault::broke(format_args!("the program has no `{method}`"));
+        let function = self.heap.find(owner, method).ok_or_else(missing)?.clone();
+        let arguments = arguments.iter().map(|argument| self.heap.import(argument));
+        Ok((function, [owner.clone()].into_iter().chain(arguments).collect()))
+    }
+
+    pub(super) fn ask(
+        &mut self,
+        backend: &mut dyn Backend,
+        owner: &Item,
+        method: &str,
+        arguments: &[Value],
+    ) -> Answer<Value> {
+        let (function, arguments) = self.prepare(owner, method, arguments)?;
+        let result = Interpreter::new(self, backend).call(&function, arguments, Vec::new())?;
+        self.heap.export(&result)
+    }
+
+    /// For the entry's methods that run no layer.
+    fn ask_entry(&mut self, method: &str, arguments: &[Value]) -> Answer<Value> {
+        self.ask(&mut Shapes(DType::F64), &self.entry.clone(), method, arguments)
+    }
+
+    pub fn state(&mut self) -> Answer<State> {
+        let mut state = State::new();
+        for (name, facts) in self.ask_entry("state", &[])?.to::<Map<Vec<Value>>>()? {
+            let [Value::Tensor(tensor), Value::Bool(trained), Value::Str(first)] = &facts[..] else {
+                return Err(Fault::broke("the program's state is misshapen"));
+            };
+            // A clone holds the same array as its original, but is not tied to it.
+            let shared = state.values().any(|other| other.is_same(tensor));
+            let own =
+                || if shared { tensor.relocated() } else { tensor.clone() }.with_requires_grad(*trained);
+            state.insert(name, state.get(first).cloned().unwrap_or_else(own));
+        }
+        Ok(state)
+    }
+
+    /// Replaces the state under these names. Gradients are tracked for what requires them.
+    pub fn load(&mut self, state: &State) -> Answer<()> {
+        self.ask_entry("load", &[state.clone().into()]).map(drop)
+    }
+
+    /// From now on, the submodule at `path` goes through [`Backend::delegate`].
+    pub fn delegate(&mut self, path: &str) -> Answer<()> {
+        self.ask_entry("delegate", &[path.into()]).map(drop)
+    }
+
+    /// The output, and the new values of the arguments that changed.
+    pub fn call(&mut self, backend: &mut dyn Backend, call: &Invocation) -> Answer<(Value, Map<Tensor>)> {
+        let result = self.ask(backend, &self.entry.clone(), "call", &call.operands())?;
+        let Some([output, changed]) = result.items() else {
+            return Err(Fault::broke("a call gave no result"));
+        };
+        Ok((output.clone(), changed.to()?))
+    }
+}
+
+pub(crate) struct Invocation<'a> {
+    pub path: &'a str,
+    pub args: &'a Args,
+    pub mode: Option<Mode>,
+    pub trace: bool,
+}
+
+impl Invocation<'_> {
+    pub(super) fn operands(&self) -> [Value; 4] {
+        let training = self.mode.map(|mode| mode == Mode::Train);
+        [self.path.into(), encode_arguments(self.args), training.into(), self.trace.into()]
+    }
+}

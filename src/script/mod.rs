@@ -1,0 +1,27 @@
+//! Scripts: a subset of Python compiled to graphs, and all that is done with those.
+//!
+//! The interpreter knows only Python's plainest parts. PyTorch's semantics (modules, hooks, in-place
+//! operations, indexing) are in `library/`, which is written in the subset and travels with each program.
+
+mod array;
+mod builtins;
+#[cfg(feature = "script")]
+mod compile;
+mod encoding;
+mod entry;
+mod exchange;
+mod graph;
+mod heap;
+mod interpreter;
+mod numbers;
+mod prune;
+mod shapes;
+#[cfg(feature = "script")]
+mod source;
+
+pub(crate) use array::{Backend, Layer, Ran, Selection};
+pub(crate) use entry::Invocation;
+pub(crate) use graph::Program;
+pub(crate) use shapes::{Shapes, depends_on_data};
+#[cfg(feature = "script")]
+pub(crate) use source::Script;
