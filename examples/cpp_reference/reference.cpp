@@ -6,7 +6,7 @@
 class Snake : public nnp::Module {
  public:
   explicit Snake(const nnp::Build& build) : alpha_(build.args.get<int64_t>("channels"), 1.0f) {
-    if (build.state.has("alpha")) alpha_ = build.state.tensor<float>("alpha").to_vector();
+    if (build.state.find("alpha")) alpha_ = build.state.tensor<float>("alpha").to_vector();
   }
 
   nnp::Value forward(nnp::Call& call) override {

@@ -133,10 +133,12 @@ pub(crate) fn bundled() -> Vec<SpecFile> {
         files.retain(|file| !file.name.starts_with("harness/"));
         return files;
     }
-    unpack(include_str!(concat!(env!("OUT_DIR"), "/suite.pack")))
+    packed()
 }
 
-fn unpack(pack: &'static str) -> Vec<SpecFile> {
+/// The suite as the build script packed it.
+pub(super) fn packed() -> Vec<SpecFile> {
+    let pack = include_str!(concat!(env!("OUT_DIR"), "/suite.pack"));
     let parts: Vec<&str> = pack.split_terminator('\0').collect();
     let file = |&[path, text]: &[&'static str; 2]| {
         SpecFile::in_memory(path, &name_below(Path::new(path), Path::new("specs")), text.as_bytes())

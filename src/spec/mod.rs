@@ -18,6 +18,8 @@ mod scan;
 mod sections;
 mod source;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod text;
 mod values;
 mod yaml;

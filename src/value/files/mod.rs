@@ -1,17 +1,21 @@
 //! Tensors in .safetensors and .npy files.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
+mod entry;
+mod save;
+#[cfg(test)]
+mod tests;
+
 use std::fs::{self, File};
-use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use npyz::{Endianness, NpyHeader, Order, TypeChar};
+use entry::{Entry, Stored};
+use npyz::{Endianness, NpyHeader, Order};
 use safetensors::Dtype;
-use safetensors::tensor::{Metadata, TensorInfo};
+use safetensors::tensor::Metadata;
+pub(crate) use save::write;
 
-use super::{Answer, DType, Fault, Map, Storage, Tensor, did_you_mean, element_count, row_major_strides};
+use super::{Answer, DType, Fault, Map, Tensor, did_you_mean};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// As in the safetensors format's own reader.
@@ -38,26 +42,6 @@ pub(crate) struct TensorFile {
     path: PathBuf,
     entries: Map<Entry>,
     metadata: Map<String>,
-}
-
-#[derive(Clone, Debug)]
-struct Entry {
-    element: Stored,
-    shape: Vec<usize>,
-    start: u64,
-    is_big_endian: bool,
-    is_column_major: bool,
-}
-
-#[derive(Clone, Debug)]
-enum Stored {
-    As(DType),
-    /// An integer type that tensors do not have, which is read as i64.
-    Integer {
-        size: usize,
-        is_signed: bool,
-    },
-    Other(String),
 }
 
 impl TensorFile {
@@ -233,156 +217,4 @@ fn long_enough(needed: u64, length: u64) -> Answer<()> {
         )));
     }
     Ok(())
-}
-
-impl Stored {
-    fn of_safetensors(stored: Dtype) -> Self {
-        let size = stored.bitsize() / 8;
-        match (SAFETENSORS_TYPES.iter().find(|pair| pair.1 == stored), stored) {
-            (Some(pair), _) => Self::As(pair.0),
-            (_, Dtype::I8 | Dtype::I16) => Self::Integer { size, is_signed: true },
-            (_, Dtype::U16 | Dtype::U32 | Dtype::U64) => Self::Integer { size, is_signed: false },
-            _ => Self::Other(stored.to_string()),
-        }
-    }
-
-    fn of_npy(stored: &npyz::TypeStr) -> Self {
-        match (stored.type_char(), stored.size_field() as usize) {
-            (TypeChar::Float, 8) => Self::As(DType::F64),
-            (TypeChar::Float, 4) => Self::As(DType::F32),
-            (TypeChar::Float, 2) => Self::As(DType::F16),
-            (TypeChar::Complex, 16) => Self::As(DType::C128),
-            (TypeChar::Complex, 8) => Self::As(DType::C64),
-            (TypeChar::Int, 8) => Self::As(DType::I64),
-            (TypeChar::Int, 4) => Self::As(DType::I32),
-            (TypeChar::Uint, 1) => Self::As(DType::U8),
-            (TypeChar::Bool, 1) => Self::As(DType::Bool),
-            (TypeChar::Int, size @ 1..=8) => Self::Integer { size, is_signed: true },
-            (TypeChar::Uint, size @ 1..=8) => Self::Integer { size, is_signed: false },
-            _ => Self::Other(stored.to_string()),
-        }
-    }
-
-    fn dtype(&self) -> Answer<DType> {
-        match self {
-            Self::As(dtype) => Ok(*dtype),
-            Self::Integer { .. } => Ok(DType::I64),
-            Self::Other(name) => {
-                Err(Fault::broke(format_args!("tensors of type `{name}` cannot be read; save them as f32")))
-            }
-        }
-    }
-
-    fn size(&self) -> Answer<usize> {
-        if let Self::Integer { size, .. } = self { Ok(*size) } else { Ok(self.dtype()?.size()) }
-    }
-}
-
-impl Entry {
-    fn byte_count(&self) -> Answer<usize> {
-        let size = self.element.size()?;
-        let count = element_count(&self.shape).and_then(|count| count.checked_mul(size));
-        count.ok_or_else(|| Fault::broke(format_args!("the shape {:?} is too large", self.shape)))
-    }
-
-    fn read(&self, path: &Path) -> Answer<Tensor> {
-        let (dtype, size) = (self.element.dtype()?, self.element.size()?);
-        let mut file = File::open(path)?;
-        long_enough(self.start + self.byte_count()? as u64, file.metadata()?.len())?;
-        let mut storage = Storage::zeroed(self.byte_count()?);
-        file.seek(SeekFrom::Start(self.start))?;
-        file.read_exact(storage.bytes_mut())?;
-        if self.is_big_endian != cfg!(target_endian = "big") {
-            swap_bytes(storage.bytes_mut(), if dtype.is_complex() { size / 2 } else { size });
-        }
-        if let Stored::Integer { is_signed, .. } = self.element {
-            let integers = storage.bytes().chunks(size).map(|bytes| widen(bytes, is_signed));
-            storage = Storage::copy_of(bytemuck::cast_slice(&integers.collect::<Answer<Vec<i64>>>()?));
-        }
-        let view = |strides| Tensor::view_of(Arc::new(storage), dtype, self.shape.clone(), strides, 0);
-        if !self.is_column_major {
-            return view(row_major_strides(&self.shape));
-        }
-        let reversed: Vec<usize> = self.shape.iter().rev().copied().collect();
-        Ok(view(row_major_strides(&reversed).into_iter().rev().collect())?.duplicate())
-    }
-}
-
-fn swap_bytes(bytes: &mut [u8], size: usize) {
-    bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
-}
-
-/// From an integer's native-endian bytes.
-fn widen(bytes: &[u8], is_signed: bool) -> Answer<i64> {
-    let push = |number: i128, &byte: &u8| number << 8 | i128::from(byte);
-    let unsigned =
-        if cfg!(target_endian = "big") { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
-    let unused = 128 - 8 * bytes.len();
-    let number = if is_signed { unsigned << unused >> unused } else { unsigned };
-    i64::try_from(number).map_err(|_| Fault::broke(format_args!("{number} is too large for i64")))
-}
-
-/// Writes a .safetensors file, and any folders above it. Readers see the old file or the whole new one,
-/// and equal contents give equal bytes.
-pub(crate) fn write(path: impl AsRef<Path>, tensors: &Map<Tensor>, metadata: &Map<String>) -> Answer<()> {
-    let path = path.as_ref();
-    write_safetensors(path, tensors, metadata).map_err(|fault| fault.about(path.display()))
-}
-
-fn write_safetensors(path: &Path, tensors: &Map<Tensor>, metadata: &Map<String>) -> Answer<()> {
-    // Widest first, so that each is aligned.
-    let mut ordered: Vec<_> = tensors.iter().collect();
-    ordered.sort_by_key(|(name, tensor)| (std::cmp::Reverse(tensor.dtype().size()), *name));
-    let header = safetensors_header(&ordered, metadata)?;
-
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // Made as any file is: a temporary one would be private.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let mut writer = BufWriter::new(file.as_file_mut());
-    writer.write_all(&(header.len() as u64).to_le_bytes())?;
-    writer.write_all(&header)?;
-    for (_, tensor) in ordered {
-        let mut bytes = tensor.bytes();
-        if cfg!(target_endian = "big") {
-            swap_bytes(Cow::to_mut(&mut bytes), tensor.dtype().real().size());
-        }
-        writer.write_all(&bytes)?;
-    }
-    writer.flush()?;
-    drop(writer);
-    file.persist(path).map_err(|failed| failed.error)?;
-    Ok(())
-}
-
-/// The crate's own writer puts metadata in a random order, which would change a recording at each renewal.
-fn safetensors_header(tensors: &[(&String, &Tensor)], metadata: &Map<String>) -> Answer<Vec<u8>> {
-    let (mut infos, mut complex, mut end) = (Vec::new(), Vec::new(), 0);
-    for &(name, tensor) in tensors {
-        if name == "__metadata__" {
-            return Err(Fault::broke("no tensor can be named `__metadata__`"));
-        }
-        let mut shape = tensor.shape().to_vec();
-        let dtype =
-            SAFETENSORS_TYPES.iter().find(|pair| pair.0 == tensor.dtype()).map_or(Dtype::F64, |pair| pair.1);
-        if tensor.dtype() == DType::C128 {
-            shape.push(2);
-            complex.push(name);
-        }
-        let start = end;
-        end += tensor.numel() * tensor.dtype().size();
-        infos.push((name.clone(), TensorInfo { dtype, shape, data_offsets: (start, end) }));
-    }
-    let mut metadata: HashMap<String, String> = metadata.clone().into_iter().collect();
-    if !complex.is_empty() {
-        metadata.insert(COMPLEX_KEY.to_owned(), serde_json::to_string(&complex)?);
-    }
-    let mut header = serde_json::to_value(Metadata::new(Some(metadata), infos)?)?;
-    header.sort_all_objects();
-    let mut bytes = serde_json::to_vec(&header)?;
-    bytes.resize(bytes.len().next_multiple_of(8), b' ');
-    if bytes.len() as u64 > MAX_HEADER {
-        return Err(Fault::broke("the names and metadata take more than the format's 100 MB"));
-    }
-    Ok(bytes)
 }

@@ -1,0 +1,119 @@
+//! One tensor of a file: how it is stored, and reading it.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+
+use npyz::TypeChar;
+use safetensors::Dtype;
+
+use super::{SAFETENSORS_TYPES, long_enough};
+use crate::value::{Answer, DType, Fault, Storage, Tensor, element_count, row_major_strides};
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub element: Stored,
+    pub shape: Vec<usize>,
+    pub start: u64,
+    pub is_big_endian: bool,
+    pub is_column_major: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Stored {
+    As(DType),
+    /// An integer type that tensors do not have, which is read as i64.
+    Integer {
+        size: usize,
+        is_signed: bool,
+    },
+    Other(String),
+}
+
+impl Stored {
+    pub fn of_safetensors(stored: Dtype) -> Self {
+        let size = stored.bitsize() / 8;
+        match (SAFETENSORS_TYPES.iter().find(|pair| pair.1 == stored), stored) {
+            (Some(pair), _) => Self::As(pair.0),
+            (_, Dtype::I8 | Dtype::I16) => Self::Integer { size, is_signed: true },
+            (_, Dtype::U16 | Dtype::U32 | Dtype::U64) => Self::Integer { size, is_signed: false },
+            _ => Self::Other(stored.to_string()),
+        }
+    }
+
+    pub fn of_npy(stored: &npyz::TypeStr) -> Self {
+        match (stored.type_char(), stored.size_field() as usize) {
+            (TypeChar::Float, 8) => Self::As(DType::F64),
+            (TypeChar::Float, 4) => Self::As(DType::F32),
+            (TypeChar::Float, 2) => Self::As(DType::F16),
+            (TypeChar::Complex, 16) => Self::As(DType::C128),
+            (TypeChar::Complex, 8) => Self::As(DType::C64),
+            (TypeChar::Int, 8) => Self::As(DType::I64),
+            (TypeChar::Int, 4) => Self::As(DType::I32),
+            (TypeChar::Uint, 1) => Self::As(DType::U8),
+            (TypeChar::Bool, 1) => Self::As(DType::Bool),
+            (TypeChar::Int, size @ 1..=8) => Self::Integer { size, is_signed: true },
+            (TypeChar::Uint, size @ 1..=8) => Self::Integer { size, is_signed: false },
+            _ => Self::Other(stored.to_string()),
+        }
+    }
+
+    pub fn dtype(&self) -> Answer<DType> {
+        match self {
+            Self::As(dtype) => Ok(*dtype),
+            Self::Integer { .. } => Ok(DType::I64),
+            Self::Other(name) => {
+                Err(Fault::broke(format_args!("tensors of type `{name}` cannot be read; save them as f32")))
+            }
+        }
+    }
+
+    fn size(&self) -> Answer<usize> {
+        if let Self::Integer { size, .. } = self { Ok(*size) } else { Ok(self.dtype()?.size()) }
+    }
+}
+
+impl Entry {
+    pub fn byte_count(&self) -> Answer<usize> {
+        let size = self.element.size()?;
+        let count = element_count(&self.shape).and_then(|count| count.checked_mul(size));
+        count.ok_or_else(|| Fault::broke(format_args!("the shape {:?} is too large", self.shape)))
+    }
+
+    pub fn read(&self, path: &Path) -> Answer<Tensor> {
+        let (dtype, size) = (self.element.dtype()?, self.element.size()?);
+        let mut file = File::open(path)?;
+        long_enough(self.start + self.byte_count()? as u64, file.metadata()?.len())?;
+        let mut storage = Storage::zeroed(self.byte_count()?);
+        file.seek(SeekFrom::Start(self.start))?;
+        file.read_exact(storage.bytes_mut())?;
+        if self.is_big_endian != cfg!(target_endian = "big") {
+            swap_bytes(storage.bytes_mut(), if dtype.is_complex() { size / 2 } else { size });
+        }
+        if let Stored::Integer { is_signed, .. } = self.element {
+            let integers = storage.bytes().chunks(size).map(|bytes| widen(bytes, is_signed));
+            storage = Storage::copy_of(bytemuck::cast_slice(&integers.collect::<Answer<Vec<i64>>>()?));
+        }
+        let view = |strides| Tensor::view_of(Arc::new(storage), dtype, self.shape.clone(), strides, 0);
+        if !self.is_column_major {
+            return view(row_major_strides(&self.shape));
+        }
+        let reversed: Vec<usize> = self.shape.iter().rev().copied().collect();
+        Ok(view(row_major_strides(&reversed).into_iter().rev().collect())?.duplicate())
+    }
+}
+
+pub(super) fn swap_bytes(bytes: &mut [u8], size: usize) {
+    bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
+}
+
+/// From an integer's native-endian bytes.
+fn widen(bytes: &[u8], is_signed: bool) -> Answer<i64> {
+    let push = |number: i128, &byte: &u8| number << 8 | i128::from(byte);
+    let unsigned =
+        if cfg!(target_endian = "big") { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
+    let unused = 128 - 8 * bytes.len();
+    let number = if is_signed { unsigned << unused >> unused } else { unsigned };
+    i64::try_from(number).map_err(|_| Fault::broke(format_args!("{number} is too large for i64")))
+}
