@@ -3,7 +3,7 @@
 use super::literal;
 use super::node::{Flaw, Node, Parsed, about, flaw, unknown};
 
-const KEYS: [&str; 44] = [
+pub(super) const KEYS: [&str; 44] = [
     "module_name",
     "functional_name",
     "script",

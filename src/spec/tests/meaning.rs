@@ -131,9 +131,15 @@ cases:
 #[test]
 fn python_habits_mean_their_clean_forms() {
     let pairs = [
-        ("constructor_args: (2, (3,), (4), [5, None], 'a, b', False)", "constructor_args: [2, [3], 4, [5, null], 'a, b', false]"),
+        (
+            "constructor_args: (2, (3,), (4), [5, None], 'a, b', False)",
+            "constructor_args: [2, [3], 4, [5, null], 'a, b', false]",
+        ),
         ("constructor_args: {size: '(3, 4)'}", "constructor_args: {size: [3, 4]}"),
-        ("extra_args: [1_000, 1e-5, -inf, float('nan'), math.inf, .5, 0x10]", "extra_args: [1000, 0.00001, -.inf, .nan, .inf, 0.5, 16]"),
+        (
+            "extra_args: [1_000, 1e-5, -inf, float('nan'), math.inf, .5, 0x10]",
+            "extra_args: [1000, 0.00001, -.inf, .nan, .inf, 0.5, 16]",
+        ),
         ("kwargs: {dtype: torch.long, activation: F.relu}", "kwargs: {activation: relu, dtype: i64}"),
         ("input_size: (3, 4)", "inputs: [{shape: [3, 4], fill: randn, std: 1}]"),
         ("target_size: 3", "target: {shape: [3]}"),
@@ -145,24 +151,36 @@ fn python_habits_mean_their_clean_forms() {
     for (habit, clean) in pairs {
         assert_eq!(meanings(relu_with(habit)), meanings(relu_with(clean)), "{habit}");
     }
-    assert_eq!(names("- module_name: torch.nn.Linear\n- functional_name: torch.nn.functional.relu"), ["Linear", "relu"]);
+    assert_eq!(
+        names("- module_name: torch.nn.Linear\n- functional_name: torch.nn.functional.relu"),
+        ["Linear", "relu"]
+    );
 }
 
 #[test]
 fn text_stays_text() {
     assert_eq!(names(&relu_with("desc: 1.10")), ["ReLU_1.10"]);
     assert_eq!(names(&relu_with("desc: None")), ["ReLU_None"]);
-    assert_eq!(relu("extra_args: [none, 'None', '1', !!str 2]").extra_args, ["none", "None", "1", "2"].map(plain));
+    assert_eq!(
+        relu("extra_args: [none, 'None', '1', !!str 2]").extra_args,
+        ["none", "None", "1", "2"].map(plain)
+    );
     let file = Origin::File { path: "folder/1e5".into(), key: Some("0.10".into()) };
     assert_eq!(input("{file: 1e5, key: 0.10}").origin, file);
 
-    let script = relu("script: a.py\ninputs: [None, 1_000, (a), 4]\nexpect: {output: inf}\nextra_args: [None]");
+    let script =
+        relu("script: a.py\ninputs: [None, 1_000, (a), 4]\nexpect: {output: inf}\nextra_args: [None]");
     assert_eq!(script.inputs, [plain("None"), plain("1_000"), plain("(a)"), plain(4_i64)]);
     assert_eq!(script.expect.output.unwrap().value, plain("inf"));
     assert_eq!(script.extra_args, [plain(Value::None)]);
 
-    let lower = relu("lower: {to: native, compile_spec: {forward: {a: None, b: '2', c: {shape: [2]}}}}").lower.unwrap();
-    assert_eq!(Value::from(lower.value.compile_spec).to_string(), r#"{forward: {a: "None", b: "2", c: {shape: [2]}}}"#);
+    let lower = relu("lower: {to: native, compile_spec: {forward: {a: None, b: '2', c: {shape: [2]}}}}")
+        .lower
+        .unwrap();
+    assert_eq!(
+        Value::from(lower.value.compile_spec).to_string(),
+        r#"{forward: {a: "None", b: "2", c: {shape: [2]}}}"#
+    );
 }
 
 #[test]
@@ -204,11 +222,19 @@ fn mappings_are_dictionaries_unless_they_are_a_form() {
 
 #[test]
 fn state_and_its_rules() {
-    let case = relu("state_map: {a: w, b: {from: w, transpose: true, chunk: [1, 3]}, c: {transpose: [0, 2], chunk: {index: 0, count: 2, dim: -1}}}");
+    let case = relu(
+        "state_map: {a: w, b: {from: w, transpose: true, chunk: [1, 3]}, c: {transpose: [0, 2], chunk: {index: 0, count: 2, dim: -1}}}",
+    );
     let rule = |from: &str, transpose, chunk| StateRule { from: from.into(), transpose, chunk };
     assert_eq!(case.state_map["a"].value, rule("w", None, None));
-    assert_eq!(case.state_map["b"].value, rule("w", Some([-2, -1]), Some(Chunk { index: 1, count: 3, dim: 0 })));
-    assert_eq!(case.state_map["c"].value, rule("c", Some([0, 2]), Some(Chunk { index: 0, count: 2, dim: -1 })));
+    assert_eq!(
+        case.state_map["b"].value,
+        rule("w", Some([-2, -1]), Some(Chunk { index: 1, count: 3, dim: 0 }))
+    );
+    assert_eq!(
+        case.state_map["c"].value,
+        rule("c", Some([0, 2]), Some(Chunk { index: 0, count: 2, dim: -1 }))
+    );
 
     let loaded = cases("- load: out/Net.safetensors").remove(0);
     assert_eq!((loaded.name.as_str(), loaded.state.value), ("Net", StateSource::Reference));
@@ -219,7 +245,8 @@ fn state_and_its_rules() {
 
 #[test]
 fn pasted_cpp_gives_one_warning() {
-    let pasted = "cpp_constructor_args: torch::nn::ReLUOptions().inplace(true)\ncpp_input_args: ['torch::randn({2})']";
+    let pasted =
+        "cpp_constructor_args: torch::nn::ReLUOptions().inplace(true)\ncpp_input_args: ['torch::randn({2})']";
     let reading = read(relu_with(pasted) + &relu_with(&format!("desc: again\n{pasted}")));
     assert_eq!((reading.errors.len(), reading.warnings.len(), reading.warnings[0].line), (0, 1, Some(2)));
     assert_eq!(reading.cases[0].reference_constructor, None);
@@ -244,4 +271,14 @@ kwargs: {"a": <"t.npy" "">, "b": "x"}
 steps: train eval
 "#;
     assert_eq!(&*relu(keys).definition, wanted);
+}
+
+#[test]
+fn the_manual_names_every_key_and_its_examples_are_sound() {
+    let manual = include_str!("../../../docs/specs.md");
+    for key in crate::spec::fields::KEYS {
+        assert!(manual.contains(&format!("`{key}`")), "{key}");
+    }
+    let examples = manual.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    assert_eq!(examples.map(|example| cases(example).len()).collect::<Vec<_>>(), [4, 4, 1]);
 }

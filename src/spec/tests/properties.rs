@@ -26,13 +26,49 @@ cases:
 "#;
 
 const PIECES: [&str; 34] = [
-    "\n", "\t", " ", "[", "]", "{", "}", "(", ")", ",", ": ", "- ", "? ", "#", "'", "\"", "\\", "&base ",
-    "*base", "<<: ", "|", "!", "!!int ", "---\n", "é", "\u{feff}", "\u{a0}", "None", "-", "1e999", "_", "j", "`",
+    "\n",
+    "\t",
+    " ",
+    "[",
+    "]",
+    "{",
+    "}",
+    "(",
+    ")",
+    ",",
+    ": ",
+    "- ",
+    "? ",
+    "#",
+    "'",
+    "\"",
+    "\\",
+    "&base ",
+    "*base",
+    "<<: ",
+    "|",
+    "!",
+    "!!int ",
+    "---\n",
+    "é",
+    "\u{feff}",
+    "\u{a0}",
+    "None",
+    "-",
+    "1e999",
+    "_",
+    "j",
+    "`",
     "9223372036854775808",
 ];
 
 fn config() -> ProptestConfig {
-    ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases: 400,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 /// A value, as YAML and as Python would spell it.

@@ -6,7 +6,10 @@ use super::{read, relu_with};
 fn assert_refused(contents: impl AsRef<[u8]>, line: Option<usize>, words: &str) {
     let errors = read(contents).errors;
     let said: Vec<String> = errors.iter().map(ToString::to_string).collect();
-    assert!(matches!(&errors[..], [one] if one.line == line && one.message.contains(words)), "{words}: {said:#?}");
+    assert!(
+        matches!(&errors[..], [one] if one.line == line && one.message.contains(words)),
+        "{words}: {said:#?}"
+    );
 }
 
 /// The last of each case's keys is at fault.
@@ -115,7 +118,11 @@ fn what_is_ambiguous() {
         ("seed:\u{a0}1", "U+00A0"),
         ("seed: !env SEED", "tag"),
     ]);
-    assert_refused("x-a: &x 1\nx-b: &x 2\nx-c: &y 3\ncases: [{fullname: A, seed: *x}]", Some(2), "defined twice");
+    assert_refused(
+        "x-a: &x 1\nx-b: &x 2\nx-c: &y 3\ncases: [{fullname: A, seed: *x}]",
+        Some(2),
+        "defined twice",
+    );
 }
 
 #[test]
@@ -138,7 +145,11 @@ fn limits() {
     for deep in ["{a: ".repeat(100_000), "{\"}\": ".repeat(100_000), "- ".repeat(100), "&a [*a]".to_owned()] {
         assert_refused(deep, Some(1), "64 levels");
     }
-    assert_refused(relu_with(&format!("input_size: {}{}", "(".repeat(999), ")".repeat(999))), Some(2), "64 levels");
+    assert_refused(
+        relu_with(&format!("input_size: {}{}", "(".repeat(999), ")".repeat(999))),
+        Some(2),
+        "64 levels",
+    );
 
     let long_aliases = format!("[&a {}, {}]", "x".repeat(1 << 16), "*a,".repeat(5000));
     assert_refused(long_aliases, Some(1), "5 million nodes");
@@ -172,6 +183,7 @@ folder/spec.yaml:6: input_size: expected an integer that is not negative, found 
 #[test]
 fn a_huge_line_is_shown_in_part() {
     let numbers = "1, ".repeat(5000);
-    let shown = read(relu_with(&format!("inputs: [{{values: [{numbers}öne, {numbers}]}}]"))).errors[0].to_string();
+    let shown =
+        read(relu_with(&format!("inputs: [{{values: [{numbers}öne, {numbers}]}}]"))).errors[0].to_string();
     assert!(shown.len() < 500 && shown.contains("1, öne, 1"), "{shown}");
 }

@@ -22,15 +22,18 @@ fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
 }
 
 fn safetensors(dtype: &str, shape: &str, data: &[u8]) -> Vec<u8> {
-    let header = format!(r#"{{"x":{{"dtype":"{dtype}","shape":{shape},"data_offsets":[0,{}]}}}}"#, data.len());
+    let header =
+        format!(r#"{{"x":{{"dtype":"{dtype}","shape":{shape},"data_offsets":[0,{}]}}}}"#, data.len());
     [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat()
 }
 
 /// One 2x3 tensor of each type, named after it and not contiguous; a scalar; and an empty one.
 fn samples() -> Map<Tensor> {
     let numbers = (0..6).map(|n| Complex64::new(n.into(), -0.5));
-    let of_type = |dtype| Layout::Transposed.apply(&Tensor::from_numbers(dtype, &[2, 3], numbers.clone()).unwrap());
-    let mut tensors: Map<Tensor> = DType::ALL.into_iter().map(|dtype| (dtype.to_string(), of_type(dtype))).collect();
+    let of_type =
+        |dtype| Layout::Transposed.apply(&Tensor::from_numbers(dtype, &[2, 3], numbers.clone()).unwrap());
+    let mut tensors: Map<Tensor> =
+        DType::ALL.into_iter().map(|dtype| (dtype.to_string(), of_type(dtype))).collect();
     tensors.insert("scalar".into(), Tensor::new(&[], &[Complex64::I]).unwrap());
     tensors.insert("empty".into(), Tensor::new::<f32>(&[0, 2], &[]).unwrap());
     tensors
@@ -123,6 +126,9 @@ save_file(tensors, 'theirs')";
     let read = |file, key| TensorFile::open(folder.path().join(file)).unwrap().read(key).unwrap();
     assert_eq!(read("c128.npy", None), samples()["c128"]);
     for (name, tensor) in samples().iter().filter(|(_, tensor)| tensor.dtype() != DType::C128) {
-        assert_eq!(&TensorFile::open(folder.path().join("theirs")).unwrap().read(Some(name)).unwrap(), tensor);
+        assert_eq!(
+            &TensorFile::open(folder.path().join("theirs")).unwrap().read(Some(name)).unwrap(),
+            tensor
+        );
     }
 }
