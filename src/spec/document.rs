@@ -6,14 +6,13 @@ use std::sync::Arc;
 use super::definition::definition;
 use super::expand::Axes;
 use super::fields::{Fields, is_case_key};
-use super::node::{Body, Flaw, Node, Parsed, about, flaw, shown, unknown};
+use super::node::{Body, Flaw, MAX_FLAWS, Node, Parsed, about, flaw, shown, unknown};
 use super::{Case, Lined, Problem, Reading, Source, keys, yaml};
 use crate::value::{Map, did_you_mean};
 
 const MAX_CASES: usize = 100_000;
 /// Defaults and lists copy nodes, as aliases do.
 const MAX_EXPANDED_NODES: usize = 20_000_000;
-const MAX_ERRORS: usize = 200;
 
 pub(super) fn read(source: &Arc<Source>) -> Reading {
     let mut reader = Reader::default();
@@ -24,14 +23,14 @@ pub(super) fn read(source: &Arc<Source>) -> Reading {
         Err(flaw) => reader.flaws.push(flaw),
     }
     let whole_file = |message: String| Problem { source: source.clone(), line: None, message };
-    // A flaw in a default or behind an alias is found once for each use.
+    // A flaw behind an alias is found once for each use.
     let mut seen = HashSet::new();
     reader.flaws.retain(|flaw| seen.insert((flaw.line, flaw.value.clone())));
     reader.flaws.sort_by_key(|flaw| flaw.line);
-    let listed = reader.flaws.iter().take(MAX_ERRORS);
+    let listed = reader.flaws.iter().take(MAX_FLAWS);
     let mut errors: Vec<_> = listed.map(|flaw| Problem::at(source, flaw.line, &flaw.value)).collect();
-    if reader.flaws.len() > MAX_ERRORS {
-        errors.push(whole_file(format!("and {} more errors", reader.flaws.len() - MAX_ERRORS)));
+    if reader.flaws.len() > MAX_FLAWS {
+        errors.push(whole_file(format!("only the first {MAX_FLAWS} errors are listed")));
     } else if errors.is_empty() && cases.is_empty() {
         errors.push(whole_file("no cases; a spec is a list of cases, or has one under `cases`".to_owned()));
     }
@@ -97,7 +96,11 @@ impl Reader {
         let is_sound = fields.flaws.is_empty();
         self.is_partial |= !is_sound;
         self.cpp_source = self.cpp_source.or(fields.cpp_source);
-        self.flaws.append(&mut fields.flaws);
+        for flaw in fields.flaws.drain(..) {
+            if self.flaws.len() <= MAX_FLAWS && !self.flaws.contains(&flaw) {
+                self.flaws.push(flaw);
+            }
+        }
         is_sound
     }
 
@@ -115,6 +118,10 @@ impl Reader {
     }
 
     fn entry(&mut self, node: &Node, defaults: &Fields, source: &Arc<Source>) -> Parsed<()> {
+        if self.flaws.len() > MAX_FLAWS {
+            self.is_partial = true;
+            return Ok(());
+        }
         let mut fields = match Fields::new(node, defaults) {
             Ok(fields) => fields,
             Err(flaw) => {

@@ -1,7 +1,7 @@
 //! The keys of one case, with its document's defaults, and which of them exclude each other.
 
 use super::literal;
-use super::node::{Flaw, Node, Parsed, about, flaw, unknown};
+use super::node::{Flaw, MAX_FLAWS, Node, Parsed, about, flaw, unknown};
 
 pub(super) const KEYS: [&str; 44] = [
     "module_name",
@@ -61,9 +61,6 @@ const ALTERNATIVES: [&[&str]; 4] = [
     &["constructor_args", "constructor_args_fn"],
 ];
 
-/// Where `null` is a value, and not a way to drop a default.
-const TAKE_NULL: [&str; 3] = ["target", "desc", "fullname"];
-
 pub(super) fn is_case_key(key: &str) -> bool {
     KEYS.contains(&key)
 }
@@ -92,6 +89,9 @@ impl<'a> Fields<'a> {
             return node.expected("a case, such as {module_name: ReLU, input_size: [2, 3]}");
         }
         for (key, value) in node.entries()? {
+            if this.flaws.len() > MAX_FLAWS {
+                break;
+            }
             let is_text = value.scalar().is_some() && !value.is_list() && !value.is_null();
             if CPP_SOURCE.contains(&key.as_str()) || (key == "cpp_constructor_args" && is_text) {
                 this.cpp_source.get_or_insert(value.line);
@@ -109,7 +109,12 @@ impl<'a> Fields<'a> {
         };
         let inherited = defaults.fields.iter().filter(|field| !is_replaced(field.key));
         this.fields.extend(inherited.map(|&field| Field { is_default: true, ..field }));
-        this.fields.retain(|field| !field.value.is_null() || TAKE_NULL.contains(&field.key));
+        // `null` drops a default, except where it is a value or part of a name.
+        this.fields.retain(|field| match field.key {
+            "target" => true,
+            "desc" | "fullname" if field.value.scalar() == Some("None") => true,
+            _ => !field.value.is_null(),
+        });
         for keys in ALTERNATIVES {
             let given: Vec<&str> = keys.iter().copied().filter(|key| this.has(key)).collect();
             if let [first, second, ..] = given[..] {

@@ -97,10 +97,10 @@ fn search(folder: &Path) -> Result<Vec<SpecFile>, String> {
             Ok(entry) if entry.file_type().is_file() && is_yaml(entry.path()) => {
                 files.push(on_disk(entry.path(), folder));
             }
+            Err(error) if error.loop_ancestor().is_some() => {}
+            // A dangling link matters only if it stood for a spec.
             Err(error) if error.path().is_none_or(|path| is_yaml(path) || path.exists()) => {
-                if error.loop_ancestor().is_none() {
-                    return Err(error.to_string());
-                }
+                return Err(error.to_string());
             }
             _ => {}
         }

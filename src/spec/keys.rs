@@ -98,7 +98,8 @@ fn name(node: &Node) -> Parsed<&str> {
 }
 
 fn target(fields: &mut Fields) -> (Kind, Lined<String>) {
-    let ways: [(&str, Kind, fn(&str) -> &str); 5] = [
+    type BareName = fn(&str) -> &str;
+    let ways: [(&str, Kind, BareName); 5] = [
         ("module_name", Kind::Module, literal::module_name),
         ("functional_name", Kind::Function, literal::function_name),
         ("constructor", Kind::Constructor, |name| name),

@@ -7,6 +7,8 @@ use super::{Lined, literal};
 use crate::value::{Map, Value, did_you_mean};
 
 pub(super) const MAX_DEPTH: usize = 64;
+/// Reading stops soon after this many, since each suggestion takes time.
+pub(super) const MAX_FLAWS: usize = 200;
 
 /// What is wrong, and where.
 pub(super) type Flaw = Lined<String>;
@@ -222,5 +224,8 @@ impl Node {
 
 /// The same flaw, saying first which key it is under.
 pub(super) fn about(key: &str, flaw: Flaw) -> Flaw {
+    if flaw.value.starts_with(&format!("unknown {key} ")) {
+        return flaw;
+    }
     Lined { line: flaw.line, value: format!("{key}: {}", flaw.value) }
 }

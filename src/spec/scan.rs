@@ -102,6 +102,9 @@ impl<'a> Scanner<'a> {
                 }
             }
             b'!' => _ = self.take_while(|byte| !is_blank(byte) && byte != b','),
+            b'`' if self.bytes[self.at..].starts_with(b"```") => {
+                return Err(flaw(self.line, "a Markdown fence is no part of a spec; remove this line"));
+            }
             b'|' | b'>' if in_block => self.block_scalar(),
             first => {
                 self.scalar_column = column;
@@ -172,9 +175,7 @@ impl<'a> Scanner<'a> {
             }
         }
         let scalar = &self.text[start..self.at];
-        if !scalar.is_ascii()
-            && let Some(odd) = scalar.chars().find(|&c| is_invisible(c))
-        {
+        if let Some(odd) = false_space(scalar) {
             let message =
                 format!("the invisible character U+{:04X} is here; type a space or remove it", odd as u32);
             return Err(flaw(line, message));
@@ -211,6 +212,13 @@ fn is_document_marker(line: &[u8]) -> bool {
     (line.starts_with(b"---") || line.starts_with(b"...")) && line.get(3).is_none_or(|&byte| is_blank(byte))
 }
 
-fn is_invisible(c: char) -> bool {
-    !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{2060}' | '\u{feff}'))
+/// A character that looks like a space or like nothing, where it would pass for YAML's own space.
+fn false_space(scalar: &str) -> Option<char> {
+    if scalar.is_ascii() {
+        return None;
+    }
+    let is_invisible =
+        |c: &char| !c.is_ascii() && (c.is_whitespace() || "\u{200b}\u{2060}\u{feff}".contains(*c));
+    let starts = scalar.strip_prefix('-').unwrap_or(scalar).split(':').filter_map(|part| part.chars().next());
+    starts.chain(scalar.trim_ascii_end().chars().next_back()).find(is_invisible)
 }

@@ -75,8 +75,9 @@ pub(super) fn dtype(node: &Node, valid: &[DType]) -> Parsed<DType> {
             names().join(", ")
         )),
         None => {
-            let spellings = ["float64", "float32", "float16", "bfloat16", "complex64", "complex128"];
-            Err(unknown(node.line, "type", node.text()?, &[&names()[..], &spellings].concat()))
+            let spellings =
+                ["float64", "float32", "float16", "bfloat16", "complex64", "complex128", "double", "half"];
+            Err(unknown(node.line, "dtype", node.text()?, &[&names()[..], &spellings].concat()))
         }
     }
 }

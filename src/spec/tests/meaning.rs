@@ -165,6 +165,8 @@ fn text_stays_text() {
         relu("extra_args: [none, 'None', '1', !!str 2]").extra_args,
         ["none", "None", "1", "2"].map(plain)
     );
+    assert_eq!(names(&relu_with("desc: null")), ["ReLU"]);
+    assert_eq!(relu("skip: 10\u{a0}MB").skip.unwrap(), "10\u{a0}MB");
     let file = Origin::File { path: "folder/1e5".into(), key: Some("0.10".into()) };
     assert_eq!(input("{file: 1e5, key: 0.10}").origin, file);
 

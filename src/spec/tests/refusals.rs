@@ -131,6 +131,7 @@ fn files_that_hold_no_spec() {
         assert_refused(empty, None, "no cases");
     }
     assert_refused("module_name: ReLU", Some(1), "start each case with `- `");
+    assert_refused("```yaml\n- module_name: ReLU\n```", Some(1), "Markdown fence");
     assert_refused("- ReLU", Some(1), "expected a case");
     assert_refused("- desc: a", Some(1), "needs `module_name`");
     assert_refused("- module_name: ReLU\n\tseed: 1", Some(2), "tab");
@@ -178,6 +179,12 @@ folder/spec.yaml:6: input_size: expected an integer that is not negative, found 
 6 |     input_size: [3, -2]
   |                     ^^";
     assert_eq!(reading.errors[3].to_string(), wanted);
+}
+
+#[test]
+fn the_list_of_errors_has_an_end() {
+    let errors = read("- ReLU\n".repeat(5000)).errors;
+    assert_eq!((errors.len(), errors[200].message.as_str()), (201, "only the first 200 errors are listed"));
 }
 
 #[test]
