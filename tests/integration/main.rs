@@ -2,4 +2,5 @@
 
 mod command;
 mod messages;
+mod pytorch;
 mod support;

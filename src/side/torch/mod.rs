@@ -17,7 +17,18 @@ macro_rules! modules {
 }
 
 const PACKAGE: &[(&str, &str)] = &modules![
-    "__init__", "channel", "delegation", "faults", "instance", "main", "names", "scripts", "side", "tracing", "values", "wire"
+    "__init__",
+    "channel",
+    "delegation",
+    "faults",
+    "instance",
+    "main",
+    "names",
+    "scripts",
+    "side",
+    "tracing",
+    "values",
+    "wire"
 ];
 
 /// The command that starts a worker. It expects a socket as its standard input, and runs `prelude` first.
@@ -41,10 +52,14 @@ pub(crate) fn command(prelude: Option<&Path>) -> Result<Command, String> {
 }
 
 fn can_run(program: &OsStr) -> bool {
-    let executable =
-        |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
+    let executable = |path: &Path| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
     if program.as_encoded_bytes().contains(&b'/') {
         return executable(Path::new(program));
     }
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| executable(&folder.join(program)))
 }
+
+#[cfg(test)]
+mod tests;
