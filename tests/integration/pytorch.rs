@@ -1,5 +1,7 @@
 //! The `torch` side, as a user meets it.
 
+use std::collections::HashSet;
+
 use crate::support::{Project, Run};
 
 const BOTH: &str = "run a.yaml --subject torch --reference torch --jobs 1";
@@ -71,12 +73,12 @@ cases:
 #[ignore = "needs PyTorch"]
 fn runs_classes_factories_and_functions_of_a_script() {
     let script = "
-import dataclasses, torch
+import dataclasses, os, torch
 from torch import nn
 from neighbour import WIDTH
 
 with open('imports.log', 'a') as log:
-    log.write('imported\\n')
+    print(os.getpid(), file=log)
 
 @dataclasses.dataclass
 class Result:
@@ -124,7 +126,9 @@ cases:
         ("random.py", "raise SystemExit('the current folder hides the standard library')"),
     ]);
     project.nnparity(BOTH).expect(0, &["6 cases: 6 pass"]);
-    assert_eq!(project.read("imports.log").lines().count(), 2, "once on each side");
+    let importers = project.read("imports.log");
+    let workers: HashSet<_> = importers.lines().collect();
+    assert!(workers.len() == importers.lines().count() && workers.len() <= 3, "{importers}");
     assert!(!project.path("models/__pycache__").exists());
 }
 

@@ -24,6 +24,7 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "instance",
     "main",
     "names",
+    "recipes",
     "scripts",
     "side",
     "tracing",

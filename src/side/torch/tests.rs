@@ -41,12 +41,16 @@ fn both_passes(build: &Build, call: &Call, host: &mut dyn Host) -> (Vec<f64>, Gr
 #[derive(Default)]
 struct Taps {
     seen: Vec<(String, Vec<f64>)>,
+    layers: Map<String>,
     replacements: Map<Value>,
 }
 
 impl Host for Taps {
     fn tap(&mut self, name: &str, value: &Value) -> Answer<Option<Value>> {
-        self.seen.push((name.to_owned(), value.floating_tensors()[0].reals()));
+        match name.strip_suffix(":module") {
+            Some(path) => drop(self.layers.insert(path.to_owned(), value.to_string())),
+            None => self.seen.push((name.to_owned(), value.floating_tensors()[0].reals())),
+        }
         Ok(self.replacements.get(name).cloned())
     }
 }
@@ -78,6 +82,8 @@ fn traces_both_passes_of_a_model_that_works_in_place() {
         ("scale:in:grad", [0.0, 3.0]),
     ];
     assert_eq!(taps.seen, expected.map(|(name, numbers)| (name.to_owned(), numbers.to_vec())));
+    assert_eq!(taps.layers.keys().collect::<Vec<_>>(), ["relu", "relu#1"]);
+    assert_eq!(taps.layers["relu"], r#"{module_name: "ReLU", args: {inplace: true}, positional: 0}"#);
 }
 
 #[test]

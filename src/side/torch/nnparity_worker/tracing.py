@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from .channel import Channel
 from .faults import BROKE, Fault, own_code
+from .recipes import recipe_of
 from .values import (
     copies_of,
     distinct,
@@ -59,6 +60,8 @@ class Tracer:
         path = self.paths[module]
         name = f"{path}#{self.calls[path]}" if self.calls[path] else path
         self.calls[path] += 1
+        if recipe := recipe_of(module):
+            self.channel.ask("tap", name=f"{name}:module", value=recipe)
         first = next(iter([*args, *kwargs.values()]), None)
         tapped = self.tap(f"{name}:in", first)
         pairs = zip(tensors_in(first), tensors_in(tapped), strict=True)
