@@ -1,0 +1,60 @@
+// Reductions over some axes of a tensor, or all.
+#include <algorithm>
+
+#include "../layer.hpp"
+
+namespace ref {
+namespace {
+
+// No axes at all mean every axis.
+Shape axes_of(const Args& args, const Tensor& x) {
+  Shape axes = args.has("dim") ? args.integers("dim") : Shape{};
+  return axes.empty() ? range(0, x.rank()) : axes;
+}
+
+Value finish(const Args& args, const Tensor& y) {
+  if (args.flag("keepdim", false) || y.rank() == 0) return y;
+  Shape shape = y.shape();
+  for (int64_t axis : axes_of(args, y)) shape[axis_in(axis, y.rank())] = -1;
+  shape.erase(std::remove(shape.begin(), shape.end(), -1), shape.end());
+  return reshape(y, shape);
+}
+
+Value run_sum(const Args& args) {
+  Tensor x = args.tensor("input");
+  return finish(args,
+                sum(cast(x, args.dtype(is_integral(x.dtype()) ? DType::I64 : x.dtype())), axes_of(args, x)));
+}
+
+Value run_mean(const Args& args) {
+  Tensor x = args.tensor("input");
+  return finish(args, mean(cast(x, args.dtype(x.dtype())), axes_of(args, x)));
+}
+
+Value run_amax(const Args& args) {
+  Tensor x = args.tensor("input");
+  return finish(args, amax(x, axes_of(args, x)));
+}
+
+Value variance(const Args& given) {
+  Args args = given;
+  // In var(x, False), the flag comes where `dim` does.
+  if (args["dim"].kind == Value::Bool) args.update({{"unbiased", given["dim"]}, {"dim", {}}});
+  Tensor x = floating_only(args.tensor("input"));
+  Shape axes = axes_of(args, x);
+  Tensor deviations = centered(widen(x), axes);
+  Tensor squares = sum(pow(is_complex(x.dtype()) ? abs(deviations) : deviations, 2), axes);
+  double count = static_cast<double>(x.numel() / std::max<int64_t>(squares.numel(), 1));
+  double freedom = count - args.real("correction", args.flag("unbiased", true) ? 1 : 0);
+  return finish(args, cast(squares / std::max(freedom, 0.0), real_type(x.dtype())));
+}
+
+const Family family{
+    {nullptr, "amax", run_amax},
+    {nullptr, "mean", run_mean},
+    {nullptr, "sum", run_sum},
+    {nullptr, "var", variance},
+};
+
+}  // namespace
+}  // namespace ref
