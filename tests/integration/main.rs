@@ -1,6 +1,13 @@
 //! Tests of the built command, one module for each topic.
 
+mod c_kernel;
 mod command;
+#[path = "../fixtures/sides/compile.rs"]
+mod compile;
+mod faulty;
+mod isolation;
+mod known;
 mod messages;
 mod pytorch;
+mod recordings;
 mod support;
