@@ -154,3 +154,26 @@ fn may_load_its_own(case: &Case) -> bool {
         !(case.state_map.is_empty() && case.expect.grads.is_empty() && case.expect.state.is_empty());
     case.state.value == StateSource::Reference && !names_state
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::value::Kind;
+    use crate::{catalog, spec};
+
+    #[test]
+    fn every_module_of_the_catalog_has_a_committed_recording() {
+        let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/recordings");
+        let recordings = super::Recordings::open(&folder.join("torch"), Box::new(|_, _, _| String::new()));
+        let mut cases: Vec<_> =
+            spec::discover(&[folder]).unwrap().iter().flat_map(|file| file.read().cases).collect();
+        cases.retain(|case| case.skip.is_none() && !case.raises && recordings.find(case).is_ok());
+        let modules =
+            catalog::entries().iter().filter(|entry| entry.kind == Kind::Module).map(|entry| entry.name);
+        let missing: Vec<_> =
+            modules.filter(|name| !cases.iter().any(|case| case.target.value == *name)).collect();
+        assert!(
+            missing.is_empty(),
+            "add cases for {missing:?} to tests/recordings/modules.yaml, and record them"
+        );
+    }
+}

@@ -1,0 +1,20 @@
+"""The module that is being ported."""
+
+import torch
+from torch import nn
+
+
+class GatedBlock(nn.Module):
+    """A residual feed-forward block with an RMS norm and a SiLU gate."""
+
+    def __init__(self, width: int, hidden: int, eps: float = 1e-6) -> None:
+        super().__init__()
+        self.norm = nn.RMSNorm(width, eps=eps)
+        self.gate = nn.Linear(width, hidden, bias=False)
+        self.up = nn.Linear(width, hidden, bias=False)
+        self.down = nn.Linear(hidden, width, bias=False)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        normed = self.norm(x)
+        change: torch.Tensor = self.down(nn.functional.silu(self.gate(normed)) * self.up(normed))
+        return x + change
