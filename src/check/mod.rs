@@ -7,6 +7,7 @@ mod engine;
 mod evidence;
 mod judge;
 mod known;
+mod random;
 mod recording;
 mod resolve;
 mod run;

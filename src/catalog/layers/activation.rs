@@ -103,7 +103,8 @@ fn gumbel_softmax(given: &Given) -> Answer<Value> {
 }
 
 fn gumbel_law(given: &Given, _: Mode) -> Answer<Option<Law>> {
-    Ok(Some(Law::Gumbel { tau: given.get("tau")?, hard: given.flag("hard")?, dim: given.get("dim")? }))
+    let (tau, hard, dim) = (given.get("tau")?, given.flag("hard")?, given.get("dim")?);
+    Ok(Some(if tau > 0.0 { Law::Gumbel { tau, hard, dim } } else { Law::Buried }))
 }
 
 fn slopes_law(given: &Given, _: Mode) -> Answer<Option<Law>> {

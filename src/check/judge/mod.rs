@@ -2,13 +2,16 @@
 
 mod expectations;
 mod faults;
+mod law;
 mod step;
 
 use step::{Findings, StepJudge};
 
 use super::evidence::Evidence;
+use super::random::Audit;
 use super::run::Results;
-use super::verdict::{Seconds, Status, Verdict};
+use super::verdict::{Mismatch, Seconds, Standard, Status, Verdict};
+use crate::catalog::Law;
 use crate::side::Description;
 use crate::spec::{Case, StateSource};
 use crate::value::{Answer, Tensor};
@@ -28,19 +31,32 @@ pub(crate) fn judge(
     }
     let seconds = Seconds { subject: subject.seconds, reference: evidence.rounded.seconds };
     let fault = faults::worst_fault(evidence, subject).or_else(|| ignored_state(case, evidence, subject));
-    if let (Some(what), None) = (&evidence.random, &fault) {
-        return Ok(Verdict { seconds, ..random_reference(case, what) });
+    let laws = law::laws(case, &evidence.trial);
+    let lawless = lawless(case, evidence, &laws);
+    if let (Some(verdict), None) = (&lawless, &fault) {
+        return Ok(Verdict { seconds, ..verdict.clone() });
     }
 
     let mut findings = Findings { verdict: Verdict { seconds, ..Verdict::pass() }, too_noisy: None };
     let steps = subject.steps.len().min(evidence.rounded.steps.len());
-    for index in (0..steps).filter(|_| evidence.random.is_none()) {
+    let mut audits = [Audit::default(), Audit::default()];
+    for index in (0..steps).filter(|_| lawless.is_none()) {
         let mut judge = StepJudge::new(case, evidence, index, &mut findings);
-        judge.subject_against_reference(&subject.steps[index], offer, fault.is_some());
+        match &laws[index] {
+            Some(law) => judge.both_against_law(law, &subject.steps[index], offer, &mut audits),
+            None => judge.subject_against_reference(&subject.steps[index], offer, fault.is_some()),
+        }
         judge.reference_against_catalog();
         if index + 1 == case.steps.len() && fault.is_none() {
             judge.both_against_expectations(&subject.steps[index])?;
         }
+    }
+    for (role, audit) in law::ROLES.into_iter().zip(audits) {
+        let flaws = audit.flaws().map(|(what, flaw)| {
+            Mismatch::stated(&what, role, Standard::Rule, format!("in the {role}, {flaw}"))
+        });
+        findings.verdict.mismatches.extend(flaws);
+        findings.too_noisy = findings.too_noisy.or_else(|| audit.weakness());
     }
     Ok(conclude(findings, fault, subject))
 }
@@ -67,6 +83,20 @@ fn conclude(findings: Findings, fault: Option<Verdict>, subject: &Results) -> Ve
         verdict.note(format_args!("likely cause: the subject never read {}", unread.join(", ")));
     }
     verdict
+}
+
+/// The verdict on a case that is random in a way that no law describes.
+fn lawless(case: &Case, evidence: &Evidence, laws: &[Option<Law>]) -> Option<Verdict> {
+    if laws.contains(&Some(Law::Buried)) {
+        let reason =
+            "something inside it is random, such as dropout: set `mode: eval`, or the dropout rate to 0";
+        return Some(Verdict::because(Status::Inconclusive, reason));
+    }
+    evidence
+        .random
+        .as_ref()
+        .filter(|_| laws.iter().all(Option::is_none))
+        .map(|what| random_reference(case, what))
 }
 
 fn random_reference(case: &Case, what: &str) -> Verdict {

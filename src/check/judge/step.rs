@@ -21,7 +21,7 @@ pub(super) struct StepJudge<'a> {
     pub reference: &'a StepResults,
     pub arguments: Map<Tensor>,
     pub findings: &'a mut Findings,
-    index: usize,
+    pub index: usize,
     /// The reference's results by name, in the case's type and in f64.
     rounded: Map<Tensor>,
     exact: Option<Map<Tensor>>,
@@ -104,7 +104,7 @@ impl<'a> StepJudge<'a> {
         self.differs("shape", Difference::Stated(sentence), (Role::Reference, Standard::Rule));
     }
 
-    fn state(&mut self, actual: &State, wanted: &State) {
+    pub fn state(&mut self, actual: &State, wanted: &State) {
         let mut faults = Vec::new();
         for (name, tensor) in wanted {
             match actual.get(name) {
