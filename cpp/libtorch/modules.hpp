@@ -167,13 +167,21 @@ inline void add_rearrangements(Table& table) {
         MAY(size), MAY(scale_factor), MAY(mode), MAY(align_corners));
 }
 
+// Python takes a tensor or a list, and C++ only a tensor.
+inline Tensor lengths(Arguments& call, const std::string& name) {
+  const nnp_value* value = call.find(name);
+  return value && value->kind == NNP_TENSOR ? call.tensor(name) : torch::tensor(call.need<nnp::Shape>(name));
+}
+
 inline void add_losses(Table& table) {
 #define PAIR_LOSS (TENSOR(input1), TENSOR(input2), TENSOR(target))
 #define TRIPLET (TENSOR(anchor), TENSOR(positive), TENSOR(negative))
   MODULE(BCELoss, (), LOSS, MAY(reduction), MAY(weight));
   MODULE(BCEWithLogitsLoss, (), LOSS, MAY(reduction), MAY(weight), MAY(pos_weight));
-  MODULE(CTCLoss, (), (TENSOR(log_probs), TENSOR(targets), TENSOR(input_lengths), TENSOR(target_lengths)),
-         MAY(reduction), MAY(blank), MAY(zero_infinity));
+  MODULE(
+      CTCLoss, (),
+      (TENSOR(log_probs), TENSOR(targets), lengths(call, "input_lengths"), lengths(call, "target_lengths")),
+      MAY(reduction), MAY(blank), MAY(zero_infinity));
   MODULE(CosineEmbeddingLoss, (), PAIR_LOSS, MAY(reduction), MAY(margin));
   MODULE(CrossEntropyLoss, (), LOSS, MAY(reduction), MAY(weight), MAY(ignore_index), MAY(label_smoothing));
   MODULE(HingeEmbeddingLoss, (), LOSS, MAY(reduction), MAY(margin));
