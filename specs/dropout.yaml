@@ -6,6 +6,7 @@ cases:
   - {mode: [eval], layout: [contiguous, transposed, offset]}
   - {mode: eval, dtype: [f32, f16, bf16]}
   - {matrix: {p: [0, 1]}}
+  # The alpha dropout modules take `inplace` and ignore it.
   - {desc: inplace, options: {p: 1, inplace: true}}
   - {desc: empty, input_size: [0, 3, 4]}
   - {desc: p_above_one, options: {p: 1.5}, raises: true}
