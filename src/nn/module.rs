@@ -119,6 +119,12 @@ impl Initializer {
     pub fn new(dtype: DType, seed: Option<u64>) -> Self {
         Self { dtype, random: seed.map(ChaCha8Rng::seed_from_u64) }
     }
+
+    /// Builds a module that was given as an argument.
+    pub(super) fn given_module(&mut self, operand: &Operand) -> Answer<Module> {
+        let given: ModuleArg = operand.to_value()?.to()?;
+        build_module(&given.name, Operands::from_args(&given.args, &mut Var::from_tensor)?, self)
+    }
 }
 
 /// How a parameter or buffer starts.
@@ -191,6 +197,14 @@ impl Builder<'_> {
         Ok(())
     }
 
+    /// Turns a tensor option, if it is given, into a buffer of the same name.
+    pub fn buffer_from_option(&mut self, name: &str) -> Answer<()> {
+        if let Some(var) = self.optional_tensor(name)? {
+            self.hold(name, var, false);
+        }
+        Ok(())
+    }
+
     /// A submodule that the constructor makes itself.
     pub fn make_child(&mut self, class: &str, options: Operands) -> Answer<Module> {
         build_module(class, options, self.initializer)
@@ -206,16 +220,18 @@ impl Builder<'_> {
         self.module.children.insert(name.to_owned(), child);
     }
 
-    /// Builds a module that was given as an argument.
-    pub fn given_module(&mut self, operand: &Operand) -> Answer<Module> {
-        let given: ModuleArg = operand.to_value()?.to()?;
-        self.make_child(&given.name, Operands::from_args(&given.args, &mut Var::from_tensor)?)
+    /// Turns an option that is a module, if it is given, into a submodule of the same name.
+    pub fn adopt_option(&mut self, name: &str) -> Answer<()> {
+        if let Some(child) = self.take_module(name)? {
+            self.adopt(name, child);
+        }
+        Ok(())
     }
 
     /// Takes out an argument that is a module, if it is given.
     pub fn take_module(&mut self, name: &str) -> Answer<Option<Module>> {
         let given = self.given(name).cloned();
         self.options.0.shift_remove(name);
-        given.map(|operand| self.given_module(&operand)).transpose()
+        given.map(|operand| self.initializer.given_module(&operand)).transpose()
     }
 }

@@ -85,7 +85,7 @@ impl From<Var> for Operand {
 pub(crate) struct Operands(pub Map<Operand>);
 
 /// No size, stride or padding may be larger, so that arithmetic on a few of them cannot overflow.
-const LARGEST_SIZE: usize = i32::MAX as usize;
+pub(super) const LARGEST_SIZE: usize = i32::MAX as usize;
 
 impl Operands {
     fn from_values(values: &Map<Value>, convert: Convert<Tensor, Var>) -> Answer<Self> {
@@ -186,6 +186,15 @@ impl Operands {
         var.require_shape(name, shape)?;
         var.widened().require_type_of(&like.widened())?;
         Ok(Some(var))
+    }
+
+    /// Rejects a wish for the gradient of arguments that PyTorch does not differentiate by.
+    pub(super) fn require_constant(&self, names: &[&str]) -> Answer<()> {
+        for name in names {
+            let wanted = self.optional_tensor(name)?.is_some_and(|var| var.requires_grad());
+            require!(!wanted, "`{name}` has no gradient: set `requires_grad: false`");
+        }
+        Ok(())
     }
 
     pub(super) fn tensors(&self, name: &str) -> Answer<Vec<Var>> {

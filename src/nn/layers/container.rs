@@ -22,7 +22,7 @@ fn build_sequential(m: &mut Builder) -> Answer<()> {
     }
     for (name, layer) in &layers {
         require!(!name.is_empty() && !name.contains('.'), "{name:?} cannot name a submodule");
-        let layer = m.given_module(layer)?;
+        let layer = m.initializer.given_module(layer)?;
         m.adopt(name, layer);
     }
     Ok(())

@@ -1,8 +1,24 @@
 //! PyTorch's functions and modules, one family to a file. Each applies its own defaults.
 
 mod activation;
+mod arithmetic;
+mod attention;
 mod container;
+mod convolution;
+mod creation;
+mod distance;
+mod dropout;
+mod embedding;
 mod linear;
+mod loss;
+mod normalization;
+mod padding;
+mod pooling;
+mod recurrent;
+mod reduction;
+mod resampling;
+mod reshaping;
+mod transformer;
 
 use super::registry::Registry;
 
@@ -16,7 +32,27 @@ mod prelude {
 }
 
 pub(super) fn registry() -> Registry {
-    let families = [activation::register, container::register, linear::register];
+    let families = [
+        activation::register,
+        arithmetic::register,
+        attention::register,
+        container::register,
+        convolution::register,
+        creation::register,
+        distance::register,
+        dropout::register,
+        embedding::register,
+        linear::register,
+        loss::register,
+        normalization::register,
+        padding::register,
+        pooling::register,
+        recurrent::register,
+        reduction::register,
+        resampling::register,
+        reshaping::register,
+        transformer::register,
+    ];
     let mut registry = Registry::default();
     families.iter().for_each(|register| register(&mut registry));
     registry

@@ -7,5 +7,5 @@ mod shape;
 mod windows;
 
 pub(super) use elementwise::{larger, result_type, sign, smaller};
-pub(super) use shape::{broadcast_shapes, strided_positions};
+pub(super) use shape::broadcast_shapes;
 pub(super) use windows::{Sliding, Windows};

@@ -122,6 +122,23 @@ impl Var {
         self.flatten_from(0)?.select(0, &Rc::new(positions))?.reshape(shape)
     }
 
+    /// Runs `batched` on a tensor that has `rank` axes, or one fewer because it is a lone sample.
+    pub(in crate::nn) fn as_batch(
+        &self,
+        rank: usize,
+        batched: &dyn Fn(&Self) -> Answer<Self>,
+    ) -> Answer<Self> {
+        self.require_rank(&[rank - 1, rank])?;
+        if self.rank() == rank { batched(self) } else { batched(&self.unsqueeze(0)?)?.squeeze(0) }
+    }
+
+    /// The sizes of the last `rank` axes of an image or a batch of them, in which only the batch may be empty.
+    pub(in crate::nn) fn plane(&self, rank: usize) -> Answer<&[usize]> {
+        self.require_rank(&[rank + 1, rank + 2])?;
+        require!(!self.shape[self.rank() - rank - 1..].contains(&0), "only the batch of {self} may be empty");
+        Ok(&self.shape[self.rank() - rank..])
+    }
+
     pub(in crate::nn) fn narrow(&self, axis: usize, start: usize, length: usize) -> Answer<Self> {
         require!(
             start.saturating_add(length) <= self.size(axis as i64)?,

@@ -40,6 +40,7 @@ impl Sliding {
 }
 
 /// Which element of a flattened plane each tap of each window reads.
+#[derive(Clone)]
 pub(in crate::nn) struct Windows {
     /// The plane's shape.
     pub plane: Vec<usize>,
@@ -97,7 +98,7 @@ impl Windows {
 
     /// The positions that one window reads, padding aside.
     pub fn inside(&self, window: usize) -> impl Iterator<Item = usize> {
-        self.positions[window..].iter().step_by(self.count()).copied().filter(|&at| at != OUTSIDE)
+        self.positions.iter().skip(window).step_by(self.count()).copied().filter(|&at| at != OUTSIDE)
     }
 
     /// From `[..., plane]` to `[..., taps, windows]`.
