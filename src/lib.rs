@@ -4,6 +4,7 @@ mod catalog;
 mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod explain;
 mod harness;
 mod nn;
 mod report;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::draw::{Seed, draw_trial};
 use super::dump::dump;
+use super::gradcheck::gradcheck;
 use super::judge::shape_difference;
 use super::recording::{Recordings, Renew};
 use super::resolve::{case_dtype, left_out, names_used, offers, outline, unknown_names};
@@ -23,6 +24,10 @@ pub(crate) struct Settings {
     pub max_memory: u64,
     pub in_process: bool,
     pub dump: Option<PathBuf>,
+    /// Whether every case is run as if it had `gradcheck: true`.
+    pub gradcheck: bool,
+    /// Adds to a mismatch where it begins and why. There is no reference if a recording stands for it.
+    pub explain: fn(&Case, &mut Outcome, &mut Party<'_>, Option<&mut Party<'_>>),
     /// Where to record the reference, instead of comparing it with the subject.
     pub record: Option<PathBuf>,
 }
@@ -79,8 +84,14 @@ impl Engine {
         if role == Role::Subject { self.settings.record.is_none() } else { self.replayed().is_none() }
     }
 
-    fn offers(&self) -> [&Description; 2] {
-        [self.subject.description(), self.reference.description()]
+    fn checks_gradients(&self, case: &Case) -> bool {
+        case.gradcheck || self.settings.gradcheck
+    }
+
+    /// In a gradient check, the subject is its own reference.
+    fn offers(&self, case: &Case) -> [&Description; 2] {
+        let reference = if self.checks_gradients(case) { &self.subject } else { &self.reference };
+        [self.subject.description(), reference.description()]
     }
 
     /// The verdict on a case that will not be run: it is skipped, or a side lacks what it needs.
@@ -88,8 +99,8 @@ impl Engine {
         if let Some(reason) = self.skipped(case) {
             return Some(Verdict::because(Status::Skipped, reason));
         }
-        let dtype = case_dtype(case, self.offers());
-        let roles = [Role::Subject, Role::Reference].into_iter().zip(self.offers());
+        let dtype = case_dtype(case, self.offers(case));
+        let roles = [Role::Subject, Role::Reference].into_iter().zip(self.offers(case));
         let lack = roles
             .filter(|(role, _)| self.runs(*role))
             .filter_map(|(role, offer)| Some(format!("the {role} {}", lack(case, dtype, offer)?)))
@@ -99,7 +110,12 @@ impl Engine {
     }
 
     fn skipped(&self, case: &Case) -> Option<String> {
-        case.skip.clone().or_else(|| left_out(case, self.subject.name(), self.reference.name()))
+        let unrecorded = (case.gradcheck && !self.runs(Role::Subject))
+            .then(|| "a gradient check has no reference".to_owned());
+        case.skip
+            .clone()
+            .or(unrecorded)
+            .or_else(|| left_out(case, self.subject.name(), self.reference.name()))
     }
 
     pub fn inspect(&self, case: &Case) -> Inspection {
@@ -109,9 +125,9 @@ impl Engine {
             return Inspection { verdict: Verdict::because(Status::Skipped, reason), ..found };
         }
         if !self.replayed().is_some_and(|recordings| recordings.holds(case)) {
-            found.errors = unknown_names(case, self.offers());
+            found.errors = unknown_names(case, self.offers(case));
         }
-        let outline = match outline(case, case_dtype(case, self.offers())) {
+        let outline = match outline(case, case_dtype(case, self.offers(case))) {
             Ok(outline) => outline,
             Err(problem) => {
                 found.errors.push(problem);
@@ -166,7 +182,8 @@ impl Engine {
                 ));
             }
         }
-        if case.has_parity || !self.runs(Role::Subject) { verdict } else { verdict.expecting_mismatch() }
+        let has_two_sides = self.runs(Role::Subject) && !self.settings.gradcheck;
+        if case.has_parity || !has_two_sides { verdict } else { verdict.expecting_mismatch() }
     }
 
     /// Also gives the cases that the workers ran before.
@@ -189,7 +206,7 @@ impl Engine {
             [&subject, &reference].iter().filter_map(|l| l.previous_case().map(str::to_owned)).collect();
         earlier.dedup();
 
-        let dtype = case_dtype(case, self.offers());
+        let dtype = case_dtype(case, self.offers(case));
         let draw = |dtype, seed| {
             let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
             draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke)
@@ -197,7 +214,13 @@ impl Engine {
         let seed = Seed::of(case, self.settings.seed);
         let subject = &mut Party { side: &mut subject, offer: self.subject.description() };
         let reference = &mut Party { side: &mut reference, offer: self.reference.description() };
-        let outcome = match &self.recordings {
+        if self.checks_gradients(case) {
+            let undecided = if case.gradcheck { Status::Inconclusive } else { Status::Skipped };
+            let verdict =
+                draw(dtype, seed).and_then(|trial| gradcheck(case, trial, seed, subject, undecided));
+            return (verdict.unwrap_or_else(Verdict::from), earlier);
+        }
+        let mut outcome = match &self.recordings {
             None => settle(case, seed, &mut |seed| draw(dtype, seed), subject, reference),
             Some(recordings) if self.runs(Role::Subject) => recordings.replay(case, dtype, subject),
             Some(recordings) => {
@@ -207,6 +230,14 @@ impl Engine {
                 );
             }
         };
+        if let (Ok(outcome), true) = (&mut outcome, case.has_parity) {
+            (self.settings.explain)(
+                case,
+                outcome,
+                subject,
+                Some(reference).filter(|_| self.runs(Role::Reference)),
+            );
+        }
         (outcome.map_or_else(Verdict::from, |outcome| self.dumped(case, outcome)), earlier)
     }
 
@@ -256,7 +287,6 @@ fn lack(case: &Case, dtype: DType, offer: &Description) -> Option<String> {
 fn unimplemented_key(case: &Case) -> Option<String> {
     let keys = [
         ("load", case.load.is_some()),
-        ("taps", !case.taps.is_empty()),
         ("scripted", case.scripted == Some(true)),
         ("save_load", case.save_load),
         ("lower", case.lower.is_some()),

@@ -78,6 +78,24 @@ pub(crate) fn gather(
     Ok(Evidence { trial, rounded, exact, random, spread: None })
 }
 
+/// The same evidence with the value of each of the reference's submodules.
+pub(crate) fn traced(mut evidence: Evidence, reference: &mut dyn Side) -> Answer<Evidence> {
+    if evidence.trial.is_traced() {
+        return Ok(evidence);
+    }
+    evidence.trial = evidence.trial.traced();
+    let trial = evidence.trial.for_reference();
+    let exact = evidence.exact.as_mut().map(|exact| Ok::<_, Fault>((exact, trial.widened()?))).transpose()?;
+    for (results, trial) in [(&mut evidence.rounded, trial)].into_iter().chain(exact) {
+        let again = run(reference, &trial);
+        if let (Some((_, fault)), None) = (again.fault, &results.fault) {
+            return Err(fault.about("the reference failed when it was traced"));
+        }
+        results.steps.iter_mut().zip(again.steps).for_each(|(step, again)| step.taps = again.taps);
+    }
+    Ok(evidence)
+}
+
 fn built_state(side: &mut dyn Side, build: &Build) -> Result<Option<State>, (Stage, Fault)> {
     let instance = side.build(build).map_err(|fault| (Stage::Build, fault))?;
     let state = side.state(instance).map_err(|fault| (Stage::State, fault));

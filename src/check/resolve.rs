@@ -2,12 +2,11 @@
 
 use std::env::consts;
 
-use super::draw::{Drawer, Purpose, draw_trial, given_state};
+use super::draw::{Drawer, Purpose, draw_trial, given_state, opened};
 use super::trial::Trial;
 use crate::catalog::{self, Entry};
 use crate::side::Description;
 use crate::spec::{Case, Fill, Lined, Origin, Problem, Recipe};
-use crate::value::files::TensorFile;
 use crate::value::{Answer, DType, Kind, Tensor, Value, did_you_mean};
 
 /// What PyTorch defines for the case's module or function, unless the name is the user's own.
@@ -73,9 +72,7 @@ fn is_complex(recipe: &Recipe) -> bool {
     let found = || match &tensor.origin {
         Origin::Values(values) => Some(values.dtype()),
         Origin::Drawn { fill: Fill::Constant(number), .. } if number.im != 0.0 => Some(DType::C128),
-        Origin::File { path, key } => {
-            Some(TensorFile::open(path).ok()?.placeholder(key.as_deref()).ok()?.dtype())
-        }
+        Origin::File { path, key } => Some(opened(path).ok()?.placeholder(key.as_deref()).ok()?.dtype()),
         _ => None,
     };
     tensor.dtype.or_else(found).is_some_and(DType::is_complex)

@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
+use super::taps::{Listener, tap_tensors};
 use super::trial::{Step, Trial};
-use crate::side::{Called, Gradients, InstanceId, NoHost, Side};
+use crate::side::{Called, Gradients, InstanceId, Side};
 use crate::value::{Answer, Fault, FaultKind, Map, State, Tensor, Value, did_you_mean};
 
 /// What one side made of a trial, up to its first fault.
@@ -26,6 +27,8 @@ pub(crate) struct StepResults {
     pub grads: Option<Map<Tensor>>,
     /// After the call; `None` if the side does not show it.
     pub state: Option<State>,
+    /// In the order of their arrival.
+    pub taps: Map<Value>,
 }
 
 impl StepResults {
@@ -35,7 +38,14 @@ impl StepResults {
         let changed = self.changed.iter().map(|(label, tensor)| (label.clone(), tensor));
         let grads = self.grads.iter().flatten().map(|(name, tensor)| (format!("grad.{name}"), tensor));
         let state = self.state.iter().flatten().map(|(name, tensor)| (format!("state.{name}"), tensor));
-        output.chain(changed).chain(grads).chain(state).map(|(what, tensor)| (what, tensor.clone())).collect()
+        let taps = self.taps.iter().flat_map(|(name, value)| tap_tensors(name, value));
+        output
+            .chain(changed)
+            .chain(grads)
+            .chain(state)
+            .chain(taps)
+            .map(|(what, tensor)| (what, tensor.clone()))
+            .collect()
     }
 }
 
@@ -78,14 +88,35 @@ impl Results {
 }
 
 pub(crate) fn run(side: &mut dyn Side, trial: &Trial) -> Results {
+    run_replacing(side, trial, None)
+}
+
+/// The side goes on from each tap with the replacement of that name, if there is one.
+pub(super) fn run_replacing(
+    side: &mut dyn Side,
+    trial: &Trial,
+    replacements: Option<&Map<Value>>,
+) -> Results {
     let built = trial.laid_out().and_then(|trial| Ok((side.build(&trial.build)?, trial)));
     let (instance, trial) = match built {
         Ok(built) => built,
         Err(fault) => return Results::failed(Stage::Build, fault),
     };
     let mut results = Results::default();
-    results.fault =
-        trial.steps.iter().try_for_each(|step| run_step(side, instance, &trial, step, &mut results)).err();
+    results.fault = trial
+        .steps
+        .iter()
+        .try_for_each(|step| {
+            run_step(
+                side,
+                instance,
+                &trial,
+                step,
+                Listener { replacements, ..Listener::default() },
+                &mut results,
+            )
+        })
+        .err();
     if let Err(fault) = side.release(instance) {
         // Dying here is worse than an earlier refusal, but no news after an earlier death.
         if results.is_alive() {
@@ -100,24 +131,25 @@ fn run_step(
     instance: InstanceId,
     trial: &Trial,
     step: &Step,
+    mut listener: Listener<'_>,
     results: &mut Results,
 ) -> Result<(), (Stage, Fault)> {
     let started = Instant::now();
     let Called { id, output, changed, unread_args, unread_state } =
-        side.call(instance, &step.call, &mut NoHost).map_err(|fault| (Stage::Forward, fault))?;
+        side.call(instance, &step.call, &mut listener).map_err(|fault| (Stage::Forward, fault))?;
     results.seconds += started.elapsed().as_secs_f64();
     (results.unread_args, results.unread_state) = (unread_args, unread_state);
 
     let changed = changed.into_iter().map(|(name, tensor)| Ok((label_of(step, &name)?.0, tensor)));
     let changed = changed.collect::<Answer<_>>().map_err(|fault| (Stage::Forward, fault))?;
     let upstream = step.upstream.as_deref().and_then(|upstream| fitted(upstream, &output));
-    let mut found = StepResults { output, changed, grads: None, state: None };
+    let mut found = StepResults { output, changed, ..StepResults::default() };
 
     let mut rest = || {
         found.state = side.state(instance).map_err(|fault| (Stage::State, fault))?;
         let Some(upstream) = &upstream else { return Ok(()) };
         let started = Instant::now();
-        let gradients = side.backward(id, upstream, &mut NoHost);
+        let gradients = side.backward(id, upstream, &mut listener);
         results.seconds += started.elapsed().as_secs_f64();
         let state = trial.build.state.as_ref().or(found.state.as_ref());
         let named =
@@ -126,7 +158,7 @@ fn run_step(
         Ok(())
     };
     let ended = rest();
-    results.steps.push(found);
+    results.steps.push(StepResults { taps: listener.taps, ..found });
     ended
 }
 

@@ -2,7 +2,7 @@
 
 use super::compare::{Difference, noise_factors};
 use super::draw::Seed;
-use super::evidence::{Evidence, Spread, gather, measure_spread};
+use super::evidence::{Evidence, Spread, gather, measure_spread, traced};
 use super::judge::judge;
 use super::run::Results;
 use super::state_map::run_subject;
@@ -44,7 +44,8 @@ pub(crate) fn settle(
     loop {
         let seed = seed.with(attempt);
         let evidence = gather(case, draw(seed)?, seed, reference.side, reference.offer)?;
-        let mut outcome = try_subject(case, evidence, subject)?;
+        let mut outcome =
+            try_subject(case, evidence, subject, &mut |evidence| traced(evidence, reference.side))?;
         let measure =
             &mut |evidence: &Evidence, reach| spread_at(case, evidence, reference.side, reach, seed);
         let unlucky = !is_settled(case, &mut outcome, subject.offer, measure)?;
@@ -60,12 +61,21 @@ pub(crate) fn settle(
     }
 }
 
-pub(crate) fn try_subject(case: &Case, evidence: Evidence, subject: &mut Party<'_>) -> Answer<Outcome> {
+/// Only the subject's run shows whether it taps, and so whether `trace` must add the reference's values.
+pub(crate) fn try_subject(
+    case: &Case,
+    mut evidence: Evidence,
+    subject: &mut Party<'_>,
+    trace: &mut dyn FnMut(Evidence) -> Answer<Evidence>,
+) -> Answer<Outcome> {
     let reference = &evidence.rounded;
     let worth_running = if case.raises { reference.is_alive() } else { !reference.steps.is_empty() };
     let results =
         if worth_running { run_subject(case, &evidence.trial, subject.side)? } else { Results::default() };
-    let verdict = match &reference.fault {
+    if !case.raises && results.steps.iter().any(|step| !step.taps.is_empty()) {
+        evidence = trace(evidence)?;
+    }
+    let verdict = match &evidence.rounded.fault {
         Some((stage, fault)) if case.raises && !worth_running => {
             super::judge::fault_verdict(super::Role::Reference, *stage, fault)
         }

@@ -2,23 +2,33 @@
 
 use ndarray::{ArrayD, Axis, Slice};
 
-use super::run::{Results, Stage, run};
+use super::run::{Results, Stage, run_replacing};
 use super::trial::Trial;
 use crate::side::Side;
 use crate::spec::{Case, StateRule};
-use crate::value::{Answer, Fault, Map, State, Tensor, did_you_mean};
+use crate::value::{Answer, Fault, Map, State, Tensor, Value, did_you_mean};
 
 /// Runs the subject, and gives its results under the reference's names.
 pub(crate) fn run_subject(case: &Case, trial: &Trial, subject: &mut dyn Side) -> Answer<Results> {
-    let mut own = trial.for_subject();
+    run_subject_with(case, trial, trial.for_subject(), subject, None)
+}
+
+/// The same, with the subject's `own` form of the trial and replacements for its taps.
+pub(crate) fn run_subject_with(
+    case: &Case,
+    trial: &Trial,
+    mut own: Trial,
+    subject: &mut dyn Side,
+    replacements: Option<&Map<Value>>,
+) -> Answer<Results> {
     if case.state_map.is_empty() {
-        return Ok(run(subject, &own));
+        return Ok(run_replacing(subject, &own, replacements));
     }
     let bridge = Bridge::new(case, trial.build.state.clone().unwrap_or_default())?;
     if own.build.state.is_some() {
         own.build.state = Some(bridge.for_subject()?);
     }
-    let mut results = run(subject, &own);
+    let mut results = run_replacing(subject, &own, replacements);
     let unmapped = |name: &&String| {
         !bridge.parts.contains_key(*name) && bridge.state.get(*name).is_some_and(Tensor::requires_grad)
     };

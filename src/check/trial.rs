@@ -100,6 +100,16 @@ impl Trial {
         trial
     }
 
+    /// The trial with sides asked to tap each submodule.
+    pub fn traced(mut self) -> Self {
+        self.steps.iter_mut().for_each(|step| step.call.trace = true);
+        self
+    }
+
+    pub fn is_traced(&self) -> bool {
+        self.steps.iter().any(|step| step.call.trace)
+    }
+
     /// What the reference is given.
     pub fn for_reference(&self) -> Self {
         let mut trial = self.clone();
@@ -113,6 +123,7 @@ impl Trial {
     /// hide that a module is random.
     pub fn for_subject(&self) -> Self {
         let mut trial = self.reseeded(1);
+        trial.steps.iter_mut().for_each(|step| step.call.trace = false);
         trial.build.state = trial.build.state.filter(|_| self.shares_state);
         trial
     }

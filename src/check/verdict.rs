@@ -85,6 +85,13 @@ impl Mismatch {
     }
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LayerError {
+    pub name: String,
+    /// The error as a share of its limit.
+    pub ratio: f64,
+}
+
 /// Each side's forward and backward passes in the case's type.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Seconds {
@@ -115,6 +122,10 @@ pub(crate) struct Verdict {
     pub compared: Compared,
     /// The largest error of any tensor, as a share of its limit.
     pub error_ratio: f64,
+    /// Each tapped value, in the order of execution.
+    pub layers: Vec<LayerError>,
+    /// The taps that still differ when each layer is fed the reference's values.
+    pub wrong_layers: Vec<String>,
     pub first_divergence: Option<String>,
     pub cause: Option<String>,
     pub seconds: Seconds,
@@ -130,6 +141,8 @@ impl Verdict {
             notes: Vec::new(),
             compared: Compared::default(),
             error_ratio: 0.0,
+            layers: Vec::new(),
+            wrong_layers: Vec::new(),
             first_divergence: None,
             cause: None,
             seconds: Seconds::default(),

@@ -64,7 +64,7 @@ impl Selection {
             .map_or("run".to_owned(), |out| format!("record --out {}", word(out)));
         let mut words = vec![word(&program), verb];
         words.extend(self.paths.iter().map(|path| word(path)));
-        words.extend(self.options.bundled.then(|| "--bundled".to_owned()));
+        words.extend(self.options.switches().iter().map(|switch| format!("--{switch}")));
         words.extend(
             self.options
                 .for_rerun()

@@ -142,8 +142,8 @@ fn rerun(options: &Options) -> Rerun {
     let variable = |(flag, value): (&str, String)| {
         format!("NNPARITY_{}={} ", flag.to_uppercase().replace('-', "_"), shell_word(&value))
     };
-    let bundled = options.bundled.then(|| ("bundled", "1".to_owned()));
-    let variables: String = options.for_rerun().into_iter().chain(bundled).map(variable).collect();
+    let switches = options.switches().into_iter().map(|switch| (switch, "1".to_owned()));
+    let variables: String = options.for_rerun().into_iter().chain(switches).map(variable).collect();
     // Cargo names the binary after the test target and a hash, with `-` turned into `_`.
     let binary = env::current_exe()
         .ok()

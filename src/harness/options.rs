@@ -41,6 +41,9 @@ pub(crate) struct Options {
     /// Excuse the differences that this file lists
     #[arg(long, env = "NNPARITY_KNOWN", value_name = "FILE")]
     pub known: Option<PathBuf>,
+    /// Hold the subject's gradients against finite differences of its own forward pass, with no reference
+    #[arg(long, env = "NNPARITY_GRADCHECK", value_parser = BoolishValueParser::new())]
+    pub gradcheck: bool,
     /// Use no worker processes, for a debugger
     #[arg(long, env = "NNPARITY_IN_PROCESS", value_parser = BoolishValueParser::new())]
     pub in_process: bool,
@@ -76,6 +79,12 @@ fn seconds(text: &str) -> Result<Duration, String> {
 impl Options {
     pub fn selects(&self, test_name: &str) -> bool {
         self.filter.is_empty() || self.filter.iter().any(|filter| matches(test_name, filter, self.exact))
+    }
+
+    /// The switches that a rerun needs to get the same verdict.
+    pub fn switches(&self) -> Vec<&'static str> {
+        let switches = [("bundled", self.bundled), ("gradcheck", self.gradcheck)];
+        switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
     }
 
     /// The flags that a rerun needs to get the same verdict, each with its value.

@@ -89,6 +89,8 @@ impl Runner {
             max_memory: options.max_memory,
             in_process: options.in_process,
             dump: options.dump.clone(),
+            gradcheck: options.gradcheck,
+            explain: crate::explain::explain,
             record: options.record.clone(),
         };
         Ok(Self {

@@ -34,6 +34,8 @@ fn case(row: &Row) -> Value {
         },
         "error_ratio": verdict.error_ratio,
         "first_divergence": verdict.first_divergence,
+        "wrong_layers": verdict.wrong_layers,
+        "layers": verdict.layers.iter().map(|layer| json!({"name": layer.name, "error_ratio": layer.ratio})).collect::<Vec<_>>(),
         "cause": verdict.cause,
         "seconds": {"subject": verdict.seconds.subject, "reference": verdict.seconds.reference},
     })

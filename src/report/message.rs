@@ -12,8 +12,10 @@ const MISMATCHES_IN_FULL: usize = 6;
 /// `rerun` is the command that runs this case alone, if it failed.
 pub(crate) fn message(case: &Case, verdict: &Verdict, rerun: Option<&str>) -> String {
     let mut lines = vec![format!("--> {}:{}", case.source.path.display(), case.line)];
+    // What follows the first divergence only inherits its error.
+    let in_full = if verdict.first_divergence.is_some() { 1 } else { MISMATCHES_IN_FULL };
     let mismatches = attributed(&verdict.mismatches);
-    let (shown, rest) = mismatches.split_at(mismatches.len().min(MISMATCHES_IN_FULL));
+    let (shown, rest) = mismatches.split_at(mismatches.len().min(in_full));
     lines.extend(verdict.reason.clone());
     lines.extend(shown.iter().map(|(mismatch, who)| describe(mismatch, who)));
     if !rest.is_empty() {
@@ -22,6 +24,10 @@ pub(crate) fn message(case: &Case, verdict: &Verdict, rerun: Option<&str>) -> St
         lines.push(format!("and {} more: {}{ellipsis}", rest.len(), names.join(", ")));
     }
     lines.extend(verdict.first_divergence.iter().map(|layer| format!("first divergence: {layer}")));
+    if !verdict.wrong_layers.is_empty() {
+        lines
+            .push(format!("wrong even when fed the reference's values: {}", verdict.wrong_layers.join(", ")));
+    }
     lines.extend(verdict.cause.iter().map(|cause| format!("cause: {cause}")));
     lines.extend(verdict.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(rerun.map(|command| format!("rerun: {command}")));

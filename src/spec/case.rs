@@ -59,6 +59,8 @@ pub(crate) struct Case {
 
     pub expect: Expect,
     pub raises: bool,
+    /// The subject is held against finite differences, and there is no reference.
+    pub gradcheck: bool,
     pub tolerance: Option<Tolerance>,
     pub taps: Vec<String>,
     pub has_parity: bool,

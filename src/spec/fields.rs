@@ -3,7 +3,7 @@
 use super::literal;
 use super::node::{Flaw, MAX_FLAWS, Node, Parsed, about, flaw, unknown};
 
-pub(super) const KEYS: [&str; 44] = [
+pub(super) const KEYS: [&str; 45] = [
     "module_name",
     "functional_name",
     "script",
@@ -39,6 +39,7 @@ pub(super) const KEYS: [&str; 44] = [
     "raises",
     "tolerance",
     "taps",
+    "gradcheck",
     "has_parity",
     "test_cpp_api_parity",
     "skip",

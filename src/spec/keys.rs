@@ -74,6 +74,7 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
         expect: fields.read("expect", &|node| sections::expect(node, text_or_values)).unwrap_or_default(),
         raises: fields.read("raises", &Node::flag).unwrap_or(false),
         tolerance: fields.read("tolerance", &sections::tolerance),
+        gradcheck: fields.read("gradcheck", &Node::flag).unwrap_or(false),
         taps: fields.read("taps", &|node| node.one_or_list(&Node::string)).unwrap_or_default(),
         has_parity: fields.read("has_parity", &Node::flag).unwrap_or(true),
         skip: skip(fields),
@@ -158,6 +159,14 @@ fn rule_out_what_does_not_apply(fields: &mut Fields, kind: Kind) {
     }
     if is_set(fields, "raises") {
         fields.rule_out("expect", "does not go with `raises: true`: a rejected call has no result");
+    }
+    if is_set(fields, "gradcheck") {
+        for key in ["expect", "tolerance", "taps", "state_map", "cpp_constructor_args", "lower"] {
+            fields.rule_out(
+                key,
+                "does not go with `gradcheck: true`, which only checks gradients against finite differences",
+            );
+        }
     }
     if is_set(fields, "no_grad") {
         fields.rule_out("grad_output", "does not go with `no_grad: true`");

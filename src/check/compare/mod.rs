@@ -70,6 +70,17 @@ pub(crate) enum Comparison {
     Differs(Difference),
 }
 
+impl Comparison {
+    /// The error as a share of the limit, where there is one.
+    pub fn ratio(&self) -> Option<f64> {
+        match self {
+            Self::Match(ratio) => Some(*ratio),
+            Self::Differs(Difference::Elements(elements)) => elements.excess.map(|excess| excess.ratio()),
+            _ => None,
+        }
+    }
+}
+
 pub(crate) enum Rule<'a> {
     /// The case's own `tolerance`.
     Given(Tolerance),

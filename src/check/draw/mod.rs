@@ -1,9 +1,11 @@
 //! From a case to its trial: every tensor is drawn, read or transformed here, once for both sides.
 
+mod headers;
 mod seed;
 mod state;
 mod values;
 
+pub(crate) use headers::opened;
 pub(crate) use seed::Seed;
 pub(crate) use state::{draw_state, given_state};
 pub(crate) use values::{Drawer, Purpose};

@@ -1,11 +1,10 @@
 //! Turns a spec's recipes into values.
 
-use super::Seed;
+use super::{Seed, opened};
 use crate::catalog::{self, Signature};
 use crate::side::rust::RustSide;
 use crate::side::{Build, Call, NoHost, Side};
 use crate::spec::{Arguments, Case, Fill, Invocation, Origin, Problem, Recipe, TensorRecipe};
-use crate::value::files::TensorFile;
 use crate::value::{
     Answer, Args, DType, Fault, Kind, Map, ModuleArg, Tensor, Value, did_you_mean, join_path,
 };
@@ -175,7 +174,7 @@ impl<'a> Drawer<'a> {
             }
             Origin::Values(values) => values.duplicate(),
             Origin::File { path, key } => {
-                let file = TensorFile::open(path)?;
+                let file = opened(path)?;
                 if self.seed.is_some() {
                     file.read(key.as_deref())?
                 } else {

@@ -4,6 +4,7 @@ mod expectations;
 mod faults;
 mod law;
 mod step;
+mod taps;
 
 use step::{Findings, StepJudge};
 
@@ -42,6 +43,7 @@ pub(crate) fn judge(
     let mut audits = [Audit::default(), Audit::default()];
     for index in (0..steps).filter(|_| lawless.is_none()) {
         let mut judge = StepJudge::new(case, evidence, index, &mut findings);
+        judge.taps(&subject.steps[index], fault.is_some())?;
         match &laws[index] {
             Some(law) => judge.both_against_law(law, &subject.steps[index], offer, &mut audits),
             None => judge.subject_against_reference(&subject.steps[index], offer, fault.is_some()),

@@ -4,7 +4,7 @@ use crate::check::compare::{self, Comparison, Difference, Noise, Rule, Scale};
 use crate::check::evidence::Evidence;
 use crate::check::resolve::inferred_output;
 use crate::check::run::StepResults;
-use crate::check::verdict::{Mismatch, Role, Standard, Verdict};
+use crate::check::verdict::{LayerError, Mismatch, Role, Standard, Verdict};
 use crate::side::Description;
 use crate::spec::Case;
 use crate::value::{Map, State, Tensor, Value};
@@ -31,7 +31,7 @@ pub(super) struct StepJudge<'a> {
 
 /// Whose result is held against what.
 pub(super) type Pairing = (Role, Standard);
-const SIDES: Pairing = (Role::Subject, Standard::Reference);
+pub(super) const SIDES: Pairing = (Role::Subject, Standard::Reference);
 
 impl<'a> StepJudge<'a> {
     pub fn new(case: &'a Case, evidence: &'a Evidence, index: usize, findings: &'a mut Findings) -> Self {
@@ -170,7 +170,7 @@ impl<'a> StepJudge<'a> {
     fn elements(&mut self, what: &str, actual: &Tensor, wanted: &Tensor, pairing: Pairing) {
         let types = [actual.dtype(), self.evidence.trial.build.dtype];
         let dtype = if types[0].epsilon() >= types[1].epsilon() { types[0] } else { types[1] };
-        let is_gradient = what.starts_with("grad.");
+        let is_gradient = what.starts_with("grad.") || what.contains(":grad");
         let fitting =
             |tensors: &'_ Map<Tensor>| tensors.get(what).filter(|t| t.shape() == actual.shape()).cloned();
         let (rounded, exact) = (fitting(&self.rounded), self.exact.as_ref().and_then(fitting));
@@ -192,7 +192,11 @@ impl<'a> StepJudge<'a> {
             }
         };
         let scale = if is_gradient { self.backward_scale } else { self.forward_scale };
-        match compare::values(actual, wanted, &rule, scale) {
+        let comparison = compare::values(actual, wanted, &rule, scale);
+        if let (Some(name), Some(ratio)) = (what.strip_prefix("tap."), comparison.ratio()) {
+            self.findings.verdict.layers.push(LayerError { name: name.to_owned(), ratio });
+        }
+        match comparison {
             Comparison::Match(ratio) => {
                 self.findings.verdict.error_ratio = self.findings.verdict.error_ratio.max(ratio)
             }

@@ -110,6 +110,7 @@ fn pack_results(results: &Results, given: Option<&State>, convert: &dyn Fn(&Tens
         body([
             ("output", step.output.clone()),
             ("changed", step.changed.pack()),
+            ("tap", step.taps.pack()),
             ("grad", step.grads.pack()),
             ("state", step.state.as_ref().map(changes).pack()),
         ])
@@ -129,6 +130,7 @@ fn unpack_results(steps: &[Value], given: Option<&State>, convert: fn(&Tensor) -
         Ok(StepResults {
             output: Wire::field(step, "output")?,
             changed: Wire::field(step, "changed")?,
+            taps: Option::field(step, "tap")?.unwrap_or_default(),
             grads: Wire::field(step, "grad")?,
             state: Option::field(step, "state")?.and_then(restore),
         })

@@ -38,7 +38,7 @@ impl Take {
         let mut attempt = 0;
         loop {
             let seed = seed.with(attempt);
-            let evidence = gather(case, draw(seed)?, seed, reference.side, reference.offer)?;
+            let evidence = gather(case, draw(seed)?.traced(), seed, reference.side, reference.offer)?;
             let verdict = judge_itself(case, &evidence, reference)?;
             let mut take = Self { evidence, rounding: Spread::new(), kink: Spread::new() };
             if verdict.status == Status::Pass && has_spread(&take.evidence) {
@@ -65,7 +65,7 @@ impl Take {
 
     fn replay(self, case: &Case, subject: &mut Party<'_>) -> Answer<Outcome> {
         let Self { evidence, rounding, kink } = self;
-        let mut outcome = try_subject(case, evidence, subject)?;
+        let mut outcome = try_subject(case, evidence, subject, &mut Ok)?;
         let stored =
             &mut |_: &Evidence, reach| Ok(if reach == Reach::Kink { &kink } else { &rounding }.clone());
         if !is_settled(case, &mut outcome, subject.offer, stored)?
@@ -80,6 +80,7 @@ impl Take {
 }
 
 fn judge_itself(case: &Case, evidence: &Evidence, reference: &Party<'_>) -> Answer<Verdict> {
+    let case = &Case { taps: Vec::new(), ..case.clone() };
     let mut verdict = judge(case, evidence, &evidence.rounded, reference.offer)?;
     verdict.mismatches.retain(|mismatch| mismatch.role == super::Role::Reference);
     if let (Some((stage, fault)), false) = (&evidence.rounded.fault, verdict.status == Status::Pass) {

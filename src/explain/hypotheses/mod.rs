@@ -1,0 +1,63 @@
+//! Mistakes that ports really make. One is named only if it reproduces the subject's numbers.
+
+mod numbers;
+mod options;
+mod weights;
+
+use super::lab::Lab;
+
+/// Gives the words for a mistake, if an experiment confirms it.
+type Hypothesis = fn(&mut Lab<'_>) -> Option<String>;
+
+/// The first that holds is named, so the more telling ones come first and those that fit a number last.
+const HYPOTHESES: &[Hypothesis] = &[
+    numbers::gradient_missing,
+    numbers::state_not_updated,
+    weights::strides_ignored,
+    options::ignored,
+    options::another_choice,
+    options::wrong_mode,
+    options::another_activation,
+    weights::transposed,
+    weights::unbiased_variance,
+    weights::biased_running_variance,
+    options::axes_swapped,
+    options::two_swapped,
+    weights::gates_permuted,
+    weights::kernel_flipped,
+    weights::left_out,
+    numbers::only_first_sample,
+    numbers::nan_swallowed,
+    numbers::axes_permuted,
+    options::another_number,
+    numbers::factor_or_offset,
+];
+
+pub(super) fn cause(lab: &mut Lab<'_>) -> Option<String> {
+    if lab.wrong.is_empty() {
+        return None;
+    }
+    HYPOTHESES.iter().find_map(|hypothesis| hypothesis(lab))
+}
+
+/// Starts the words for a mistake that was tried on the reference.
+fn matches(lab: &Lab<'_>) -> &'static str {
+    if lab.is_backward() { "the backward pass matches the reference" } else { "matches the reference" }
+}
+
+/// A number as Python prints it, which is how users know their options.
+fn python(x: f64) -> String {
+    match format!("{x:e}").split_once('e').map(|(digits, power)| (digits.to_owned(), power.parse::<i32>())) {
+        Some((digits, Ok(power))) if !(-4..16).contains(&power) => format!("{digits}e{power:+03}"),
+        _ => format!("{x:?}"),
+    }
+}
+
+/// The shortest rounding of `x` that still holds.
+fn shortest(x: f64, mut holds: impl FnMut(f64) -> bool) -> Option<f64> {
+    if !x.is_finite() || !holds(x) {
+        return None;
+    }
+    let mut roundings = (0..8).filter_map(|digits| format!("{x:.digits$e}").parse().ok());
+    Some(roundings.find(|&rounded| holds(rounded)).unwrap_or(x))
+}

@@ -1,0 +1,117 @@
+//! The subject's results are a simple function of the reference's. These need no rerun.
+
+use ndarray::Axis;
+use num_complex::Complex64;
+
+use super::weights::{permutations, reworked};
+use super::{python, shortest};
+use crate::explain::lab::{Lab, distance, norm};
+use crate::value::{Answer, Tensor};
+
+/// Whether the subject's numbers are the reference's, with each wrong result changed so.
+fn holds_with(lab: &Lab<'_>, change: impl Fn(&Tensor) -> Option<Answer<Tensor>>) -> bool {
+    let mut found = lab.reference.clone();
+    let mut changed = |what: &String| found.insert(what.clone(), change(lab.reference.get(what)?)?.ok()?);
+    lab.wrong.iter().all(|what| changed(what).is_some()) && lab.reproduces(&found)
+}
+
+fn listed(lab: &Lab<'_>) -> String {
+    match &lab.wrong[..] {
+        [first, second, rest @ ..] if rest.len() > 1 => format!("{first}, {second} and {} more", rest.len()),
+        few => few.join(", "),
+    }
+}
+
+pub(super) fn gradient_missing(lab: &mut Lab<'_>) -> Option<String> {
+    let is_zero = |what: &String| distance(lab.subject.get(what), None) == 0.0;
+    (lab.is_backward() && lab.wrong.iter().all(is_zero))
+        .then(|| format!("a missing gradient: {} is zero or absent", listed(lab)))
+}
+
+pub(super) fn state_not_updated(lab: &mut Lab<'_>) -> Option<String> {
+    let given = lab.trial.build.state.as_ref()?;
+    let is_unchanged = |what: &String| {
+        let old = what.strip_prefix("state.").and_then(|name| given.get(name));
+        old.is_some() && old == lab.subject.get(what)
+    };
+    lab.wrong
+        .iter()
+        .all(is_unchanged)
+        .then(|| format!("state is not updated: {} stays as it was", listed(lab)))
+}
+
+pub(super) fn only_first_sample(lab: &mut Lab<'_>) -> Option<String> {
+    let fillings = [("are zero", 0.0), ("repeat it", 1.0), ("are never written", f64::NAN)];
+    let (rest, _) = fillings.into_iter().find(|&(_, factor)| {
+        holds_with(lab, |reference| {
+            let has_samples = matches!(reference.shape(), [samples, _, ..] if *samples > 1);
+            has_samples.then(|| {
+                reworked(reference, |mut all| {
+                    let first = all.index_axis(Axis(0), 0).mapv(|z| z * factor);
+                    all.outer_iter_mut().skip(1).for_each(|mut sample| sample.assign(&first));
+                    all
+                })
+            })
+        })
+    })?;
+    Some(format!("only the first sample is computed: the others {rest}"))
+}
+
+pub(super) fn nan_swallowed(lab: &mut Lab<'_>) -> Option<String> {
+    let pairs = lab.wrong_pairs()?;
+    let mut found = lab.reference.clone();
+    for (what, subject, reference) in &pairs {
+        let numbers = subject
+            .numbers()
+            .into_iter()
+            .zip(reference.numbers())
+            .map(|(s, r)| if r.is_nan() { s } else { r });
+        found[*what] = Tensor::from_numbers(reference.dtype(), reference.shape(), numbers).ok()?;
+    }
+    lab.reproduces(&found)
+        .then(|| "NaN is swallowed: the subject gives numbers where the reference has NaN".to_owned())
+}
+
+pub(super) fn axes_permuted(lab: &mut Lab<'_>) -> Option<String> {
+    let rank = lab.reference.get(&lab.wrong[0])?.shape().len();
+    let order =
+        permutations(Some(rank).filter(|rank| (2..=5).contains(rank))?).into_iter().find(|order| {
+            holds_with(lab, |reference| {
+                (reference.shape().len() == rank)
+                    .then(|| reworked(reference, |all| all.permuted_axes(order.clone())))
+            })
+        })?;
+    Some(format!("{} is the reference's with its axes permuted to {order:?}", listed(lab)))
+}
+
+/// One number fits any one result, so this needs several.
+pub(super) fn factor_or_offset(lab: &mut Lab<'_>) -> Option<String> {
+    let pairs = lab.wrong_pairs()?;
+    let numbers = pairs
+        .iter()
+        .flat_map(|(_, subject, reference)| subject.numbers().into_iter().zip(reference.numbers()));
+    let numbers: Vec<(Complex64, Complex64)> =
+        numbers.filter(|(s, r)| s.is_finite() && r.is_finite()).collect();
+    let distinct = |pick: fn(&(Complex64, Complex64)) -> Complex64| {
+        let nonzero = || numbers.iter().map(pick).filter(|z| *z != 0.0.into());
+        nonzero().next().is_some_and(|first| nonzero().any(|other| other != first))
+    };
+    if numbers.len() < 3 || !distinct(|(_, reference)| *reference) {
+        return None;
+    }
+    let holds = |factor: f64, offset: f64| {
+        holds_with(lab, |t| Some(reworked(t, |all| all.mapv(|z| z * factor + offset))))
+    };
+    let factor = numbers.iter().map(|(s, r)| (s * r.conj()).re).sum::<f64>()
+        / norm(numbers.iter().map(|(_, r)| *r)).powi(2);
+    if let Some(factor) = shortest(factor, |factor| holds(factor, 0.0)) {
+        return Some(format!(
+            "{} is the reference's times a constant factor, {}",
+            listed(lab),
+            python(factor)
+        ));
+    }
+    let offset = numbers.iter().map(|(s, r)| (s - r).re).sum::<f64>() / numbers.len() as f64;
+    let offset = shortest(offset, |offset| holds(1.0, offset))?;
+    Some(format!("{} is the reference's plus a constant offset, {}", listed(lab), python(offset)))
+}

@@ -1,0 +1,262 @@
+//! The subject ran with other options.
+
+use num_complex::Complex64;
+
+use super::{matches, python, shortest};
+use crate::check::Trial;
+use crate::explain::lab::{Found, Lab};
+use crate::side::{Build, Call};
+use crate::value::{Args, Kind, Map, Mode, Value};
+
+/// The values that PyTorch's string options take, each row those of one option.
+const CHOICES: &[&[&str]] = &[
+    &["none", "tanh"],
+    &["mean", "sum", "none", "batchmean", "max"],
+    &["zeros", "reflect", "replicate", "circular", "constant", "border", "reflection"],
+    &["nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear", "area"],
+    &["relu", "tanh", "gelu"],
+    &["same", "valid"],
+];
+
+/// A function, the value of its `approximate` if it has one, and its name in words.
+const ACTIVATIONS: &[(&str, Option<&str>, &str)] = &[
+    ("gelu", Some("none"), "the exact GELU, with erf"),
+    ("gelu", Some("tanh"), "the tanh form of GELU"),
+    ("relu", None, "ReLU"),
+    ("silu", None, "SiLU"),
+    ("sigmoid", None, "a sigmoid"),
+    ("tanh", None, "tanh"),
+];
+
+/// An argument of the constructor or the call.
+#[derive(Clone)]
+struct Setting {
+    name: String,
+    of_call: bool,
+    /// As given, else the default.
+    value: Value,
+    /// Whether it was given and has a default.
+    can_be_left_out: bool,
+}
+
+impl Setting {
+    /// `None` leaves it out.
+    fn set(&self, trial: &mut Trial, value: Option<Value>) {
+        let change = |args: &mut Args| match value.clone() {
+            Some(value) => drop(args.values.insert(self.name.clone(), value)),
+            None => {
+                args.positional =
+                    args.values.get_index_of(&self.name).map_or(args.positional, |i| i.min(args.positional));
+                args.values.shift_remove(&self.name);
+            }
+        };
+        match self.of_call {
+            true => trial.steps.iter_mut().for_each(|step| change(&mut step.call.args)),
+            false => change(&mut trial.build.args),
+        }
+        // State that is a copy of an option, such as a loss's class weights, would bring the option back.
+        if let (Some(state), Value::Tensor(_), false) = (&mut trial.build.state, &self.value, self.of_call) {
+            state.shift_remove(&self.name);
+        }
+    }
+
+    fn confirms(&self, lab: &mut Lab<'_>, value: Value) -> Option<String> {
+        let shown = if let Value::Float(x) = value { python(x) } else { value.to_string() };
+        lab.confirms(|trial| self.set(trial, Some(value)))
+            .then(|| format!("{} with {}={shown}", matches(lab), self.name))
+    }
+}
+
+/// What was given, and then what the catalog says could have been.
+fn settings(lab: &Lab<'_>) -> Vec<Setting> {
+    let call = lab.trial.steps.last().map(|step| step.call.args.clone()).unwrap_or_default();
+    let mut settings = Vec::new();
+    for (args, of_call) in
+        [(&lab.trial.build.args, false), (&call, true)].into_iter().filter(|_| lab.prefix.is_empty())
+    {
+        let signature = lab.entry.map(|entry| if of_call { &entry.call } else { &entry.constructor });
+        for (i, (name, value)) in args.iter().enumerate() {
+            let has_default = |signature: &crate::catalog::Signature| {
+                signature.parameter(name).is_some_and(|p| p.default.is_some())
+            };
+            let can_be_left_out = signature.map_or(i >= args.positional, has_default);
+            settings.push(Setting { name: name.to_owned(), of_call, value: value.clone(), can_be_left_out });
+        }
+        let parameters = signature.into_iter().flat_map(|signature| signature.parameters());
+        let others = parameters.filter(|p| {
+            !p.deprecated && !["device", "dtype"].contains(&p.name) && !args.values.contains_key(p.name)
+        });
+        let by_default = |p: &crate::catalog::Parameter| {
+            Some(Setting {
+                name: p.name.to_owned(),
+                of_call,
+                value: p.default.clone()?,
+                can_be_left_out: false,
+            })
+        };
+        settings.extend(others.filter_map(by_default));
+    }
+    settings
+}
+
+pub(super) fn ignored(lab: &mut Lab<'_>) -> Option<String> {
+    let mut given = settings(lab).into_iter().filter(|setting| setting.can_be_left_out);
+    let setting = given.find(|setting| lab.confirms(|trial| setting.set(trial, None)))?;
+    let signature = lab.entry.map(|entry| if setting.of_call { &entry.call } else { &entry.constructor });
+    let default = signature.and_then(|signature| signature.parameter(&setting.name)?.default.clone());
+    let default = default.map(|value| format!(" (the default is {value})")).unwrap_or_default();
+    Some(format!("{} with {} ignored{default}", matches(lab), setting.name))
+}
+
+/// A flag, a word or an integer at another value.
+pub(super) fn another_choice(lab: &mut Lab<'_>) -> Option<String> {
+    settings(lab).into_iter().find_map(|setting| {
+        let mut others: Vec<Value> = match &setting.value {
+            Value::Bool(flag) => vec![(!flag).into()],
+            Value::Str(word) => {
+                let rows = CHOICES.iter().filter(|row| row.contains(&word.as_str()));
+                rows.flat_map(|row| row.iter().map(|&word| word.into())).collect()
+            }
+            Value::Int(n) => [n.saturating_add(1), n.saturating_sub(1), 0, 1, -1].map(Value::Int).to_vec(),
+            Value::None => vec![true.into(), Value::Int(0), Value::Int(1), Value::Int(2), Value::Int(-1)],
+            Value::List(items) | Value::Tuple(items) if matches!(items[..], [Value::Int(_), _, ..]) => {
+                vec![Value::List(vec![items[0].clone(); items.len()])]
+            }
+            _ => Vec::new(),
+        };
+        others.retain(|other| *other != setting.value);
+        others.into_iter().find_map(|value| setting.confirms(lab, value))
+    })
+}
+
+pub(super) fn axes_swapped(lab: &mut Lab<'_>) -> Option<String> {
+    settings(lab).into_iter().find_map(|setting| {
+        let items = setting
+            .value
+            .items()
+            .filter(|items| matches!(items, [Value::Int(_) | Value::Float(_), _, ..]))?;
+        let reversed = Value::List(items.iter().rev().cloned().collect());
+        Some(format!("{}: its axes are swapped", setting.confirms(lab, reversed)?))
+    })
+}
+
+pub(super) fn two_swapped(lab: &mut Lab<'_>) -> Option<String> {
+    let is_number = |value: &Value| matches!(value, Value::Int(_) | Value::Float(_));
+    let mut numeric = settings(lab);
+    numeric.retain(|setting| {
+        setting.value.items().map_or(is_number(&setting.value), |items| items.iter().all(is_number))
+    });
+    let mut pairs =
+        numeric.iter().enumerate().flat_map(|(i, a)| numeric[i + 1..].iter().map(move |b| (a, b)));
+    let (a, b) = pairs.find(|(a, b)| {
+        a.value != b.value
+            && lab.confirms(|trial| {
+                a.set(trial, Some(b.value.clone()));
+                b.set(trial, Some(a.value.clone()));
+            })
+    })?;
+    Some(format!("{} with {} and {} swapped", matches(lab), a.name, b.name))
+}
+
+pub(super) fn wrong_mode(lab: &mut Lab<'_>) -> Option<String> {
+    let modes = [(Mode::Eval, "eval"), (Mode::Train, "train")];
+    let (_, name) = modes.into_iter().find(|&(mode, _)| {
+        lab.confirms(|trial| trial.steps.iter_mut().for_each(|step| step.call.mode = Some(mode)))
+    })?;
+    Some(format!("{} in {name} mode", matches(lab)))
+}
+
+/// For a layer of any class that keeps its input's shape, such as a model's own GELU.
+pub(super) fn another_activation(lab: &mut Lab<'_>) -> Option<String> {
+    let step = lab.trial.steps.last()?.clone();
+    let [(_, input)] = &step.call.args.tensors()[..] else { return None };
+    lab.reference.get("output").filter(|output| output.shape() == input.shape())?;
+    let offer = lab.offer;
+    let mut offered = ACTIVATIONS.iter().filter(|(function, ..)| offer.functions.contains(*function));
+    let (.., words) = offered.find(|(function, form, _)| {
+        let mut values = Map::from([("input".to_owned(), Value::from((*input).clone()))]);
+        values.extend(form.map(|form| ("approximate".to_owned(), form.into())));
+        lab.confirms(|trial| {
+            trial.build = Build::new(Kind::Function, function, trial.build.dtype);
+            trial.steps = vec![step.clone()];
+            trial.steps[0].labels = Map::from([("input".to_owned(), "inputs.0".to_owned())]);
+            trial.steps[0].call =
+                Call { args: Args { values, positional: 1 }, grad: step.call.grad, ..Call::default() };
+        })
+    })?;
+    Some(format!("the subject computes {words}"))
+}
+
+/// Fits a real option, such as `eps`.
+pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
+    // One number fits any one result, so the gradients must then agree as well.
+    let (telling, count) =
+        (lab.telling.clone(), lab.wrong_pairs()?.iter().map(|pair| pair.1.numel()).sum::<usize>());
+    if count < 3 {
+        lab.telling = lab.subject.keys().filter(|what| lab.reference.contains_key(*what)).cloned().collect();
+    }
+    let enough =
+        lab.telling.iter().filter_map(|what| lab.subject.get(what)).map(|t| t.numel()).sum::<usize>() >= 3;
+    let found = settings(lab).into_iter().filter(|_| enough).find_map(|setting| {
+        let start = match setting.value {
+            Value::Float(x) if x.is_finite() => x,
+            Value::Int(n) => n as f64,
+            Value::None if setting.name == "eps" => lab.trial.build.dtype.epsilon(),
+            Value::None => 1.0,
+            _ => return None,
+        };
+        let usual = [1e-5, 1e-6, 1e-3, 1e-8, 1e-12, 0.0].into_iter().filter(|_| setting.name == "eps");
+        let holds = |lab: &mut Lab<'_>, x: f64| lab.confirms(|trial| setting.set(trial, Some(x.into())));
+        let x = usual.into_iter().find(|&x| holds(lab, x)).or_else(|| {
+            let fitted = fit(lab, &setting, start)?;
+            shortest(fitted, |x| holds(lab, x))
+        })?;
+        setting.confirms(lab, x.into())
+    });
+    lab.telling = telling;
+    found
+}
+
+/// The value that brings the reference nearest to the subject, by the secant method.
+fn fit(lab: &mut Lab<'_>, setting: &Setting, start: f64) -> Option<f64> {
+    let residual = |lab: &Lab<'_>, found: &Found| -> Option<Vec<Complex64>> {
+        let differences = lab.wrong.iter().map(|what| {
+            let (subject, found) = (lab.subject.get(what)?, found.get(what)?);
+            (subject.shape() == found.shape())
+                .then(|| subject.numbers().into_iter().zip(found.numbers()).map(|(a, b)| a - b))
+        });
+        Some(
+            differences
+                .collect::<Option<Vec<_>>>()?
+                .into_iter()
+                .flatten()
+                .map(|z| if z.is_finite() { z } else { 0.0.into() })
+                .collect(),
+        )
+    };
+    let mut before = (start, residual(lab, &lab.reference)?);
+    let mut x = if start == 0.0 { 0.1 } else { start * 1.25 };
+    for _ in 0..24 {
+        let mut trial = lab.trial.clone();
+        setting.set(&mut trial, Some(x.into()));
+        let Some(now) = lab.attempt(&trial).and_then(|found| residual(lab, &found)) else {
+            // Outside the option's range, or not a real option at all.
+            if before.0 == start && x.abs() > start.abs() {
+                x = if start == 0.0 { return None } else { start * 0.75 };
+                continue;
+            }
+            x = (x + before.0) / 2.0;
+            (before.0 != start).then_some(())?;
+            continue;
+        };
+        let changes: Vec<Complex64> = now.iter().zip(&before.1).map(|(now, before)| now - before).collect();
+        let along: f64 = now.iter().zip(&changes).map(|(now, change)| (now.conj() * change).re).sum();
+        let next = x - (x - before.0) * along / changes.iter().map(Complex64::norm_sqr).sum::<f64>();
+        if !next.is_finite() || (next - x).abs() <= 1e-12 * x.abs() {
+            break;
+        }
+        // An option that is positive mostly has to stay so.
+        (before, x) = ((x, now), if start > 0.0 && next <= 0.0 { x / 10.0 } else { next });
+    }
+    Some(x)
+}

@@ -1,0 +1,274 @@
+//! A place to try out mistakes on the reference, and see whether one gives the subject's numbers.
+
+use num_complex::Complex64;
+
+use super::divergence::{Suspect, path_of};
+use crate::catalog::{self, Entry};
+use crate::check::{
+    Outcome, Party, Standard, Step, StepResults, Trial, catalog_entry, noise_factors, run,
+    with_batch_axis_as_in,
+};
+use crate::side::{Build, Call, Description, Side};
+use crate::spec::Case;
+use crate::value::{Answer, Args, Kind, Layout, Map, Mode, ModuleArg, State, Tensor, Value};
+
+/// A mistake must leave less than this share of the difference unexplained.
+const UNEXPLAINED: f64 = 0.05;
+/// Experiments end when they have moved this many numbers, so that a large model gets only a few.
+const BUDGET: usize = 400_000_000;
+
+/// Results by what a report calls them.
+pub(super) type Found = Map<Tensor>;
+
+pub(super) struct Lab<'a> {
+    /// What the reference is given. Its last step is the one that went wrong.
+    pub trial: Trial,
+    pub entry: Option<&'static Entry>,
+    pub offer: &'a Description,
+    /// Only state below this path can matter.
+    pub prefix: String,
+    pub subject: Found,
+    pub reference: Found,
+    /// What a mistake must reproduce: the forward results if they differ, else the gradients.
+    pub telling: Vec<String>,
+    /// Those of them that differ.
+    pub wrong: Vec<String>,
+    exact: Found,
+    side: &'a mut dyn Side,
+    spent: usize,
+}
+
+impl<'a> Lab<'a> {
+    pub fn for_case(case: &Case, outcome: &Outcome, reference: &'a mut Party<'_>) -> Self {
+        let Outcome { verdict, evidence, subject } = outcome;
+        let mismatches =
+            || verdict.mismatches.iter().filter(|mismatch| mismatch.standard == Standard::Reference);
+        let step = mismatches().filter_map(|mismatch| mismatch.step).min();
+        let index = step.map_or(0, |step| step - 1);
+        let mut trial = evidence.trial.for_reference();
+        trial.steps.truncate(index + 1);
+        trial.steps.iter_mut().for_each(|step| step.call.trace = false);
+        let found =
+            |results: &crate::check::Results| results.steps.get(index).map(without_taps).unwrap_or_default();
+        let wrong =
+            mismatches().filter(|mismatch| mismatch.step == step).map(|mismatch| mismatch.what.clone());
+        let exact = evidence.exact.as_ref().map(found).unwrap_or_default();
+        let mut lab =
+            Self::new(trial, reference, [found(subject), found(&evidence.rounded), exact], wrong.collect());
+        lab.entry = catalog_entry(case);
+        lab
+    }
+
+    /// The suspect alone, on the input that it had in the reference.
+    pub fn for_layer(
+        outcome: &Outcome,
+        suspect: &Suspect,
+        reference: &'a mut Party<'_>,
+    ) -> Answer<Option<Self>> {
+        let (call, whole) = (&suspect.call, outcome.evidence.trial.for_reference());
+        let tap = |results: &StepResults, suffix: &str| results.taps.get(&format!("{call}{suffix}")).cloned();
+        let (Some(Value::Tensor(input)), Some(output)) =
+            (tap(&suspect.reference, ":in"), tap(&suspect.reference, ""))
+        else {
+            return Ok(None);
+        };
+        let module = tap(&suspect.reference, ":module").or_else(|| tap(&suspect.subject, ":module"));
+        let module = module.and_then(|module| module.to::<ModuleArg>().ok());
+        let entry = module.as_ref().and_then(|module| catalog::find(Kind::Module, &module.name));
+        let prefix = format!("{}.", path_of(call));
+
+        let input = input.duplicate().with_requires_grad(input.dtype().is_floating());
+        let mut args = Args::new([input.into()], Map::new());
+        let mut own =
+            Call { mode: whole.steps[suspect.step].call.mode, grad: suspect.backward, ..Call::default() };
+        let mut build = whole.build.clone();
+        if let (Some(module), Some(entry)) = (module, entry) {
+            let inside = |(name, tensor): (&String, &Tensor)| {
+                Some((name.strip_prefix(&prefix)?.to_owned(), tensor.clone()))
+            };
+            let state: Option<State> =
+                build.state.as_ref().map(|state| state.iter().filter_map(inside).collect());
+            build = Build { args: module.args, state, ..Build::new(Kind::Module, &module.name, build.dtype) };
+            args = entry.call.bind(args.clone()).unwrap_or(args);
+        } else {
+            own.path = path_of(call).to_owned();
+        }
+        let labels = args.tensors().into_iter().map(|(name, _)| (name, "inputs.0".to_owned())).collect();
+        let incoming = tap(&suspect.reference, ":grad").filter(|_| suspect.backward);
+        let upstream = incoming.map(|gradient| gradient.floating_tensors().into_iter().cloned().collect());
+        let steps = vec![Step { call: Call { args, ..own }, labels, upstream }];
+        let trial =
+            Trial { build, reference_args: None, shares_state: true, layout: Layout::Contiguous, steps };
+
+        let own_prefix = if entry.is_some() { String::new() } else { prefix.clone() };
+        let found = |results: &StepResults| -> Answer<Found> {
+            let mut found = Found::new();
+            let outputs = tap(results, "").unwrap_or_default();
+            for ((what, shaped), (_, tensor)) in output.tensors("output").into_iter().zip(outputs.tensors(""))
+            {
+                found.insert(what, with_batch_axis_as_in(tensor, shaped.shape())?);
+            }
+            found.extend(
+                tap(results, ":in:grad")
+                    .and_then(|value| value.to().ok())
+                    .map(|t| ("grad.inputs.0".to_owned(), t)),
+            );
+            let grads = results.grads.iter().flatten().filter(|_| suspect.backward);
+            let own = grads.filter_map(|(name, tensor)| Some((name.strip_prefix(&prefix)?, tensor)));
+            found.extend(own.map(|(name, tensor)| (format!("grad.{own_prefix}{name}"), tensor.clone())));
+            Ok(found)
+        };
+        let exact = suspect.exact.as_ref().map(found).transpose()?.unwrap_or_default();
+        let results = [found(&suspect.subject)?, found(&suspect.reference)?, exact];
+        let names =
+            results[1].keys().filter(|what| what.starts_with("grad.") == suspect.backward).cloned().collect();
+        let mut lab = Self::new(trial, reference, results, names);
+        (lab.entry, lab.prefix) = (entry, own_prefix);
+        lab.wrong = lab.wrong.iter().filter(|what| lab.stands_out(what)).cloned().collect();
+        Ok(Some(lab).filter(|lab| !lab.wrong.is_empty()).and_then(Self::if_faithful))
+    }
+
+    fn new(
+        trial: Trial,
+        party: &'a mut Party<'_>,
+        [subject, reference, exact]: [Found; 3],
+        mut wrong: Vec<String>,
+    ) -> Self {
+        let is_gradient = |what: &String| what.starts_with("grad.");
+        wrong.retain(|what| !what.starts_with("tap."));
+        let backward = wrong.iter().all(is_gradient);
+        wrong.retain(|what| is_gradient(what) == backward);
+        let mut telling = wrong.clone();
+        let in_both = reference.keys().filter(|what| subject.contains_key(*what) && !wrong.contains(what));
+        // A mistake may be played by changing state or arguments, so those that agree must not count.
+        let kind = if backward { "grad." } else { "output" };
+        telling.extend(in_both.filter(|what| what.starts_with(kind)).cloned());
+        let (side, offer) = (&mut *party.side, party.offer);
+        Self {
+            trial,
+            entry: None,
+            offer,
+            prefix: String::new(),
+            subject,
+            reference,
+            telling,
+            wrong,
+            exact,
+            side,
+            spent: 0,
+        }
+    }
+
+    /// A layer that was rebuilt from its class must first do what it did in the model, in either mode.
+    fn if_faithful(mut self) -> Option<Self> {
+        if self.entry.is_none() {
+            return Some(self);
+        }
+        for mode in [self.trial.steps[0].call.mode.unwrap_or(Mode::Train), Mode::Eval] {
+            self.trial.steps[0].call.mode = Some(mode);
+            let found = self.attempt(&self.trial.clone())?;
+            if self.telling.iter().all(|what| self.is_close(what, found.get(what), self.reference.get(what)))
+            {
+                return Some(self);
+            }
+        }
+        None
+    }
+
+    pub fn is_backward(&self) -> bool {
+        self.wrong.iter().all(|what| what.starts_with("grad."))
+    }
+
+    /// The reference's results for a changed trial, unless it fails or the budget is spent.
+    pub fn attempt(&mut self, trial: &Trial) -> Option<Found> {
+        let state = trial.build.state.iter().flat_map(|state| state.values());
+        let cost: usize = state.chain(self.reference.values()).map(Tensor::numel).sum();
+        if self.spent + cost > BUDGET {
+            return None;
+        }
+        self.spent += cost;
+        let results = run(self.side, trial);
+        if !results.is_alive() {
+            self.spent = BUDGET;
+        }
+        results.steps.get(trial.steps.len() - 1).filter(|_| results.fault.is_none()).map(without_taps)
+    }
+
+    /// Whether the reference gives the subject's numbers after this change.
+    pub fn confirms(&mut self, change: impl FnOnce(&mut Trial)) -> bool {
+        let mut trial = self.trial.clone();
+        change(&mut trial);
+        trial != self.trial && self.attempt(&trial).is_some_and(|found| self.reproduces(&found))
+    }
+
+    pub fn reproduces(&self, found: &Found) -> bool {
+        let explained = |what: &String| {
+            let subject = self.subject.get(what);
+            distance(subject, found.get(what))
+                <= UNEXPLAINED * distance(subject, self.reference.get(what)).min(f64::MAX)
+        };
+        let known = |what: &String| self.subject.contains_key(what) || self.reference.contains_key(what);
+        self.wrong.iter().any(known)
+            && self.wrong.iter().all(explained)
+            && self.telling.iter().all(|what| self.is_close(what, self.subject.get(what), found.get(what)))
+    }
+
+    /// Whether two values of a result are as close as rounding leaves them.
+    pub fn is_close(&self, what: &str, a: Option<&Tensor>, b: Option<&Tensor>) -> bool {
+        let (dtype, reference) = (self.trial.build.dtype, self.reference.get(what));
+        let size = [a, b]
+            .map(|tensor| norm(tensor.map(Tensor::numbers).unwrap_or_default()))
+            .into_iter()
+            .fold(0.0, f64::max);
+        let noise = self
+            .exact
+            .get(what)
+            .map(|exact| distance(reference, Some(exact)))
+            .filter(|noise| noise.is_finite());
+        let limit = match dtype == dtype.widened() {
+            true => 1e-7 * size + 1e-12,
+            false => noise_factors(dtype).0 * (noise.unwrap_or(0.0) + 2.0 * dtype.epsilon() * size),
+        };
+        distance(a, b) <= limit
+    }
+
+    fn stands_out(&self, what: &str) -> bool {
+        !self.is_close(what, self.subject.get(what), self.reference.get(what))
+    }
+
+    /// The subject's and the reference's value of each wrong result, if all have one shape on both.
+    pub fn wrong_pairs(&self) -> Option<Vec<(&str, &Tensor, &Tensor)>> {
+        let pairs = self
+            .wrong
+            .iter()
+            .map(|what| Some((what.as_str(), self.subject.get(what)?, self.reference.get(what)?)));
+        pairs
+            .map(|pair| pair.filter(|(_, subject, reference)| subject.shape() == reference.shape()))
+            .collect()
+    }
+}
+
+fn without_taps(results: &StepResults) -> Found {
+    results.tensors().into_iter().filter(|(what, _)| !what.starts_with("tap.")).collect()
+}
+
+/// The L2 norm of the finite numbers.
+pub(super) fn norm(numbers: impl IntoIterator<Item = Complex64>) -> f64 {
+    numbers.into_iter().filter(|z| z.is_finite()).map(|z| z.norm_sqr()).sum::<f64>().sqrt()
+}
+
+/// In the L2 norm, with none as zeros. Infinite if shapes differ, or what is not finite does.
+pub(super) fn distance(a: Option<&Tensor>, b: Option<&Tensor>) -> f64 {
+    let numbers = |own: Option<&Tensor>, other: Option<&Tensor>| {
+        own.map_or_else(|| vec![0.0.into(); other.map_or(0, Tensor::numel)], Tensor::numbers)
+    };
+    let (x, y) = (numbers(a, b), numbers(b, a));
+    let alike =
+        |(x, y): (&Complex64, &Complex64)| x == y || (x - y).is_finite() || (x.is_nan() && y.is_nan());
+    let same_shape = a.zip(b).is_none_or(|(a, b)| a.shape() == b.shape());
+    if same_shape && x.iter().zip(&y).all(alike) {
+        norm(x.iter().zip(&y).map(|(x, y)| x - y))
+    } else {
+        f64::INFINITY
+    }
+}
