@@ -45,9 +45,11 @@ impl Entry {
         if more { Ok(None) } else { given.function_call() }
     }
 
-    /// How this call is random; `None` if it is not, or if its arguments are invalid.
+    /// How this call is random; `None` if it is not, if its input is empty, or if it is invalid.
     pub fn law(&self, constructor: &Args, call: &Args, mode: Mode) -> Option<Law> {
-        Given::new(self, constructor, call, DType::F64).and_then(|given| given.law(mode)).ok().flatten()
+        let given = Given::new(self, constructor, call, DType::F64).ok()?;
+        let empty = |name: &&str| given.tensor(name).is_ok_and(|tensor| tensor.numel() == 0);
+        given.law(mode).ok()?.filter(|_| !["input", "logits"].iter().any(empty))
     }
 
     /// False where PyTorch defines another gradient than the derivative, here or in a module inside,

@@ -102,6 +102,7 @@ fn randomness_follows_the_mode_and_shows_through_containers() {
         Some(Law::Dropout { p: 0.5, drawn_axes: 1, alpha: false })
     );
     assert_eq!(law("Dropout", &none, Mode::Eval), None);
+    assert_eq!(module("Dropout").law(&none, &positional(&[tensor(&[0, 3])]), Mode::Train), None);
     assert_eq!(law("Dropout", &integers(&[1]), Mode::Train), None);
     let layers = positional(&[layer("ReLU", none.clone()), layer("RReLU", none.clone())]);
     assert_eq!(law("Sequential", &layers, Mode::Train), Some(Law::Buried));

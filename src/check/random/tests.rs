@@ -182,7 +182,7 @@ fn pooling(
 
 #[test]
 fn fractional_windows_must_come_from_one_uniform_offset() {
-    let (law, shapes): (_, [&[usize]; 2]) = (Law::Windows { kernel: vec![2] }, [&[4000, 14], &[4000, 9]]);
+    let (law, shapes): (_, [&[usize]; 2]) = (Law::Windows { kernel: vec![2] }, [&[6000, 14], &[6000, 9]]);
     let right = |i: f64, u: f64| ((i + u) * 1.5).floor() - (u * 1.5).floor();
     expect(&law, shapes, &pooling(right, 0), "pass");
     expect(&law, shapes, &pooling(|i, _| i * 1.5, 0), "output: a plane's offset along spatial axis 0 is low");
