@@ -13,8 +13,9 @@ cases:
   - {desc: initial, options: {affine: true, track_running_stats: true}, state: initial, steps: [eval, train, eval]}
   # The mean of squares minus the squared mean loses everything here.
   - {desc: large_offset, inputs: [{shape: [2, 3, 8], mean: 1000}], dtype: f32}
-  # No variance at all. Rounding errors grow by 1 / sqrt(eps) here, so the value is small.
-  - {desc: constant, inputs: [{shape: [2, 3, 4], fill: 0.01}]}
+  # No variance at all. Rounding errors grow by 1 / sqrt(eps) here, so only zeros are exact enough in f32.
+  - {desc: zeros, inputs: [{shape: [2, 3, 4], fill: 0}]}
+  - {desc: constant, inputs: [{shape: [2, 3, 4], fill: 2}], dtype: f64}
   - {desc: long, constructor_args: [2], inputs: [{shape: [1, 2, 1024], mean: 1}], dtype: [f16, bf16]}
   - {desc: nan, constructor_args: [2], inputs: [{values: [[[1, 2, .nan], [1, 2, 4]]]}], no_grad: true}
   - {desc: one_value, input_size: [1, 3, 1], raises: true}
@@ -47,7 +48,8 @@ cases:
   - {desc: running, options: {track_running_stats: true}, steps: [train, train, eval], matrix: {momentum: [0.35, null]}}
   - {desc: initial, options: {affine: true, track_running_stats: true}, state: initial, steps: [eval, train, eval]}
   - {desc: large_offset, inputs: [{shape: [2, 3, 4, 5], mean: 1000}], dtype: f32}
-  - {desc: constant, inputs: [{shape: [2, 3, 2, 2], fill: 0.01}]}
+  - {desc: zeros, inputs: [{shape: [2, 3, 2, 2], fill: 0}]}
+  - {desc: constant, inputs: [{shape: [2, 3, 2, 2], fill: 2}], dtype: f64}
   - {desc: long, constructor_args: [2], inputs: [{shape: [1, 2, 32, 32], mean: 1}], dtype: [f16, bf16]}
   - {desc: one_value, input_size: [1, 3, 1, 1], raises: true}
   - {desc: wrong_channels, options: {affine: true}, input_size: [2, 4, 4, 5], raises: true}
@@ -133,7 +135,7 @@ cases:
   # Squares of these overflow f16, though the result does not.
   - {each: *modules, desc: large, inputs: [{shape: [2, 6], std: 1000}], dtype: f16}
   - {each: [LayerNorm], desc: no_bias, options: {normalized_shape: 6, bias: false}}
-  - {each: [LayerNorm], desc: constant, inputs: [{shape: [2, 6], fill: 0.01}]}
+  - {each: [LayerNorm], desc: constant, inputs: [{shape: [2, 6], fill: 2}], dtype: f64}
 
   # RMSNorm's default eps depends on the type, and shows only beside squares as small as it is.
   - {each: &rms [RMSNorm, rms_norm], desc: tiny, inputs: [{shape: [3, 6], std: 2e-8}], dtype: f64}
@@ -173,7 +175,8 @@ cases:
   - {desc: rows, input_size: [4, 6]}
   - {desc: empty, input_size: [0, 6, 3]}
   - {desc: large_offset, inputs: [{shape: [2, 6, 5], mean: 1000}], dtype: f32}
-  - {desc: constant, inputs: [{shape: [2, 6, 2], fill: 0.01}]}
+  - {desc: zeros, inputs: [{shape: [2, 6, 2], fill: 0}]}
+  - {desc: constant, inputs: [{shape: [2, 6, 2], fill: 2}], dtype: f64}
   - {desc: long, input_size: [1, 6, 400], dtype: [f16, bf16]}
   - {desc: groups_do_not_divide, constructor_args: [4, 6], raises: true}
   - {desc: wrong_channels, input_size: [2, 4, 3], raises: true}
