@@ -5,7 +5,6 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
-use npyz::TypeChar;
 use safetensors::Dtype;
 
 use super::{SAFETENSORS_TYPES, long_enough};
@@ -38,23 +37,6 @@ impl Stored {
             (Some(pair), _) => Self::As(pair.0),
             (_, Dtype::I8 | Dtype::I16) => Self::Integer { size, is_signed: true },
             (_, Dtype::U16 | Dtype::U32 | Dtype::U64) => Self::Integer { size, is_signed: false },
-            _ => Self::Other(stored.to_string()),
-        }
-    }
-
-    pub fn of_npy(stored: &npyz::TypeStr) -> Self {
-        match (stored.type_char(), stored.size_field() as usize) {
-            (TypeChar::Float, 8) => Self::As(DType::F64),
-            (TypeChar::Float, 4) => Self::As(DType::F32),
-            (TypeChar::Float, 2) => Self::As(DType::F16),
-            (TypeChar::Complex, 16) => Self::As(DType::C128),
-            (TypeChar::Complex, 8) => Self::As(DType::C64),
-            (TypeChar::Int, 8) => Self::As(DType::I64),
-            (TypeChar::Int, 4) => Self::As(DType::I32),
-            (TypeChar::Uint, 1) => Self::As(DType::U8),
-            (TypeChar::Bool, 1) => Self::As(DType::Bool),
-            (TypeChar::Int, size @ 1..=8) => Self::Integer { size, is_signed: true },
-            (TypeChar::Uint, size @ 1..=8) => Self::Integer { size, is_signed: false },
             _ => Self::Other(stored.to_string()),
         }
     }

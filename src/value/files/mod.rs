@@ -1,8 +1,10 @@
 //! Tensors in .safetensors and .npy files.
 
 mod entry;
+#[cfg(feature = "npy")]
+mod npy;
 mod save;
-#[cfg(test)]
+#[cfg(all(test, feature = "npy"))]
 mod tests;
 
 use std::fs::{self, File};
@@ -10,7 +12,6 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use entry::{Entry, Stored};
-use npyz::{Endianness, NpyHeader, Order};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 pub(crate) use save::write;
@@ -108,6 +109,11 @@ impl TensorFile {
         let mut start = Vec::new();
         file.by_ref().take(12).read_to_end(&mut start)?;
         let needed = match start[..] {
+            #[cfg(not(feature = "npy"))]
+            _ if start.starts_with(NPY_MAGIC) => {
+                return Err(Fault::broke("reading .npy files needs nnparity's feature `npy`"));
+            }
+            #[cfg(feature = "npy")]
             _ if start.starts_with(NPY_MAGIC) => self.npy_header(&mut file, &start, metadata.len())?,
             [a, b, c, d, e, f, g, h, b'{', ..] => self.safetensors_header(
                 &mut file,
@@ -172,41 +178,6 @@ impl TensorFile {
             entry.element = Stored::As(DType::C128);
         }
         Ok(data_start.saturating_add(header.data_len() as u64))
-    }
-
-    /// Returns the length that the file must have.
-    fn npy_header(&mut self, file: &mut BufReader<File>, start: &[u8], length: u64) -> Answer<u64> {
-        let header_end = match start[NPY_MAGIC.len()..] {
-            [1, _, a, b, ..] => 10 + u64::from(u16::from_le_bytes([a, b])),
-            [_, _, a, b, c, d] => 12 + u64::from(u32::from_le_bytes([a, b, c, d])),
-            _ => 12,
-        };
-        long_enough(header_end, length)?;
-        let mut text = Vec::new();
-        file.rewind()?;
-        file.take(header_end.min(4096)).read_to_end(&mut text)?;
-        // npyz multiplies sizes unchecked, and recurses into brackets.
-        let numbers = text[10..].split(|byte| !byte.is_ascii_digit());
-        let sizes = numbers.filter_map(|digits| str::from_utf8(digits).ok()?.parse::<f64>().ok());
-        let brackets = text[10..].iter().filter(|byte| b"([{".contains(byte)).count();
-        if header_end > 4096 || brackets > 4 || sizes.map(|size| size.max(1.0)).product::<f64>() > 1e18 {
-            return Err(Fault::broke("its header describes no plain array of numbers of a possible size"));
-        }
-        let header =
-            NpyHeader::from_reader(&text[..]).map_err(|e| Fault::broke(e).about("its header is damaged"))?;
-        let npyz::DType::Plain(element) = header.dtype() else {
-            return Err(Fault::broke("it holds records, and not numbers"));
-        };
-        let entry = Entry {
-            element: Stored::of_npy(&element),
-            shape: header.shape().iter().map(|&size| size as usize).collect(),
-            start: header_end,
-            is_big_endian: element.endianness() == Endianness::Big,
-            is_column_major: header.order() == Order::Fortran,
-        };
-        let end = header_end.saturating_add(entry.byte_count()? as u64);
-        self.entries.insert(String::new(), entry);
-        Ok(end)
     }
 }
 
