@@ -5,6 +5,7 @@ mod faults;
 mod law;
 mod step;
 mod taps;
+mod unread;
 
 use step::{Findings, StepJudge};
 
@@ -60,10 +61,14 @@ pub(crate) fn judge(
         findings.verdict.mismatches.extend(flaws);
         findings.too_noisy = findings.too_noisy.or_else(|| audit.weakness());
     }
-    Ok(conclude(findings, fault, subject))
+    Ok(conclude(findings, fault, || unread::likely_cause(case, &evidence.trial.build, subject)))
 }
 
-fn conclude(findings: Findings, fault: Option<Verdict>, subject: &Results) -> Verdict {
+fn conclude(
+    findings: Findings,
+    fault: Option<Verdict>,
+    likely_cause: impl FnOnce() -> Option<String>,
+) -> Verdict {
     let Findings { mut verdict, too_noisy } = findings;
     let differs = !verdict.mismatches.is_empty();
     verdict.blamed = fault.as_ref().and_then(|fault| fault.blamed);
@@ -79,10 +84,8 @@ fn conclude(findings: Findings, fault: Option<Verdict>, subject: &Results) -> Ve
         (None, Some(reason)) => (Status::Inconclusive, Some(reason)),
         (None, None) => (Status::Pass, None),
     };
-    let unread: Vec<String> =
-        subject.unread_args.iter().chain(&subject.unread_state).map(|n| format!("`{n}`")).collect();
-    if differs && !unread.is_empty() {
-        verdict.note(format_args!("likely cause: the subject never read {}", unread.join(", ")));
+    if let Some(cause) = differs.then(likely_cause).flatten() {
+        verdict.note(cause);
     }
     verdict
 }
