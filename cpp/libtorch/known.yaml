@@ -62,3 +62,10 @@
   what: raises
   class: convention
   reason: The check is written in Python, above the kernel that both frontends share.
+
+- cases: [Dropout2d_drawn, Dropout2d_drawn_f32, Dropout2d_drawn_bf16, Dropout2d_drawn_rate]
+  what: output*
+  class: convention
+  reason: >-
+    functional/dropout.h takes a 3-d input for one image, and drops along its first axis. Python takes it for a
+    batch of sequences, and drops each channel of each.
