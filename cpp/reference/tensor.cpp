@@ -59,7 +59,8 @@ Shape operator+(Shape front, const Shape& back) {
 }
 
 Shape replaced(Shape sizes, int axis, int64_t size) {
-  sizes.at(axis_in(axis, static_cast<int>(sizes.size()))) = size;
+  require(!sizes.empty(), "a tensor of rank 0 has no axis {}", axis);
+  sizes[axis_in(axis, static_cast<int>(sizes.size()))] = size;
   return sizes;
 }
 

@@ -56,11 +56,17 @@ Value channel_dropout(const Args& args) {
 
 void set_up(Module& module) { probability(module.options); }
 
+// PyTorch's alpha modules take `inplace`, but do not pass it on.
+void set_up_alpha(Module& module) {
+  set_up(module);
+  module.options.set("inplace", false);
+}
+
 const Family family{
-    {"AlphaDropout", "alpha_dropout", alpha_dropout, set_up},
+    {"AlphaDropout", "alpha_dropout", alpha_dropout, set_up_alpha},
     {"Dropout", "dropout", run_dropout, set_up},
     {"Dropout#d", "dropout#d", channel_dropout, set_up},
-    {"FeatureAlphaDropout", "feature_alpha_dropout", feature_alpha_dropout, set_up},
+    {"FeatureAlphaDropout", "feature_alpha_dropout", feature_alpha_dropout, set_up_alpha},
 };
 
 }  // namespace
