@@ -21,8 +21,8 @@ Tensor hardtanh(const Tensor& x, double low, double high) {
 }
 
 Tensor leaky(const Tensor& input, const Tensor& slope) {
-  Tensor x = widen(real_only(input));
-  return cast(x * where(x > 0, 1, cast(slope, x.dtype())), input.dtype());
+  Tensor x = values_of(input), slopes = where(x > 0, 1, cast(slope, x.dtype()));
+  return fused(input, x * slopes, [=](auto& g) { return g * slopes; });
 }
 
 // scale * x above zero, and scale * alpha * (exp(rate * x) - 1) below.
@@ -67,7 +67,10 @@ Value prelu(const Args& args) {
   bool shared = weight.numel() == 1;
   require(shared || (x.rank() > 1 && weight.numel() == x.size(1)), "{} slopes do not fit the channels of {}",
           weight.numel(), x.shape());
-  return where(x > 0, x, x * (shared ? reshape(weight, {}) : along(weight, 1, x.rank())));
+  Tensor slopes = shared ? reshape(weight, {}) : along(weight, 1, x.rank()), positive = x > 0;
+  return record(where(positive, detach(x), detach(x) * detach(slopes)),
+                {{x, [=](auto& g) { return where(positive, g, g * slopes); }},
+                 {slopes, [=](auto& g) { return where(positive, 0, g * x); }}});
 }
 
 void set_up_prelu(Module& module) {
@@ -101,8 +104,8 @@ Tensor gelu(const Args& args) {
 }
 
 Tensor silu(const Args& args) {
-  Tensor input = floating_only(args.tensor("input")), x = widen(detach(input)), gate = sigmoid(x);
-  return fused(input, x * gate, [=](auto& g) { return g * conj(gate * (1 + x * (1 - gate))); });
+  Tensor input = args.tensor("input"), x = values_of(input), gate = sigmoid(x);
+  return fused(input, x * gate, [=](auto& g) { return g * gate * (1 + x * (1 - gate)); });
 }
 
 Tensor mish(const Args& args) {

@@ -9,30 +9,14 @@ Value unary(const Args& args) {
   return function(args.tensor("input"));
 }
 
-Tensor not_bool(const Tensor& x) {
-  require(x.dtype() != DType::Bool, "this operation takes no bool tensor");
-  return x;
-}
-
-Tensor negated(const Tensor& x) { return -not_bool(x); }
-
-Tensor magnitude(const Tensor& x) { return abs(not_bool(x)); }
-
-// a + sign * alpha * b, rounded once.
-Tensor add_scaled(const Args& args, int sign) {
+// Adds or subtracts alpha times `other`, and rounds once.
+template <Tensor (*combine)(const Tensor&, const Tensor&)>
+Value scaled(const Args& args) {
   Tensor a = args.operand("input"), b = args.operand("other");
-  if (!args.has("alpha")) return sign > 0 ? a + b : a - b;
+  if (!args.has("alpha")) return combine(a, b);
   DType type = result_type(a, b), working = working_type(type);
   require(!is_integral(type) || args["alpha"].kind != Value::Float, "alpha must be an integer for integers");
-  return cast(cast(a, working) + sign * args.operand("alpha") * cast(b, working), type);
-}
-
-Value add(const Args& args) { return add_scaled(args, 1); }
-
-Value sub(const Args& args) {
-  not_bool(args.operand("input"));
-  not_bool(args.operand("other"));
-  return add_scaled(args, -1);
+  return cast(combine(cast(a, working), cast(args.operand("alpha"), working) * cast(b, working)), type);
 }
 
 Value mul(const Args& args) { return args.operand("input") * args.operand("other"); }
@@ -50,7 +34,7 @@ Value div(const Args& args) {
   Tensor a = args.operand("input"), b = args.operand("other");
   if (!args.has("rounding_mode")) return a / b;
   bool floors = args.choice("rounding_mode", {"trunc", "floor"}) == "floor";
-  Tensor y = not_bool(floors ? floor_quotient(detach(a), detach(b)) : quotient(a, b));
+  Tensor y = floors ? floor_quotient(detach(a), detach(b)) : quotient(a, b);
   auto flat = [](const Tensor& g) { return zeros(g.shape(), g.dtype()); };
   return record(y, {{a, flat}, {b, flat}});
 }
@@ -90,26 +74,20 @@ Value triangle(const Args& args) {
 }
 
 const Family family{
-    {nullptr, "abs", unary<magnitude>},
-    {nullptr, "add", add},
-    {nullptr, "clamp", run_clamp},
-    {nullptr, "cos", unary<cos>},
-    {nullptr, "div", div},
-    {nullptr, "erf", unary<erf>},
-    {nullptr, "exp", unary<exp>},
-    {nullptr, "log", unary<log>},
-    {nullptr, "masked_fill", masked_fill},
-    {nullptr, "mul", mul},
-    {nullptr, "neg", unary<negated>},
-    {nullptr, "pow", power},
-    {nullptr, "rsqrt", unary<rsqrt>},
-    {nullptr, "sin", unary<sin>},
-    {nullptr, "sqrt", unary<sqrt>},
-    {nullptr, "sub", sub},
-    {nullptr, "tril", triangle<false>},
-    {nullptr, "triu", triangle<true>},
-    {nullptr, "where", run_where},
-};
+    {nullptr, "abs", unary<abs>},
+    {nullptr, "add", scaled < operator+> }, {nullptr, "clamp", run_clamp}, {nullptr, "cos", unary<cos>},
+     {nullptr, "div", div}, {nullptr, "erf", unary<erf>}, {nullptr, "exp", unary<exp>},
+     {nullptr, "log", unary<log>}, {nullptr, "masked_fill", masked_fill}, {nullptr, "mul", mul},
+     {nullptr, "neg", unary < operator-> }, {nullptr, "pow", power}, {nullptr, "rsqrt", unary<rsqrt>},
+      {nullptr, "sin", unary<sin>}, {nullptr, "sqrt", unary<sqrt>},
+      {
+          nullptr,
+          "sub",
+          scaled < operator-> },
+          {nullptr, "tril", triangle<false>},
+          {nullptr, "triu", triangle<true>},
+          {nullptr, "where", run_where},
+     };
 
 }  // namespace
 }  // namespace ref

@@ -22,10 +22,14 @@ Value run_arange(const Args& args) {
   bounds.update(args);
   Tensor start = bounds.operand("start"), step = bounds.operand("step");
   bool whole = is_integral(promoted(promoted(start.dtype(), step.dtype()), bounds.operand("end").dtype()));
-  double steps = (bounds.real("end") - bounds.real("start")) / bounds.real("step");
+  DType type = args.dtype(whole ? DType::I64 : default_type());
+  auto bound = [&](const char* name) {
+    return type == DType::I64 ? std::trunc(bounds.real(name)) : bounds.real(name);
+  };
+  double steps = (bound("end") - bound("start")) / bound("step");
   require(steps >= 0 && steps < 0x1p56, "steps of {} do not lead from {} to {}", bounds.real("step"),
           bounds.real("start"), bounds.real("end"));
-  DType type = args.dtype(whole ? DType::I64 : default_type());
+
   require(type != DType::Bool && !is_complex(type), "there is no range of {}", name_of(type));
   DType exact = is_integral(type) ? DType::I64 : DType::F64;
   return cast(cast(start, exact) + cast(arange(to_integer(std::ceil(steps))), exact) * cast(step, exact),

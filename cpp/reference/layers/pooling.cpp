@@ -115,7 +115,7 @@ Value lp_pool(const Args& args) {
   };
   if (std::isinf(p)) return p > 0 ? pool(max_pool, abs(x)) : -pool(max_pool, -abs(x));
   // By way of the mean, so a window cut short by ceil_mode is scaled up. One of zeros has no gradient.
-  Tensor average = pool(avg_pool, pow(x, args.operand("norm_type")));
+  Tensor average = pool(avg_pool, pow(x, p));
   return pow(where(average == 0, 0, average) * product(sliding(args).kernel), 1 / p);
 }
 
@@ -172,7 +172,8 @@ std::vector<Spans> adaptive_spans(const Args& args, const Shape& sizes) {
 }
 
 Value adaptive_max_pool(const Args& args) {
-  Planes planes(real_only(args.tensor("input")), args.rank());
+  Tensor x = real_only(args.tensor("input"));
+  Planes planes(x, args.rank(), x.rank() == args.rank() + 1);
   return maxima(args, planes, adaptive_spans(args, planes.sizes));
 }
 

@@ -19,6 +19,11 @@ int standing(const Tensor& x) { return !x.is_number() + (x.rank() > 0); }
 
 DType own_type(const Tensor& x) { return x.is_number() && is_real(x.dtype()) ? default_type() : x.dtype(); }
 
+const Tensor& not_bool(const Tensor& x) {
+  require(x.dtype() != DType::Bool, "this operation takes no bool tensor");
+  return x;
+}
+
 Tensor converted(const Tensor& x, DType type) { return x.dtype() == type ? x : kernel::convert(x, type); }
 
 Tensor combine(Binary operation, const Tensor& a, const Tensor& b, DType type) {
@@ -84,7 +89,7 @@ Tensor widen(const Tensor& x) { return is_half(x.dtype()) ? cast(x, DType::F32) 
 Tensor to_floating(const Tensor& x) { return is_integral(x.dtype()) ? cast(x, default_type()) : x; }
 
 Tensor operator-(const Tensor& x) {
-  return record(kernel::unary(Unary::Neg, x), {{x, [](auto& g) { return -g; }}});
+  return record(kernel::unary(Unary::Neg, not_bool(x)), {{x, [](auto& g) { return -g; }}});
 }
 
 Tensor operator+(const Tensor& a, const Tensor& b) {
@@ -92,7 +97,8 @@ Tensor operator+(const Tensor& a, const Tensor& b) {
 }
 
 Tensor operator-(const Tensor& a, const Tensor& b) {
-  return record(combine(Binary::Sub, a, b), {{a, unchanged}, {b, [](auto& g) { return -g; }}});
+  return record(combine(Binary::Sub, not_bool(a), not_bool(b)),
+                {{a, unchanged}, {b, [](auto& g) { return -g; }}});
 }
 
 Tensor operator*(const Tensor& a, const Tensor& b) {
@@ -149,7 +155,7 @@ Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b) {
 }
 
 Tensor abs(const Tensor& x) {
-  Tensor y = converted(kernel::unary(Unary::Abs, x), real_type(x.dtype()));
+  Tensor y = converted(kernel::unary(Unary::Abs, not_bool(x)), real_type(x.dtype()));
   return record(y, {{x, [=](auto& g) { return g * sign(x); }}});
 }
 
@@ -205,7 +211,7 @@ Tensor round(const Tensor& x) { return kernel::unary(Unary::Round, x); }
 Tensor fmod(const Tensor& a, const Tensor& b) { return combine(Binary::Fmod, a, b); }
 
 Tensor quotient(const Tensor& a, const Tensor& b) {
-  Tensor y = combine(Binary::Div, a, b);
+  Tensor y = not_bool(combine(Binary::Div, a, b));
   return is_integral(y.dtype()) ? y : trunc(y);
 }
 

@@ -66,21 +66,28 @@ Value binary_cross_entropy_with_logits(const Args& args) {
   Tensor input = real_only(args.tensor("input")), target = real_only(args.tensor("target"));
   require_shape(target, input.shape(), "target");
   Tensor x = detach(input), t = detach(target);
-  Tensor boost = args.has("pos_weight") ? expand(constant(args, "pos_weight"), x.shape()) : 1;
-  Tensor scale = (boost - 1) * t + 1;
-  Tensor losses = record((1 - t) * x - scale * logsigmoid(x),
-                         {{input, [=](auto& g) { return g * (scale * sigmoid(x) - boost * t); }},
-                          {target, [=](auto& g) { return g * (-x - (boost - 1) * logsigmoid(x)); }}});
+  bool boosted = args.has("pos_weight");
+  Tensor boost = boosted ? expand(constant(args, "pos_weight"), x.shape()) : 1;
+  Tensor scale = boosted ? (boost - 1) * t + 1 : 1;
+  Tensor losses = record(
+      (1 - t) * x - scale * logsigmoid(x),
+      {{input, [=](auto& g) { return g * (scale * sigmoid(x) - boost * t); }},
+       {target, [=](auto& g) { return g * (boosted ? logsigmoid(-x) - boost * logsigmoid(x) : -x); }}});
   return reduced(args, weighted(args, losses), target.dtype());
 }
 
 Value kl_div(const Args& args) {
   Tensor x = real_only(args.tensor("input")), t = real_only(args.tensor("target"));
   Tensor losses = args.flag("log_target", false) ? exp(t) * (t - x) : where(t == 0, 0, t * log(t)) - t * x;
-  if (args["reduction"].text != "batchmean" || args.has("size_average") || args.has("reduce")) {
-    return reduced(args, losses, losses.dtype());
-  }
-  return sum(losses) / (x.rank() == 0 ? 1 : x.size(0));
+  if (args["reduction"].text != "batchmean") return reduced(args, losses, losses.dtype());
+  Args summing = args;
+  summing.set("reduction", "sum");
+  return reduced(summing, losses, losses.dtype()) / (x.rank() == 0 ? 1 : x.size(0));
+}
+
+// In the module, the deprecated options replace even "batchmean".
+void set_up_kl_div(Module& module) {
+  if (module.options.has("size_average") || module.options.has("reduce")) module.options.set("reduction", {});
 }
 
 Value poisson_nll_loss(const Args& args) {
@@ -143,7 +150,7 @@ const Family family{
      set_up_weights, pair},
     {"GaussianNLLLoss", "gaussian_nll_loss", gaussian_nll_loss, nullptr, "input target var"},
     {"HuberLoss", "huber_loss", huber_loss, nullptr, pair},
-    {"KLDivLoss", "kl_div", kl_div, nullptr, pair},
+    {"KLDivLoss", "kl_div", kl_div, set_up_kl_div, pair},
     {"L1Loss", "l1_loss", l1_loss, nullptr, pair},
     {"MSELoss", "mse_loss", mse_loss, nullptr, pair},
     {"MultiLabelSoftMarginLoss", "multilabel_soft_margin_loss", multilabel_soft_margin_loss, set_up_weights,
