@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kernels.hpp"
 #include "ops.hpp"
 
 namespace ref {
@@ -95,8 +96,11 @@ Module Module::clone() const {
   copy.training = training;
   copy.entry_ = entry_;
   copy.methods_ = methods_;
-  for (const State& own : state_)
-    copy.state_.push_back({own.name, own.tensor.variable->value, own.is_parameter});
+  for (const State& own : state_) {
+    // The host takes tensors that share their elements for tied ones.
+    const Tensor& value = own.tensor.variable->value;
+    copy.state_.push_back({own.name, kernel::convert(value, value.dtype()), own.is_parameter});
+  }
   for (const Module& child : children) copy.add_child(child.name, child.clone());
   return copy;
 }

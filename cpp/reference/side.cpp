@@ -1,4 +1,5 @@
 // The reference as a side: instances, their calls, and the library's one export.
+#include <map>
 #include <set>
 
 #include "abi.hpp"
@@ -22,8 +23,9 @@ struct Recording {
   }
 
   void add_outputs(const Value& value) {
-    if (value.variable && !is_integral(value.variable->value.dtype()))
+    if (value.variable && !is_integral(value.variable->value.dtype())) {
       outputs.push_back(value.variable->value);
+    }
     for (const Value& item : value.items) add_outputs(item);
   }
 };
@@ -67,8 +69,9 @@ class Instance : public nnp::Module {
     Recording& recording = *std::any_cast<std::shared_ptr<Recording>&>(call.saved);
     Context context = context_of(call.build.raw, call.raw.seed);
     Tensors upstream;
-    for (size_t i = 0; i < call.upstream.count; i++)
+    for (size_t i = 0; i < call.upstream.count; i++) {
       upstream.push_back(tensor_from(call.upstream.items[i].as.tensor));
+    }
 
     Tensors found = recording.tape.gradients(recording.outputs, upstream, recording.watched);
     nnp::Gradients gradients;
@@ -81,8 +84,9 @@ class Instance : public nnp::Module {
 
   std::optional<nnp::Value::Entries> state() override {
     nnp::Value::Entries entries;
+    std::map<Variable*, nnp::Value> shown;  // Tied tensors must come out as one.
     for (const auto& [name, own] : module_.state_dict()) {
-      nnp::Value tensor = to_abi(own->tensor);
+      const nnp::Value& tensor = shown.emplace(own->tensor.variable.get(), to_abi(own->tensor)).first->second;
       entries.emplace_back(name, own->is_parameter ? nnp::Value::parameter(tensor) : tensor);
     }
     return entries;

@@ -56,8 +56,9 @@ Value& Value::operator=(Value&&) noexcept = default;
 Value::~Value() = default;
 
 int64_t Value::as_integer(const char* name) const {
-  if (kind == TensorKind && variable->value.rank() == 0 && is_integral(variable->value.dtype())) {
-    return integers_of(variable->value)[0];
+  if (kind == TensorKind && variable->value.rank() == 0) {
+    DType type = variable->value.dtype();
+    if (is_integral(type) && type != DType::Bool) return integers_of(variable->value)[0];
   }
   if (kind != Int && kind != Bool) reject_kind(*this, name, "an integer");
   return integer;

@@ -22,7 +22,7 @@ struct Sliding {
   Sliding(const Args& args, const Shape& kernel, const Shape& default_stride);
 
   // From the first place that the window covers to the last.
-  int64_t reach(size_t axis) const { return dilation[axis] * (kernel[axis] - 1) + 1; }
+  int64_t reach(size_t axis) const { return product({dilation[axis], kernel[axis] - 1}) + 1; }
   // How many windows fit. With `ceil_mode` the last may stick out, if it starts inside the input.
   Shape counts(const Shape& sizes, bool ceil_mode = false) const;
   std::vector<Spans> spans(const Shape& sizes, const Shape& counts) const;

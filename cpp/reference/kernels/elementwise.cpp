@@ -74,8 +74,9 @@ void apply(Binary operation, const Run& run, const Tensor& left, const Tensor& r
   if constexpr (std::is_integral_v<T>) {
     if (operation == Binary::Div) return each(integer_quotient);
     if (operation == Binary::Pow) return each(integer_power);
-    if (operation == Binary::Fmod)
+    if (operation == Binary::Fmod) {
       return each([](T a, T b) { return T(W(a) - W(b) * integer_quotient(a, b)); });
+    }
   } else {
     if (operation == Binary::Div) return each([](T a, T b) { return a / b; });
     if (operation == Binary::Pow) return each([](T a, T b) { return b == T(0) ? T(1) : std::pow(a, b); });

@@ -9,9 +9,12 @@ Value unary(const Args& args) {
   return function(args.tensor("input"));
 }
 
+Value neg(const Args& args) { return -args.tensor("input"); }
+
 // Adds or subtracts alpha times `other`, and rounds once.
-template <Tensor (*combine)(const Tensor&, const Tensor&)>
+template <int sign>
 Value scaled(const Args& args) {
+  auto combine = [](const Tensor& a, const Tensor& b) { return sign > 0 ? a + b : a - b; };
   Tensor a = args.operand("input"), b = args.operand("other");
   if (!args.has("alpha")) return combine(a, b);
   DType type = result_type(a, b), working = working_type(type);
@@ -75,19 +78,25 @@ Value triangle(const Args& args) {
 
 const Family family{
     {nullptr, "abs", unary<abs>},
-    {nullptr, "add", scaled < operator+> }, {nullptr, "clamp", run_clamp}, {nullptr, "cos", unary<cos>},
-     {nullptr, "div", div}, {nullptr, "erf", unary<erf>}, {nullptr, "exp", unary<exp>},
-     {nullptr, "log", unary<log>}, {nullptr, "masked_fill", masked_fill}, {nullptr, "mul", mul},
-     {nullptr, "neg", unary < operator-> }, {nullptr, "pow", power}, {nullptr, "rsqrt", unary<rsqrt>},
-      {nullptr, "sin", unary<sin>}, {nullptr, "sqrt", unary<sqrt>},
-      {
-          nullptr,
-          "sub",
-          scaled < operator-> },
-          {nullptr, "tril", triangle<false>},
-          {nullptr, "triu", triangle<true>},
-          {nullptr, "where", run_where},
-     };
+    {nullptr, "add", scaled<1>},
+    {nullptr, "clamp", run_clamp},
+    {nullptr, "cos", unary<cos>},
+    {nullptr, "div", div},
+    {nullptr, "erf", unary<erf>},
+    {nullptr, "exp", unary<exp>},
+    {nullptr, "log", unary<log>},
+    {nullptr, "masked_fill", masked_fill},
+    {nullptr, "mul", mul},
+    {nullptr, "neg", neg},
+    {nullptr, "pow", power},
+    {nullptr, "rsqrt", unary<rsqrt>},
+    {nullptr, "sin", unary<sin>},
+    {nullptr, "sqrt", unary<sqrt>},
+    {nullptr, "sub", scaled<-1>},
+    {nullptr, "tril", triangle<false>},
+    {nullptr, "triu", triangle<true>},
+    {nullptr, "where", run_where},
+};
 
 }  // namespace
 }  // namespace ref

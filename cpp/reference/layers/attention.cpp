@@ -34,8 +34,9 @@ Value scaled_dot_product_attention(const Args& args) {
     mask = arange(scores.size(-1)) <= unsqueeze(arange(scores.size(-2)), 1);
   }
   if (mask.defined()) {
-    if (mask.dtype() != DType::Bool && mask.dtype() != DType::F32)
+    if (mask.dtype() != DType::Bool && mask.dtype() != DType::F32) {
       require_type(mask, query.dtype(), "attn_mask");
+    }
     // Here a boolean mask says what may be seen.
     scores =
         scores + expand(additive(mask.dtype() == DType::Bool ? !mask : mask, scores.dtype()), scores.shape());
@@ -150,8 +151,9 @@ void set_up(Module& module) {
     out.add_parameter("bias", zeros({width}, DType::F64));
   }
   if (options.flag("add_bias_kv", false)) {
-    for (const char* name : {"bias_k", "bias_v"})
+    for (const char* name : {"bias_k", "bias_v"}) {
       module.add_parameter(name, normal({1, 1, width}) / std::sqrt(width));
+    }
   }
   module.add_method("forward", multihead_attention);
 }

@@ -52,8 +52,9 @@ struct Operands {
 };
 
 bool pads_to_same_size(const Args& args) {
-  if (args["padding"].kind != Value::String || args.choice("padding", {"valid", "same"}) == "valid")
+  if (args["padding"].kind != Value::String || args.choice("padding", {"valid", "same"}) == "valid") {
     return false;
+  }
   require(!args.has("stride") || product(args.integers("stride")) == 1,
           "padding \"same\" needs a stride of 1");
   return true;
@@ -68,7 +69,8 @@ Args with_padding_applied(const Args& args) {
   Shape dilation = args.per_axis("dilation", rank, 1, Shape(rank, 1)), amounts;
   Shape padding = by_name ? Shape(rank, 0) : args.per_axis("padding", rank, -INT32_MAX, Shape(rank, 0));
   for (int axis = rank - 1; axis >= 0; axis--) {
-    int64_t total = same ? dilation[axis] * (args.tensor("weight").size(axis + 2) - 1) : 2 * padding[axis];
+    int64_t total =
+        same ? product({dilation[axis], args.tensor("weight").size(axis + 2) - 1}) : 2 * padding[axis];
     amounts = amounts + Shape{total / 2, total - total / 2};
   }
   Args padded = args;
@@ -100,7 +102,8 @@ Shape transposed_sizes(const Args& args, const Operands& in, const Sliding& wind
     require(wanted.size() == extra.size(), "output_size must have {} items", in.rank);
   }
   for (int i = 0; i < in.rank; i++) {
-    int64_t least = (in.sizes[i] - 1) * window.stride[i] - 2 * window.padding[i] + window.reach(i);
+    int64_t least =
+        product({in.sizes[i], window.stride[i]}) - window.stride[i] - 2 * window.padding[i] + window.reach(i);
     int64_t limit = wanted.empty() ? std::max(window.stride[i], window.dilation[i]) : window.stride[i];
     sizes.push_back(wanted.empty() ? least + extra[i] : wanted[i]);
     require(sizes[i] >= least && sizes[i] < least + limit,
@@ -133,8 +136,9 @@ void set_up(Module& module, const char* rows, const char* columns) {
           "the channels do not divide into {} groups", groups);
   Shape row = Shape{options.count(columns) / groups} + options.per_axis("kernel_size", options.rank(), 0);
   module.add_parameter("weight", initial_weights(Shape{options.count(rows)} + row, product(row)));
-  if (options.flag("bias", true))
+  if (options.flag("bias", true)) {
     module.add_parameter("bias", initial_weights({options.count("out_channels")}, product(row)));
+  }
 }
 
 void set_up_convolution(Module& module) { set_up(module, "out_channels", "in_channels"); }

@@ -40,8 +40,9 @@ Value one_hot(const Args& args) {
   Tensor classes = args.tensor("tensor");
   require_type(classes, DType::I64, "tensor");
   int64_t count = args.count("num_classes", -1, -1);
-  if (count == -1 && classes.numel() > 0)
+  if (count == -1 && classes.numel() > 0) {
     count = std::min<int64_t>(integers_of(amax(flatten(classes), {0}))[0], INT32_MAX) + 1;
+  }
   require(count > 0, "there are no classes");
   require(!any((classes < 0) | (classes >= count)), "a class is not from 0 to {}", count - 1);
   return cast(unsqueeze(classes, -1) == arange(count), DType::I64);

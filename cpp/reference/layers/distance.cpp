@@ -16,8 +16,9 @@ Tensor slope_of_norm(const Tensor& x, const Tensor& norm, double p, const Shape&
   if (p == 0) return zeros(x.shape(), x.dtype());
   if (p == 1) return sign(x);
   if (p == 2) return where(norm == 0, 0, x / norm);
-  if (!std::isinf(p))
+  if (!std::isinf(p)) {
     return where((x == 0) | (norm == 0), 0, sign(x) * pow(abs(x), p - 1) / pow(norm, p - 1));
+  }
   Tensor extreme = cast((abs(x) == norm) | (x != x), norm.dtype());
   return sign(x) * extreme / sum(extreme, axes);
 }

@@ -38,8 +38,9 @@ Tensor with_gradient_divided(const Tensor& table, const Tensor& divisors) {
 
 Value embedding(const Args& args) {
   Tensor index = indices_only(args.tensor("input")), table = table_for(args, index);
-  if (args.flag("scale_grad_by_freq", false))
+  if (args.flag("scale_grad_by_freq", false)) {
     table = with_gradient_divided(table, occurrences(index, table.size(0)));
+  }
   Tensor rows = take(table, 0, index);
   return where(unsqueeze(index == padding_row(args, table.size(0)), -1), detach(rows), rows);
 }
@@ -71,7 +72,17 @@ Tensor bag_frequencies(const Tensor& index, int64_t rows) {
   return integers(divisors);
 }
 
-Value embedding_bag(const Args& args) {
+// PyTorch still takes the table and the indices in the order that they once had.
+Args in_todays_order(const Args& given) {
+  Args args = given;
+  if (args.tensor("weight").dtype() == DType::I64 && is_real(args.tensor("input").dtype())) {
+    args.update({{"input", given["weight"]}, {"weight", given["input"]}});
+  }
+  return args;
+}
+
+Value embedding_bag(const Args& in_any_order) {
+  Args args = in_todays_order(in_any_order);
   Tensor given = with_rank(indices_only(args.tensor("input")), 1, 2), index = flatten(given);
   Tensor table = real_only(table_for(args, index)), scales = args.optional_tensor("per_sample_weights");
   std::string mode = args.choice("mode", {"mean", "sum", "max"});
@@ -116,8 +127,9 @@ void set_up(Module& module) {
   Tensor is_padding = unsqueeze(arange(shape[0]) == padding_row(options, shape[0]), 1);
   Tensor table = options.has("_weight") ? options.tensor("_weight") : where(is_padding, 0, normal(shape));
   require_shape(table, shape, "_weight");
-  if (options.flag("_freeze", false))
+  if (options.flag("_freeze", false)) {
     return module.add_buffer("weight", cast(table, Context::current().dtype));
+  }
   module.add_parameter("weight", table);
 }
 

@@ -76,7 +76,10 @@ Value batch_norm(const Args& args) {
   bool training = args.flag("training", false);
   double eps = args.real("eps", 1e-5);
   require(training ? eps > 0 : eps >= 0, "eps cannot be {}", eps);
-  return normalize_channels(args, Shape{0} + range(2, args.tensor("input").rank()), training);
+  Tensor x = args.tensor("input");
+  // Of an empty input, PyTorch checks nothing.
+  if (x.numel() == 0) return x;
+  return normalize_channels(args, Shape{0} + range(2, x.rank()), training);
 }
 
 Value batch_norm_module(const Args& given) {
@@ -160,8 +163,9 @@ Value rms_norm(const Args& args) {
 }
 
 void set_up_layer_norm(Module& module) {
-  if (module.options.flag("elementwise_affine", true))
+  if (module.options.flag("elementwise_affine", true)) {
     add_affine(module, module.options.integers("normalized_shape"));
+  }
 }
 
 void set_up_rms_norm(Module& module) {

@@ -123,8 +123,9 @@ Shape unpooled_sizes(const Args& args, const Shape& sizes) {
   Shape kernel = args.per_axis("kernel_size", args.rank(), 1), usual;
   Shape stride = args.per_axis("stride", args.rank(), 1, kernel);
   Shape padding = args.per_axis("padding", args.rank(), -INT32_MAX, Shape(args.rank(), 0));
-  for (size_t i = 0; i < sizes.size(); i++)
-    usual.push_back((sizes[i] - 1) * stride[i] + kernel[i] - 2 * padding[i]);
+  for (size_t i = 0; i < sizes.size(); i++) {
+    usual.push_back(product({sizes[i] - 1, stride[i]}) + kernel[i] - 2 * padding[i]);
+  }
   if (!args.has("output_size")) return usual;
   Shape wanted = args.integers("output_size");
   if (wanted.size() == sizes.size() + 2) wanted = slice(wanted, 2);
@@ -146,8 +147,9 @@ Value max_unpool(const Args& args) {
   Shape sizes = unpooled_sizes(args, planes.sizes), shape{indices.size(0), product(sizes)};
   require(!any((indices < 0) | (indices >= shape[1])), "an index lies outside the output {}", sizes);
   Shape targets = integers_of(indices), sources(product(shape), -1);
-  for (int64_t i = 0, count = indices.size(1); i < indices.numel(); i++)
+  for (int64_t i = 0, count = indices.size(1); i < indices.numel(); i++) {
     sources[i / count * shape[1] + targets[i]] = i % count;
+  }
   Tensor y = gather(detach(planes.flat), reshape(integers(sources), shape));
   return planes.restore(record(y, {{planes.flat, [=](auto& g) { return gather(g, indices); }}}), sizes);
 }
@@ -165,8 +167,9 @@ std::vector<Spans> adaptive_spans(const Args& args, const Shape& sizes) {
   std::vector<Spans> spans(sizes.size());
   for (size_t axis = 0; axis < sizes.size(); axis++) {
     int64_t size = sizes[axis], count = counts[axis];
-    for (int64_t i = 0; i < count; i++)
-      spans[axis].push_back(range(i * size / count, ((i + 1) * size + count - 1) / count));
+    for (int64_t i = 0; i < count; i++) {
+      spans[axis].push_back(range(i * size / count, (product({i + 1, size}) + count - 1) / count));
+    }
   }
   return spans;
 }
@@ -188,12 +191,14 @@ Shape fractional_counts(const Args& args, const Shape& sizes) {
   if (args.has("output_size")) return args.per_axis("output_size", args.rank(), 0);
   std::vector<double> ratios = args.reals_per_axis("output_ratio", args.rank());
   Shape counts;
-  for (size_t i = 0; i < sizes.size(); i++)
+  for (size_t i = 0; i < sizes.size(); i++) {
     counts.push_back(to_integer(static_cast<double>(sizes[i]) * ratios[i]));
+  }
   return counts;
 }
 
-// [planes, count]: where the windows start along one axis, given each plane's random number.
+// [planes, count]: where the windows start along one axis, given each plane's random number. As in
+// PyTorch, this is computed in the input's type, even a half one.
 Tensor fractional_starts(const Tensor& samples, int64_t room, int64_t count) {
   Tensor step = cast(room, samples.dtype()) / std::max<int64_t>(count - 1, 1);
   Tensor starts = cast((arange(count) + samples) * step, DType::I64) - cast(samples * step, DType::I64);
@@ -210,7 +215,7 @@ Value fractional_max_pool(const Args& args) {
   require_type(samples, planes.type, "_random_samples");
   samples = narrow(detach(samples), 0, 0, draws[0]);
   require_shape(samples, draws, "_random_samples");
-  samples = flatten(widen(samples), 0, 1);
+  samples = flatten(samples, 0, 1);
 
   Tensor corners = zeros({samples.size(0), 1}, DType::I64);
   std::vector<Spans> window;

@@ -146,8 +146,9 @@ void add_layers(Cell cell, Module& module) {
   int directions = 1 + options.flag("bidirectional", false);
   for (int64_t layer = 0; layer < options.count("num_layers", 1, 1); layer++) {
     int64_t input_size = layer == 0 ? options.count("input_size", 1) : directions * output_size(options);
-    for (int direction = 0; direction < directions; direction++)
+    for (int direction = 0; direction < directions; direction++) {
       add_weights(cell, module, suffix_of(layer, direction), input_size);
+    }
   }
 }
 

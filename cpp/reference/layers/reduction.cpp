@@ -8,6 +8,7 @@ namespace {
 
 // No axes at all mean every axis.
 Shape axes_of(const Args& args, const Tensor& x) {
+  with_rank(x, 0, 64);
   Shape axes = args.has("dim") ? args.integers("dim") : Shape{};
   return axes.empty() ? range(0, x.rank()) : axes;
 }

@@ -23,8 +23,9 @@ Shape completed(Shape shape, int64_t count) {
 bool has_view(const Variable& input, const Shape& shape) {
   if (input.strides.empty() || input.value.numel() == 0) return true;
   Shape ends;
-  for (int axis = 0; axis <= static_cast<int>(shape.size()); axis++)
+  for (int axis = 0; axis <= static_cast<int>(shape.size()); axis++) {
     ends.push_back(product(slice(shape, axis)));
+  }
   int64_t covered = 1, next_stride = 0;
   for (int axis = input.value.rank() - 1; axis >= 0; axis--) {
     int64_t size = input.value.size(axis), stride = input.strides[axis];
@@ -117,8 +118,9 @@ Value run_cat(const Args& args) {
   auto other = std::find_if(parts.begin(), parts.end(), [](auto& part) { return part.shape() != Shape{0}; });
   int64_t axis = other == parts.end() ? 0 : args.integer("dim", 0);
   for (Tensor& part : parts) {
-    if (other != parts.end() && part.shape() == Shape{0})
+    if (other != parts.end() && part.shape() == Shape{0}) {
       part = reshape(part, replaced(other->shape(), axis_in(axis, other->rank()), 0));
+    }
   }
   return cat(parts, axis);
 }

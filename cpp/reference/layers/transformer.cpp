@@ -117,8 +117,9 @@ template <bool decodes>
 void set_up_stack(Module& stack) {
   const Args& options = stack.options;
   Module layer(options[decodes ? "decoder_layer" : "encoder_layer"]), layers;
-  for (int64_t i = 0; i < options.count("num_layers"); i++)
+  for (int64_t i = 0; i < options.count("num_layers"); i++) {
     layers.add_child(std::to_string(i), layer.clone());
+  }
   stack.add_child("layers", std::move(layers));
   if (options.has("norm")) stack.add_child("norm", Module(options["norm"]));
   stack.add_method("forward", decodes ? decoder : encoder);
@@ -144,8 +145,9 @@ Value transformer(Module& module, const Args& args) {
 
 // `role` is "encoder" or "decoder".
 Module stack_for(const Args& options, const std::string& role, const std::string& type) {
-  if (const Value& custom = options[("custom_" + role).c_str()]; custom.kind != Value::None)
+  if (const Value& custom = options[("custom_" + role).c_str()]; custom.kind != Value::None) {
     return Module(custom);
+  }
   Args args{{"num_layers", options.count(("num_" + role + "_layers").c_str(), 0, 6)}};
   args.set(role + "_layer", Module::description(type + "Layer", options));
   Module stack(type, args);

@@ -96,8 +96,9 @@ Tensors split(const Tensor& x, int64_t axis, const Shape& lengths) {
   return Context::current().tape->record(parts, {x},
                                          [=, shape = x.shape(), type = x.dtype()](Tensors arrived) {
                                            for (size_t i = 0; i < arrived.size(); i++) {
-                                             if (!arrived[i].defined())
+                                             if (!arrived[i].defined()) {
                                                arrived[i] = zeros(replaced(shape, at, lengths[i]), type);
+                                             }
                                            }
                                            return Tensors{cat(arrived, at)};
                                          });

@@ -18,6 +18,7 @@ Tensor sum_of_classes(const Tensor& x) { return squeeze(sum(x, {-1}), -1); }
 Tensor class_weights(const Args& args, const Tensor& scores) {
   if (!args.has("weight")) return full({scores.size(-1)}, 1, scores.dtype());
   require_shape(args.tensor("weight"), {scores.size(-1)}, "weight");
+  require(scores.size(-1) > 0, "`weight` is empty");
   return args.tensor("weight");
 }
 
@@ -37,8 +38,9 @@ Tensor of_class_indices(const Args& args, const Tensor& log_probabilities, doubl
   target = where(counts, target, -1);
   Tensor own_weights = take(weights, 0, target);
   Tensor losses = -squeeze(gather(scores, unsqueeze(target, -1)), -1) * own_weights;
-  if (smoothing > 0)
+  if (smoothing > 0) {
     losses = (1 - smoothing) * losses - smoothing / scores.size(-1) * sum_of_classes(scores * weights);
+  }
   losses = where(counts, losses, 0);
   DType type = log_probabilities.dtype();
   return reduction_of(args) == "mean" ? cast(sum(losses) / sum(own_weights), type)
@@ -143,8 +145,9 @@ Tensor all_log_probabilities(Module& module, const Args& args) {
          head = log_softmax(module.child("head")(x), 1);
   int64_t column = cluster_ends(module.options)[0];
   Tensors parts{narrow(head, 1, 0, column)};
-  for (Module& cluster : module.child("tail").children)
+  for (Module& cluster : module.child("tail").children) {
     parts.push_back(log_softmax(cluster(x), 1) + narrow(head, 1, column++, 1));
+  }
   return cat(parts, 1);
 }
 

@@ -41,8 +41,9 @@ struct Axis {
     Tensor left = floor(x), t = x - left;
     if (mode == "bilinear") return {tap(left, 1 - t), tap(left + 1, t)};
     std::vector<Tap> four;
-    for (int offset : {-1, 0, 1, 2})
+    for (int offset : {-1, 0, 1, 2}) {
       four.push_back(tap(padded(left + offset), cubic_weight(offset > 0 ? offset - t : t - offset, -0.75)));
+    }
     return four;
   }
 
