@@ -130,7 +130,7 @@ fn operate(backend: &mut dyn Backend, operation: &str, operands: &[Value]) -> An
     })
 }
 
-fn arguments(pair: &Value) -> Answer<Args> {
+pub(super) fn arguments(pair: &Value) -> Answer<Args> {
     match pair.items() {
         Some([Value::Map(values), count]) => Ok(Args { values: values.clone(), positional: count.to()? }),
         _ => Err(Fault::broke("a graph's arguments are misshapen")),

@@ -22,21 +22,15 @@ impl Program {
         Ok((function, [owner.clone()].into_iter().chain(arguments).collect()))
     }
 
-    pub(super) fn ask(
-        &mut self,
-        backend: &mut dyn Backend,
-        owner: &Item,
-        method: &str,
-        arguments: &[Value],
-    ) -> Answer<Value> {
+    /// Calls a method that runs no layer.
+    pub(super) fn consult(&mut self, owner: &Item, method: &str, arguments: &[Value]) -> Answer<Item> {
         let (function, arguments) = self.prepare(owner, method, arguments)?;
-        let result = Interpreter::new(self, backend).call(&function, arguments, Vec::new())?;
-        self.heap.export(&result)
+        Interpreter::new(self, &mut Shapes(DType::F64)).call(&function, arguments, Vec::new())
     }
 
-    /// For the entry's methods that run no layer.
     fn ask_entry(&mut self, method: &str, arguments: &[Value]) -> Answer<Value> {
-        self.ask(&mut Shapes(DType::F64), &self.entry.clone(), method, arguments)
+        let result = self.consult(&self.entry.clone(), method, arguments)?;
+        self.heap.export(&result)
     }
 
     pub fn state(&mut self) -> Answer<State> {
@@ -54,7 +48,12 @@ impl Program {
         Ok(state)
     }
 
-    /// Replaces the state under these names. Gradients are tracked for what requires them.
+    /// Replaces the state under these names.
+    pub fn set_state(&mut self, state: &State) -> Answer<()> {
+        self.load(&state.iter().map(|(name, x)| (name.clone(), x.clone().with_requires_grad(false))).collect())
+    }
+
+    /// Replaces the state for one call. Gradients are tracked for what requires them.
     pub fn load(&mut self, state: &State) -> Answer<()> {
         self.ask_entry("load", &[state.clone().into()]).map(drop)
     }
@@ -66,7 +65,9 @@ impl Program {
 
     /// The output, and the new values of the arguments that changed.
     pub fn call(&mut self, backend: &mut dyn Backend, call: &Invocation) -> Answer<(Value, Map<Tensor>)> {
-        let result = self.ask(backend, &self.entry.clone(), "call", &call.operands())?;
+        let (function, arguments) = self.prepare(&self.entry.clone(), "call", &call.operands())?;
+        let result = Interpreter::new(self, backend).call(&function, arguments, Vec::new())?;
+        let result = self.heap.export(&result)?;
         let Some([output, changed]) = result.items() else {
             return Err(Fault::broke("a call gave no result"));
         };

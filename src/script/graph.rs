@@ -68,6 +68,13 @@ impl Operand {
         if let Self::Constant(item) = self { Some(item) } else { None }
     }
 
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Constant(a), Self::Constant(b)) => a.is(b),
+            _ => self.register() == other.register(),
+        }
+    }
+
     pub fn text(&self) -> Option<&str> {
         if let Self::Constant(Item::Str(text)) = self { Some(text) } else { None }
     }

@@ -13,8 +13,11 @@ mod exchange;
 mod graph;
 mod heap;
 mod interpreter;
+mod listing;
 mod numbers;
+mod passes;
 mod prune;
+mod saved;
 mod shapes;
 #[cfg(feature = "script")]
 mod source;
@@ -22,6 +25,8 @@ mod source;
 pub(crate) use array::{Backend, Layer, Ran, Selection};
 pub(crate) use entry::Invocation;
 pub(crate) use graph::Program;
+pub(crate) use passes::{PASSES, Pass};
+pub(crate) use saved::Saved;
 pub(crate) use shapes::{Shapes, depends_on_data};
 #[cfg(feature = "script")]
 pub(crate) use source::Script;

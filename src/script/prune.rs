@@ -6,8 +6,8 @@ use std::rc::Rc;
 use super::graph::{Graph, Node, Op, Operand, Program};
 use super::heap::{Cell, Heap, Item, TYPES};
 
-/// The methods of the entry that sides call.
-const ENTRY_POINTS: [&str; 4] = ["state", "load", "delegate", "call"];
+/// The methods of the entry that sides and the harness call.
+const ENTRY_POINTS: [&str; 5] = ["retype", "state", "load", "delegate", "call"];
 
 /// A member of one of the library's classes or namespaces counts as reached once its name is.
 #[derive(Default)]

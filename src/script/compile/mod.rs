@@ -33,6 +33,13 @@ pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, libra
     Ok(program.heap.add(Cell::Function(Function { graph, bound: Vec::new(), defaults: Vec::new() })))
 }
 
+/// Whether a script may bind the name at its top level.
+pub(crate) fn may_define(source: &str, name: &str) -> bool {
+    let Ok(tree) = syntax::parse(source, "") else { return true };
+    let root = Syntax::root(&tree, source);
+    root.assigned().iter().any(|own| own == name) || root.children().iter().any(|one| one.has_token("wildcard_import"))
+}
+
 struct Compiler<'a> {
     program: &'a mut Program,
     globals: Item,

@@ -81,7 +81,7 @@ impl Side for WithGraphs<'_> {
         let Some(graph) = &build.graph else { return self.inner.build(build) };
         let mut program = Program::decode(graph)?;
         if let Some(state) = &build.state {
-            program.load(&state.iter().map(|(name, tensor)| (name.clone(), untracked(tensor))).collect())?;
+            program.set_state(state)?;
         }
         build.delegated.iter().try_for_each(|path| program.delegate(path))?;
         let build =
