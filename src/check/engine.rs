@@ -9,8 +9,11 @@ use super::gradcheck::gradcheck;
 use super::judge::shape_difference;
 use super::recording::{Recordings, Renew};
 use super::resolve::{case_dtype, left_out, names_used, offers, outline, unknown_names};
+use super::scripts::{self, Adapter, Variant};
 use super::settle::{Outcome, Party, settle};
+use super::trial::Trial;
 use super::verdict::{Mismatch, Role, Standard, Status, Verdict};
+use crate::script::Pass;
 use crate::side::{Build, Call, Description, Lease, NoHost, Pool, Side, Sides};
 use crate::spec::{Case, Problem};
 use crate::value::{Answer, DType, Fault, Kind, Value};
@@ -23,6 +26,8 @@ pub(crate) struct Settings {
     pub timeout: Duration,
     pub max_memory: u64,
     pub in_process: bool,
+    /// Every subject also runs as an optimised graph.
+    pub scripted: bool,
     pub dump: Option<PathBuf>,
     /// Whether every case is run as if it had `gradcheck: true`.
     pub gradcheck: bool,
@@ -160,17 +165,33 @@ impl Engine {
                 }
             }
         }
-        found
+        Inspection { verdict: with_nodes(found.verdict, outline.nodes), ..found }
     }
 
     pub fn run(&self, case: &Case) -> Verdict {
         if let Some(verdict) = self.foregone(case) {
             return verdict;
         }
-        let (mut verdict, earlier) = self.run_on(case, Pool::lease);
+        let mut verdict = self.run_as(case, Variant::Eager);
+        let has_two_sides = self.runs(Role::Subject) && !self.settings.gradcheck;
+        let further = scripts::further_variants(case, self.subject.description(), self.settings.scripted);
+        for variant in further.into_iter().filter(|_| has_two_sides) {
+            if verdict.status == Status::Pass {
+                let mut other = self.run_as(case, variant);
+                if other.status != Status::Pass {
+                    other.note(format_args!("this is the subject {variant}; {} it passes", Variant::Eager));
+                    verdict = other;
+                }
+            }
+        }
+        if case.has_parity || !has_two_sides { verdict } else { verdict.expecting_mismatch() }
+    }
+
+    fn run_as(&self, case: &Case, variant: Variant) -> Verdict {
+        let (mut verdict, earlier) = self.run_on(case, variant, Pool::lease);
         // A heap overrun can kill a worker only during the next case.
         if let (Status::Crashed, false) = (verdict.status, earlier.is_empty()) {
-            let (again, _) = self.run_on(case, Pool::fresh_lease);
+            let (again, _) = self.run_on(case, variant, Pool::fresh_lease);
             if again.status == Status::Crashed {
                 verdict = again;
             } else {
@@ -182,18 +203,20 @@ impl Engine {
                 ));
             }
         }
-        let has_two_sides = self.runs(Role::Subject) && !self.settings.gradcheck;
-        if case.has_parity || !has_two_sides { verdict } else { verdict.expecting_mismatch() }
+        verdict
     }
 
     /// Also gives the cases that the workers ran before.
     fn run_on(
         &self,
         case: &Case,
+        variant: Variant,
         lease: for<'a> fn(&'a Pool, &str) -> Answer<Lease<'a>>,
     ) -> (Verdict, Vec<String>) {
         let name = case.test_name();
         let start = |role: Role, pool| {
+            let loads_anew = role == Role::Subject && variant == Variant::Saved;
+            let lease = if loads_anew { Pool::fresh_lease } else { lease };
             lease(pool, &name).map_err(|fault| fault.about(format_args!("the {role} did not start")))
         };
         let leases = start(Role::Subject, &self.subject)
@@ -212,8 +235,18 @@ impl Engine {
             draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke)
         };
         let seed = Seed::of(case, self.settings.seed);
-        let subject = &mut Party { side: &mut subject, offer: self.subject.description() };
-        let reference = &mut Party { side: &mut reference, offer: self.reference.description() };
+        let subject = Party { side: &mut subject, offer: self.subject.description() };
+        let reference = Party { side: &mut reference, offer: self.reference.description() };
+        let (mut subject, subject_offer) = Adapter::new(subject, case, variant);
+        let (mut reference, reference_offer) = Adapter::new(reference, case, Variant::Eager);
+        if variant == Variant::Scripted {
+            match self.trial(case, None) {
+                Ok(trial) => subject = subject.for_calls_with(&trial.steps[0].call.args),
+                Err(fault) => return (fault.into(), earlier),
+            }
+        }
+        let subject = &mut Party { side: &mut subject, offer: &subject_offer };
+        let reference = &mut Party { side: &mut reference, offer: &reference_offer };
         if self.checks_gradients(case) {
             let undecided = if case.gradcheck { Status::Inconclusive } else { Status::Skipped };
             let verdict =
@@ -238,14 +271,37 @@ impl Engine {
                 Some(reference).filter(|_| self.runs(Role::Reference)),
             );
         }
-        (outcome.map_or_else(Verdict::from, |outcome| self.dumped(case, outcome)), earlier)
+        let conclude = |mut outcome: Outcome| {
+            if variant == Variant::Eager {
+                outcome.verdict = with_nodes(outcome.verdict, scripts::nodes_mismatch(case, &outcome.evidence.trial));
+            }
+            self.dumped(case, outcome)
+        };
+        (outcome.map_or_else(Verdict::from, conclude), earlier)
+    }
+
+    fn trial(&self, case: &Case, seed: Option<Seed>) -> Answer<Trial> {
+        let dtype = case_dtype(case, self.offers(case));
+        let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
+        draw_trial(case, dtype, seed, &mut factory)?.map_err(Fault::broke)
+    }
+
+    /// The case's graph after these passes, and what is wrong with its shapes if anything is.
+    pub fn listing(&self, case: &Case, passes: &[Pass]) -> Answer<(String, Option<Fault>)> {
+        scripts::listing(case, &self.trial(case, None)?, passes)
+    }
+
+    /// The contents of the file that holds the case's module.
+    pub fn export(&self, case: &Case) -> Answer<Vec<u8>> {
+        let seed = Seed::of(case, self.settings.seed).with(0);
+        scripts::export(case, self.trial(case, Some(seed))?, seed)
     }
 
     /// Runs one of the `*_fn` keys.
     fn call_factory(&self, case: &Case, function: &str, dtype: DType, seed: u64) -> Answer<Value> {
         let pool = [&self.reference, &self.subject].into_iter().find(|pool| pool.description().python);
-        let mut side =
-            pool.ok_or_else(|| Fault::unsupported("neither side runs Python"))?.lease(&case.test_name())?;
+        let Some(pool) = pool else { return scripts::evaluate(case, function, dtype, seed) };
+        let mut side = pool.lease(&case.test_name())?;
         let script = case.script.as_ref().map(|script| script.value.clone());
         let mut call = || {
             let instance = side.build(&Build {
@@ -272,9 +328,22 @@ impl Engine {
     }
 }
 
+/// Adds the outcome of `expect.nodes` to a verdict that nothing worse has decided.
+fn with_nodes(mut verdict: Verdict, nodes: Answer<Option<Mismatch>>) -> Verdict {
+    match (verdict.status, nodes) {
+        (Status::Pass | Status::Mismatch, Ok(Some(mismatch))) => {
+            verdict.status = Status::Mismatch;
+            verdict.mismatches.push(mismatch);
+            verdict
+        }
+        (Status::Pass, Err(fault)) => fault.about("`expect.nodes` needs a graph").into(),
+        _ => verdict,
+    }
+}
+
 /// Ends the sentence "the subject ..." if the side cannot run the case.
 fn lack(case: &Case, dtype: DType, offer: &Description) -> Option<String> {
-    let runs_script = case.script.is_some() && offer.python;
+    let runs_script = (case.script.is_some() && offer.python) || scripts::needs_graph(case, offer);
     let mut missing = names_used(case)
         .into_iter()
         .filter(|(kind, name)| !runs_script && !offers(offer, *kind, &name.value));
@@ -286,11 +355,7 @@ fn lack(case: &Case, dtype: DType, offer: &Description) -> Option<String> {
 
 fn unimplemented_key(case: &Case) -> Option<String> {
     let keys = [
-        ("load", case.load.is_some()),
-        ("scripted", case.scripted == Some(true)),
-        ("save_load", case.save_load),
         ("lower", case.lower.is_some()),
-        ("expect.nodes", case.expect.nodes.is_some()),
     ];
     keys.iter().find(|(_, used)| *used).map(|(key, _)| format!("`{key}` is not implemented"))
 }

@@ -12,6 +12,7 @@ mod random;
 mod recording;
 mod resolve;
 mod run;
+mod scripts;
 mod settle;
 mod state_map;
 mod taps;

@@ -3,6 +3,7 @@
 use std::env::consts;
 
 use super::draw::{Drawer, Purpose, draw_trial, given_state, opened};
+use super::scripts;
 use super::trial::Trial;
 use crate::catalog::{self, Entry};
 use crate::side::Description;
@@ -11,8 +12,11 @@ use crate::value::{Answer, DType, Kind, Tensor, Value, did_you_mean};
 
 /// What PyTorch defines for the case's module or function, unless the name is the user's own.
 pub(crate) fn catalog_entry(case: &Case) -> Option<&'static Entry> {
-    let own = case.custom || case.script.is_some() || case.load.is_some();
-    catalog::find(case.kind, &case.target.value).filter(|_| !own)
+    catalog::find(case.kind, &case.target.value).filter(|_| !case.custom && !has_own_graph(case))
+}
+
+fn has_own_graph(case: &Case) -> bool {
+    case.load.is_some() || scripts::is_scripts_own(case)
 }
 
 pub(crate) fn offers(side: &Description, kind: Kind, name: &str) -> bool {
@@ -102,7 +106,11 @@ pub(crate) fn unknown_names(case: &Case, sides: [&Description; 2]) -> Vec<Proble
     let missing = |file: &Lined<std::path::PathBuf>| {
         Problem::at(&case.source, file.line, format_args!("there is no file {}", file.value.display()))
     };
-    if case.script.is_some() || case.load.is_some() {
+    if let (Some(file), true) = (&case.load, files.clone().next().is_none()) {
+        let refused = crate::script::Saved::read(&file.value).err();
+        return refused.map(|fault| Problem::at(&case.source, file.line, fault)).into_iter().collect();
+    }
+    if has_own_graph(case) {
         return files.map(missing).collect();
     }
     let known =
@@ -130,6 +138,8 @@ pub(crate) fn unknown_names(case: &Case, sides: [&Description; 2]) -> Vec<Proble
 pub(crate) struct Outline {
     /// What the catalog's rule gives, if it has one for this call.
     pub output: Option<Answer<Value>>,
+    /// How its graph differs from `expect.nodes`.
+    pub nodes: Answer<Option<super::Mismatch>>,
     /// A lower bound on the memory that its tensors take.
     pub bytes: u128,
 }
@@ -152,7 +162,11 @@ pub(crate) fn outline(case: &Case, dtype: DType) -> Result<Outline, Problem> {
     let has_factories =
         case.input_fn.is_some() || case.target_fn.is_some() || case.constructor_args_fn.is_some();
     let output = inferred_output(case, &trial, 0).filter(|_| !has_factories);
-    let state = given.or_else(|| catalog_entry(case)?.state(&trial.build.args, dtype).ok());
+    let state = given.or_else(|| match catalog_entry(case) {
+        Some(entry) => entry.state(&trial.build.args, dtype).ok(),
+        None => scripts::inferred_state(case, &trial.build).ok(),
+    });
+    let nodes = if has_factories { Ok(None) } else { scripts::nodes_mismatch(case, &trial) };
 
     let size = |tensor: &Tensor| tensor.numel() as u128 * tensor.dtype().size() as u128;
     let of_value =
@@ -163,13 +177,17 @@ pub(crate) fn outline(case: &Case, dtype: DType) -> Result<Outline, Problem> {
         of_args(&trial.steps[0].call.args) + output.iter().flatten().map(of_value).sum::<u128>() + of_state;
     let bytes =
         of_args(&trial.build.args) + of_value(&Value::List(pinned)) + per_step * case.steps.len() as u128;
-    Ok(Outline { output, bytes })
+    Ok(Outline { output, nodes, bytes })
 }
 
-/// What the catalog's shape rule gives for one step on the reference, if it has a rule.
+/// What the catalog's shape rule or the script's graph gives for one step on the reference, if it is known.
 pub(crate) fn inferred_output(case: &Case, trial: &Trial, step: usize) -> Option<Answer<Value>> {
-    let entry = catalog_entry(case).filter(|_| ["", "forward"].contains(&case.call.as_str()))?;
-    let constructor = trial.reference_args.as_ref().unwrap_or(&trial.build.args);
-    let output = entry.output(constructor, &trial.steps[step].call.args, trial.build.dtype);
+    let output = if has_own_graph(case) {
+        scripts::inferred_output(case, trial, step)
+    } else {
+        let entry = catalog_entry(case).filter(|_| ["", "forward"].contains(&case.call.as_str()))?;
+        let constructor = trial.reference_args.as_ref().unwrap_or(&trial.build.args);
+        entry.output(constructor, &trial.steps[step].call.args, trial.build.dtype)
+    };
     Some(output).filter(|output| !matches!(output, Err(fault) if fault.kind == crate::FaultKind::Unsupported))
 }

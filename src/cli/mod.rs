@@ -1,6 +1,7 @@
 //! The command line.
 
 mod check;
+mod graphs;
 mod run;
 mod selection;
 
@@ -39,6 +40,23 @@ enum Verb {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Print each case's graph, with inferred shapes
+    Graph {
+        /// `all`, `none`, or some of: inline, constant_propagation, eliminate_lists, loop_unrolling,
+        /// lift_parameters, dead_code, peephole
+        #[arg(long, value_name = "NAME,...", default_value = "all")]
+        passes: String,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Save each case's module with its hooks and state, for `load`
+    Export {
+        /// The folder to save them in
+        #[arg(long, value_name = "DIR")]
+        out: std::path::PathBuf,
+        #[command(flatten)]
+        selection: Selection,
+    },
     /// Print the header for a side in C
     Header {
         /// Print the C++ helper instead, which includes it as "nnparity.h"
@@ -59,6 +77,10 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
             selection.options.record = Some(out);
             run::run(harness, &selection)
         }
+        Verb::Graph { passes, selection } => {
+            graphs::passes(&passes).and_then(|passes| graphs::graph(harness, &selection, &passes))
+        }
+        Verb::Export { out, selection } => graphs::export(harness, &selection, &out),
         Verb::Header { cpp } => {
             say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
             Ok(true)

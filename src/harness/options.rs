@@ -44,6 +44,9 @@ pub(crate) struct Options {
     /// Hold the subject's gradients against finite differences of its own forward pass, with no reference
     #[arg(long, env = "NNPARITY_GRADCHECK", value_parser = BoolishValueParser::new())]
     pub gradcheck: bool,
+    /// Also run every subject as an optimised graph
+    #[arg(long, env = "NNPARITY_SCRIPTED", value_parser = BoolishValueParser::new())]
+    pub scripted: bool,
     /// Use no worker processes, for a debugger
     #[arg(long, env = "NNPARITY_IN_PROCESS", value_parser = BoolishValueParser::new())]
     pub in_process: bool,
@@ -83,7 +86,7 @@ impl Options {
 
     /// The switches that a rerun needs to get the same verdict.
     pub fn switches(&self) -> Vec<&'static str> {
-        let switches = [("bundled", self.bundled), ("gradcheck", self.gradcheck)];
+        let switches = [("bundled", self.bundled), ("gradcheck", self.gradcheck), ("scripted", self.scripted)];
         switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
     }
 

@@ -88,6 +88,7 @@ impl Runner {
             timeout: options.timeout,
             max_memory: options.max_memory,
             in_process: options.in_process,
+            scripted: options.scripted,
             dump: options.dump.clone(),
             gradcheck: options.gradcheck,
             explain: crate::explain::explain,

@@ -5,7 +5,7 @@
 
 mod array;
 mod builtins;
-#[cfg(feature = "script")]
+#[cfg_attr(not(feature = "script"), path = "no_compiler.rs")]
 mod compile;
 mod encoding;
 mod entry;
@@ -19,14 +19,13 @@ mod passes;
 mod prune;
 mod saved;
 mod shapes;
-#[cfg(feature = "script")]
 mod source;
 
 pub(crate) use array::{Backend, Layer, Ran, Selection};
+pub(crate) use compile::may_define;
 pub(crate) use entry::Invocation;
 pub(crate) use graph::Program;
 pub(crate) use passes::{PASSES, Pass};
 pub(crate) use saved::Saved;
 pub(crate) use shapes::{Shapes, depends_on_data};
-#[cfg(feature = "script")]
 pub(crate) use source::Script;

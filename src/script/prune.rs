@@ -79,7 +79,7 @@ impl Reach {
 }
 
 impl Program {
-    pub(super) fn pruned(&self) -> Self {
+    pub fn pruned(&self) -> Self {
         let reach = Reach::of(self);
         let renumbering =
             |kept: &BTreeSet<usize>| kept.iter().copied().zip(0..).collect::<HashMap<_, usize>>();

@@ -2,7 +2,7 @@
 
 use crate::check::compare::{self, Comparison, Difference, Noise, Rule, Scale};
 use crate::check::evidence::Evidence;
-use crate::check::resolve::inferred_output;
+use crate::check::resolve::{catalog_entry, inferred_output};
 use crate::check::run::StepResults;
 use crate::check::verdict::{LayerError, Mismatch, Role, Standard, Verdict};
 use crate::side::Description;
@@ -98,9 +98,10 @@ impl<'a> StepJudge<'a> {
             Some(Err(fault)) => format!("refuses the call ({fault})"),
         };
         let (output, name) = (&self.reference.output, &self.case.target.value);
-        let sentence = format!(
-            "the reference gave {output}, but PyTorch's {name} {differences}; if it is your own, set `custom: true`"
-        );
+        let sentence = match catalog_entry(self.case) {
+            Some(_) => format!("the reference gave {output}, but PyTorch's {name} {differences}; if it is your own, set `custom: true`"),
+            None => format!("the reference gave {output}, but the graph of {name} {differences}"),
+        };
         self.differs("shape", Difference::Stated(sentence), (Role::Reference, Standard::Rule));
     }
 

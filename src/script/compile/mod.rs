@@ -33,11 +33,11 @@ pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, libra
     Ok(program.heap.add(Cell::Function(Function { graph, bound: Vec::new(), defaults: Vec::new() })))
 }
 
-/// Whether a script may bind the name at its top level.
-pub(crate) fn may_define(source: &str, name: &str) -> bool {
+/// Whether a script may bind any of these names at its top level.
+pub(crate) fn may_define(source: &str, names: &[&str]) -> bool {
     let Ok(tree) = syntax::parse(source, "") else { return true };
     let root = Syntax::root(&tree, source);
-    root.assigned().iter().any(|own| own == name) || root.children().iter().any(|one| one.has_token("wildcard_import"))
+    root.assigned().iter().any(|own| names.contains(&own.as_str())) || root.children().iter().any(|one| one.has_token("wildcard_import"))
 }
 
 struct Compiler<'a> {

@@ -15,7 +15,8 @@ struct Usage {
 }
 
 fn usage(nodes: &[Node]) -> Usage {
-    let (mut usage, mut open, mut made_in) = (Usage::default(), Vec::new(), HashMap::new());
+    let (mut usage, mut open) = (Usage::default(), Vec::new());
+    let mut made_in: HashMap<Register, Option<usize>> = HashMap::new();
     for (index, node) in nodes.iter().enumerate() {
         let registers = node.inputs.iter().enumerate().filter_map(|(place, input)| Some((place, input.register()?)));
         for (place, register) in registers {

@@ -1,0 +1,105 @@
+//! A side that is asked for a case's module by name, and runs it as a graph.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::layers::Layers;
+use super::programs::{program, saved};
+use super::{Variant, needs_graph};
+use crate::check::settle::Party;
+use crate::script::{Invocation, PASSES, Saved};
+use crate::side::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, RustSide, Side, WithGraphs};
+use crate::spec::Case;
+use crate::value::{Answer, Args, Fault, State, Tensor};
+
+enum Runner<'a> {
+    Itself(&'a mut dyn Side),
+    /// With whether the side has run any part.
+    Harness(WithGraphs<'a>, Rc<Cell<bool>>),
+}
+
+pub(crate) struct Adapter<'a> {
+    runner: Runner<'a>,
+    case: &'a Case,
+    /// `None` leaves every request as it is.
+    variant: Option<Variant>,
+    /// The names of a call's arguments, which an optimised graph is made for.
+    arguments: Args,
+    shows_state: bool,
+}
+
+impl<'a> Adapter<'a> {
+    /// Also gives what the side offers in this form.
+    pub fn new(Party { side, offer }: Party<'a>, case: &'a Case, variant: Variant) -> (Self, Description) {
+        let variant = (variant != Variant::Eager || needs_graph(case, offer)).then_some(variant);
+        let runner = if variant.is_none() || offer.graphs {
+            Runner::Itself(side)
+        } else {
+            let used = Rc::new(Cell::new(false));
+            let layers = Layers { side, offer, glue: RustSide::default(), used: used.clone() };
+            Runner::Harness(WithGraphs::new(layers), used)
+        };
+        let changes_arguments = offer.changes_arguments || variant.is_some();
+        let adapter = Self { runner, case, variant, arguments: Args::default(), shows_state: offer.state };
+        (adapter, Description { changes_arguments, ..offer.clone() })
+    }
+
+    pub fn for_calls_with(self, arguments: &Args) -> Self {
+        Self { arguments: arguments.clone(), ..self }
+    }
+
+    fn side(&mut self) -> &mut dyn Side {
+        match &mut self.runner {
+            Runner::Itself(side) => *side,
+            Runner::Harness(side, _) => side,
+        }
+    }
+
+    fn as_graph(&self, build: &Build, variant: Variant) -> Answer<Build> {
+        let (program, state) = match variant {
+            Variant::Eager => (program(self.case, build)?, build.state.clone()),
+            Variant::Scripted => {
+                let call = Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
+                (program(self.case, build)?.optimised(&call, &PASSES)?, build.state.clone())
+            }
+            Variant::Saved => (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program, None),
+        };
+        Ok(Build { graph: Some(program.encode()), state, script: None, args: Args::default(), ..build.clone() })
+    }
+}
+
+impl Side for Adapter<'_> {
+    fn describe(&mut self) -> Answer<Description> {
+        self.side().describe()
+    }
+
+    fn build(&mut self, build: &Build) -> Answer<InstanceId> {
+        let graph = self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
+        self.side().build(graph.transpose()?.as_ref().unwrap_or(build))
+    }
+
+    fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
+        let called = self.side().call(instance, call, host)?;
+        match &self.runner {
+            Runner::Harness(_, used) if !used.get() => Err(Fault::unsupported(format_args!(
+                "it offers neither `{}` nor anything that its graph calls",
+                self.case.target.value
+            ))),
+            _ => Ok(called),
+        }
+    }
+
+    fn backward(&mut self, call: CallId, upstream: &[Tensor], host: &mut dyn Host) -> Answer<Option<Gradients>> {
+        self.side().backward(call, upstream, host)
+    }
+
+    fn state(&mut self, instance: InstanceId) -> Answer<Option<State>> {
+        // The harness cannot follow the buffers of a side that keeps them to itself.
+        let hidden = matches!(self.runner, Runner::Harness(..)) && !self.shows_state;
+        if hidden { Ok(None) } else { self.side().state(instance) }
+    }
+
+    fn release(&mut self, instance: InstanceId) -> Answer<()> {
+        self.side().release(instance)
+    }
+}

@@ -1,0 +1,53 @@
+//! Cases that involve a graph: who runs a script, and the further forms in which a subject is tried.
+
+mod adapter;
+mod inference;
+mod layers;
+mod programs;
+
+use std::fmt;
+
+pub(crate) use adapter::Adapter;
+pub(crate) use inference::{inferred_output, inferred_state, listing, nodes_mismatch};
+pub(crate) use programs::{evaluate, export, is_scripts_own};
+
+use super::resolve::offers;
+use crate::catalog;
+use crate::side::Description;
+use crate::spec::Case;
+
+/// A form in which a side runs a case.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Variant {
+    Eager,
+    /// As a graph, after all the passes.
+    Scripted,
+    /// As a graph that went through a file, with its state.
+    Saved,
+}
+
+/// Ends the sentence "this is the subject ...".
+impl fmt::Display for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Eager => "as it is",
+            Self::Scripted => "scripted (as an optimised graph)",
+            Self::Saved => "after it was saved and loaded",
+        })
+    }
+}
+
+/// Whether the side is given the case as a graph, and not by name.
+pub(crate) fn needs_graph(case: &Case, offer: &Description) -> bool {
+    let name = &case.target.value;
+    // What a side with graphs offers under a catalog name is built in, and is no port of the script's class.
+    let is_ported = offers(offer, case.kind, name) && !(offer.graphs && catalog::find(case.kind, name).is_some());
+    case.load.is_some() || (!offer.python && !is_ported && is_scripts_own(case))
+}
+
+/// The forms that must match too, once the eager one has. `always_scripted` is `--scripted`.
+pub(crate) fn further_variants(case: &Case, offer: &Description, always_scripted: bool) -> Vec<Variant> {
+    let by_default = always_scripted || (offer.graphs && case.script.is_some() && needs_graph(case, offer));
+    let wanted = [(Variant::Scripted, case.scripted.unwrap_or(by_default)), (Variant::Saved, case.save_load)];
+    wanted.into_iter().filter_map(|(variant, wanted)| wanted.then_some(variant)).collect()
+}

@@ -1,0 +1,57 @@
+//! From a case to its program.
+
+use std::path::Path;
+
+use crate::check::draw::{Seed, draw_state};
+use crate::check::resolve::names_used;
+use crate::check::trial::Trial;
+use crate::script::{Backend, Program, Saved, Script, may_define};
+use crate::side::{Build, Executor, RustSide};
+use crate::spec::Case;
+use crate::value::{Answer, DType, Kind, Map, Value};
+
+/// Whether the script defines the case's module or one inside it, and not only its `*_fn` functions.
+pub(crate) fn is_scripts_own(case: &Case) -> bool {
+    case.script.as_ref().is_some_and(|script| {
+        let names: Vec<_> = names_used(case).into_iter().map(|(_, name)| name.value.as_str()).collect();
+        std::fs::read_to_string(&script.value).map_or(true, |text| may_define(&text, &names))
+    })
+}
+
+fn script_of(case: &Case) -> Option<&Path> {
+    case.script.as_ref().map(|script| script.value.as_path())
+}
+
+pub(super) fn program_on(backend: &mut dyn Backend, case: &Case, build: &Build) -> Answer<Program> {
+    match &case.load {
+        Some(file) => Saved::read(&file.value)?.program_in(build.dtype),
+        None => Script::open(script_of(case), build.dtype, backend)?.build(build.kind, &build.name, &build.args),
+    }
+}
+
+/// With the state that it is built with; the built-in Rust modules do a constructor's tensor work.
+pub(super) fn program(case: &Case, build: &Build) -> Answer<Program> {
+    program_on(&mut Executor::for_construction(&mut RustSide::default(), build), case, build)
+}
+
+/// Runs one of the `*_fn` keys without Python.
+pub(crate) fn evaluate(case: &Case, function: &str, dtype: DType, seed: u64) -> Answer<Value> {
+    let (side, build) = (&mut RustSide::default(), Build { seed, ..Build::new(Kind::Function, function, dtype) });
+    Script::open(script_of(case), dtype, &mut Executor::for_construction(side, &build))?.evaluate(function)
+}
+
+/// The module of a build, with the build's state if it has any.
+pub(super) fn saved(case: &Case, build: &Build) -> Answer<Saved> {
+    let mut program = program(case, build)?;
+    build.state.iter().try_for_each(|state| program.set_state(state))?;
+    let lowered = case.lower.iter().map(|lower| (lower.value.at.clone(), lower.value.compile_spec.clone()));
+    let compile_specs: Map<_> = lowered.collect();
+    Ok(Saved { name: build.name.clone(), dtype: build.dtype, program: program.pruned(), compile_specs })
+}
+
+/// The case's module with the state that the case asks for, as a file's contents.
+pub(crate) fn export(case: &Case, trial: Trial, seed: Seed) -> Answer<Vec<u8>> {
+    let built = program(case, &trial.build)?.state()?;
+    let state = draw_state(case, Some(built), trial.build.dtype, seed)?;
+    Ok(saved(case, &Build { state, ..trial.build })?.to_bytes())
+}

@@ -1,0 +1,67 @@
+//! `nnparity graph` and `nnparity export`
+
+use std::fs;
+use std::path::Path;
+
+use super::selection::Selection;
+use super::{Ending, say};
+use crate::Harness;
+use crate::check::{Engine, file_stem};
+use crate::script::{PASSES, Pass};
+use crate::spec::Case;
+use crate::value::{Answer, did_you_mean};
+
+/// Reads `--passes`.
+pub(super) fn passes(names: &str) -> Result<Vec<Pass>, String> {
+    let known = PASSES.map(|pass| pass.name);
+    let chosen: Vec<_> = match names {
+        "all" => known.into(),
+        "none" | "" => Vec::new(),
+        _ => names.split(',').map(str::trim).collect(),
+    };
+    let find = |name: &str| {
+        let unknown = || format!("there is no pass `{name}` (there are {}){}", known.join(", "), did_you_mean(name, known));
+        PASSES.into_iter().find(|pass| pass.name == name).ok_or_else(unknown)
+    };
+    chosen.into_iter().map(find).collect()
+}
+
+pub(super) fn graph(harness: &Harness, selection: &Selection, passes: &[Pass]) -> Ending {
+    each_case(harness, selection, &|engine, case| {
+        let (text, wrong) = engine.listing(case, passes)?;
+        say(&format!("# {}\n{text}", case.test_name()));
+        wrong.map_or(Ok(()), Err)
+    })
+}
+
+pub(super) fn export(harness: &Harness, selection: &Selection, folder: &Path) -> Ending {
+    fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
+    each_case(harness, selection, &|engine, case| {
+        let path = folder.join(file_stem(&case.test_name()) + ".nnp");
+        // A reader never sees half a file.
+        let partial = path.with_extension("partial");
+        fs::write(&partial, engine.export(case)?)?;
+        fs::rename(partial, &path)?;
+        say(&path.display().to_string());
+        Ok(())
+    })
+}
+
+fn each_case(harness: &Harness, selection: &Selection, work: &dyn Fn(&Engine, &Case) -> Answer<()>) -> Ending {
+    let mut chosen = selection.read(harness)?;
+    let runner = selection.runner(harness, &chosen)?;
+    chosen.cases.retain(|(case, _)| case.skip.is_none());
+    for (case, _) in &chosen.cases {
+        chosen.errors.extend(runner.engine.inspect(case).errors);
+    }
+    chosen.refuse()?;
+    let failed = chosen.cases.iter().filter(|(case, _)| {
+        let place = format!("{}:{}: {}", case.source.path.display(), case.line, case.name);
+        work(&runner.engine, case).inspect_err(|fault| eprintln!("error: {place}: {fault}")).is_err()
+    });
+    let failed = failed.count();
+    if chosen.cases.is_empty() {
+        eprintln!("error: no case was chosen");
+    }
+    Ok(failed == 0 && !chosen.cases.is_empty())
+}
