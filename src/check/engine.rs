@@ -273,7 +273,8 @@ impl Engine {
         }
         let conclude = |mut outcome: Outcome| {
             if variant == Variant::Eager {
-                outcome.verdict = with_nodes(outcome.verdict, scripts::nodes_mismatch(case, &outcome.evidence.trial));
+                outcome.verdict =
+                    with_nodes(outcome.verdict, scripts::nodes_mismatch(case, &outcome.evidence.trial));
             }
             self.dumped(case, outcome)
         };
@@ -354,8 +355,6 @@ fn lack(case: &Case, dtype: DType, offer: &Description) -> Option<String> {
 }
 
 fn unimplemented_key(case: &Case) -> Option<String> {
-    let keys = [
-        ("lower", case.lower.is_some()),
-    ];
+    let keys = [("lower", case.lower.is_some())];
     keys.iter().find(|(_, used)| *used).map(|(key, _)| format!("`{key}` is not implemented"))
 }

@@ -20,7 +20,9 @@ pub(super) fn passes(names: &str) -> Result<Vec<Pass>, String> {
         _ => names.split(',').map(str::trim).collect(),
     };
     let find = |name: &str| {
-        let unknown = || format!("there is no pass `{name}` (there are {}){}", known.join(", "), did_you_mean(name, known));
+        let unknown = || {
+            format!("there is no pass `{name}` (there are {}){}", known.join(", "), did_you_mean(name, known))
+        };
         PASSES.into_iter().find(|pass| pass.name == name).ok_or_else(unknown)
     };
     chosen.into_iter().map(find).collect()
@@ -47,7 +49,11 @@ pub(super) fn export(harness: &Harness, selection: &Selection, folder: &Path) ->
     })
 }
 
-fn each_case(harness: &Harness, selection: &Selection, work: &dyn Fn(&Engine, &Case) -> Answer<()>) -> Ending {
+fn each_case(
+    harness: &Harness,
+    selection: &Selection,
+    work: &dyn Fn(&Engine, &Case) -> Answer<()>,
+) -> Ending {
     let mut chosen = selection.read(harness)?;
     let runner = selection.runner(harness, &chosen)?;
     chosen.cases.retain(|(case, _)| case.skip.is_none());

@@ -50,7 +50,9 @@ impl Program {
 
     /// Replaces the state under these names.
     pub fn set_state(&mut self, state: &State) -> Answer<()> {
-        self.load(&state.iter().map(|(name, x)| (name.clone(), x.clone().with_requires_grad(false))).collect())
+        self.load(
+            &state.iter().map(|(name, x)| (name.clone(), x.clone().with_requires_grad(false))).collect(),
+        )
     }
 
     /// Replaces the state for one call. Gradients are tracked for what requires them.

@@ -94,7 +94,9 @@ impl<'a> Listing<'a> {
         match (catalog_name, graph) {
             (_, Some(graph)) if graph.is_from_script() => graph.name.clone(),
             (Some(name), _) => name.to_string(),
-            (_, Some(graph)) => graph.name.rsplit('.').next().unwrap_or_default().trim_matches('_').to_owned(),
+            (_, Some(graph)) => {
+                graph.name.rsplit('.').next().unwrap_or_default().trim_matches('_').to_owned()
+            }
             _ => heap.type_name(callee).to_owned(),
         }
     }
@@ -130,10 +132,12 @@ impl<'a> Listing<'a> {
                 None => format!("%{register}"),
             },
             Operand::Constant(Item::Unbound) => "unbound".to_owned(),
-            Operand::Constant(item) => self.describe(item, 3).unwrap_or_else(|| match &*self.callee_name(item) {
-                "" => "globals".to_owned(),
-                name => name.to_owned(),
-            }),
+            Operand::Constant(item) => {
+                self.describe(item, 3).unwrap_or_else(|| match &*self.callee_name(item) {
+                    "" => "globals".to_owned(),
+                    name => name.to_owned(),
+                })
+            }
         }
     }
 
@@ -141,14 +145,19 @@ impl<'a> Listing<'a> {
         let name = self.operand(&Operand::Register(register));
         match self.values.get(register) {
             Some(Item::Unbound) => name + self.unknown,
-            value => value.and_then(|value| self.describe(value, 3)).map_or(name.clone(), |shape| format!("{name}: {shape}")),
+            value => value
+                .and_then(|value| self.describe(value, 3))
+                .map_or(name.clone(), |shape| format!("{name}: {shape}")),
         }
     }
 
     fn statement(&self, node: &Node) -> String {
         let (name, operands) = self.spelling(node);
-        let names = std::iter::repeat_n(None, operands.len().saturating_sub(node.keywords.len())).chain(node.keywords.iter().map(Some));
-        let named = |(operand, name): (&Operand, Option<_>)| name.map_or(String::new(), |name| format!("{name}=")) + &self.operand(operand);
+        let names = std::iter::repeat_n(None, operands.len().saturating_sub(node.keywords.len()))
+            .chain(node.keywords.iter().map(Some));
+        let named = |(operand, name): (&Operand, Option<_>)| {
+            name.map_or(String::new(), |name| format!("{name}=")) + &self.operand(operand)
+        };
         let operands = operands.iter().zip(names).map(named).collect::<Vec<_>>().join(", ");
         let (label, outputs) = node.outputs.split_at(usize::from(matches!(node.op, Op::Block | Op::Loop)));
         let outputs = outputs.iter().map(|output| self.typed(*output)).collect::<Vec<_>>().join(", ");
@@ -163,7 +172,8 @@ impl<'a> Listing<'a> {
 
     fn text(&self) -> String {
         let inputs: Vec<_> = (0..self.graph.inputs()).map(|register| self.typed(register)).collect();
-        let inputs = if inputs.len() > 4 { format!("\n    {}\n", inputs.join(",\n    ")) } else { inputs.join(", ") };
+        let inputs =
+            if inputs.len() > 4 { format!("\n    {}\n", inputs.join(",\n    ")) } else { inputs.join(", ") };
         let (mut text, mut depth) = (format!("graph {}({inputs})\n", self.graph.name), 1);
         for node in self.graph.nodes.iter().filter(|node| !self.is_hidden(node)) {
             if node.op != Op::End {

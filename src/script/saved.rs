@@ -33,21 +33,30 @@ impl Saved {
             ("compile_specs", self.compile_specs.clone().into()),
         ];
         let mut body = Vec::new();
-        write(&Value::Map(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()), &mut body);
+        write(
+            &Value::Map(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()),
+            &mut body,
+        );
         sealed(&body)
     }
 
     pub fn read(path: &Path) -> Answer<Self> {
         let bytes = std::fs::read(path).map_err(Fault::from);
-        bytes.and_then(|bytes| Self::from_bytes(&bytes)).map_err(|fault| Fault::broke(fault.about(path.display())))
+        bytes
+            .and_then(|bytes| Self::from_bytes(&bytes))
+            .map_err(|fault| Fault::broke(fault.about(path.display())))
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Answer<Self> {
-        let mut reader = Reader(bytes.strip_prefix(MAGIC).ok_or_else(|| Fault::broke("it is no saved module"))?);
+        let mut reader =
+            Reader(bytes.strip_prefix(MAGIC).ok_or_else(|| Fault::broke("it is no saved module"))?);
         let version = u32::from_le_bytes(reader.array()?);
         if version != VERSION {
-            let advice = if version > VERSION { "it was saved by a newer nnparity" } else { "export it again" };
-            return Err(Fault::broke(format_args!("its format is {version}, and only {VERSION} can be read: {advice}")));
+            let advice =
+                if version > VERSION { "it was saved by a newer nnparity" } else { "export it again" };
+            return Err(Fault::broke(format_args!(
+                "its format is {version}, and only {VERSION} can be read: {advice}"
+            )));
         }
         if reader.take(32)? != &Sha256::digest(reader.0)[..] {
             return Err(damaged("its checksum is wrong"));
@@ -55,7 +64,8 @@ impl Saved {
         let Value::Map(values) = reader.value(MAX_DEPTH)? else { return Err(damaged("it holds no module")) };
         let program = Program::decode(values.get("program").unwrap_or(&Value::None))?;
         let fields = Args { values, positional: 0 };
-        let dtype = DType::from_name(&fields.get::<String>("dtype")?).ok_or_else(|| damaged("its type is unknown"))?;
+        let dtype = DType::from_name(&fields.get::<String>("dtype")?)
+            .ok_or_else(|| damaged("its type is unknown"))?;
         Ok(Self { name: fields.get("name")?, dtype, program, compile_specs: fields.get("compile_specs")? })
     }
 
@@ -162,7 +172,8 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, depth: usize) -> Answer<Value> {
-        let (depth, [tag]) = (depth.checked_sub(1).ok_or_else(|| damaged("it is nested too deeply"))?, self.array()?);
+        let (depth, [tag]) =
+            (depth.checked_sub(1).ok_or_else(|| damaged("it is nested too deeply"))?, self.array()?);
         if tag == b's' {
             return self.text().map(Value::Str);
         }
@@ -179,7 +190,9 @@ impl<'a> Reader<'a> {
             }
             b'l' => Value::List((0..count).map(|_| self.value(depth)).collect::<Answer<_>>()?),
             b't' => Value::Tuple((0..count).map(|_| self.value(depth)).collect::<Answer<_>>()?),
-            b'm' => Value::Map((0..count).map(|_| Ok((self.text()?, self.value(depth)?))).collect::<Answer<_>>()?),
+            b'm' => {
+                Value::Map((0..count).map(|_| Ok((self.text()?, self.value(depth)?))).collect::<Answer<_>>()?)
+            }
             _ => return Err(damaged("a value is of no known kind")),
         })
     }

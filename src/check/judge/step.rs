@@ -99,7 +99,9 @@ impl<'a> StepJudge<'a> {
         };
         let (output, name) = (&self.reference.output, &self.case.target.value);
         let sentence = match catalog_entry(self.case) {
-            Some(_) => format!("the reference gave {output}, but PyTorch's {name} {differences}; if it is your own, set `custom: true`"),
+            Some(_) => format!(
+                "the reference gave {output}, but PyTorch's {name} {differences}; if it is your own, set `custom: true`"
+            ),
             None => format!("the reference gave {output}, but the graph of {name} {differences}"),
         };
         self.differs("shape", Difference::Stated(sentence), (Role::Reference, Standard::Rule));

@@ -8,7 +8,9 @@ use super::programs::{program, saved};
 use super::{Variant, needs_graph};
 use crate::check::settle::Party;
 use crate::script::{Invocation, PASSES, Saved};
-use crate::side::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, RustSide, Side, WithGraphs};
+use crate::side::{
+    Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, RustSide, Side, WithGraphs,
+};
 use crate::spec::Case;
 use crate::value::{Answer, Args, Fault, State, Tensor};
 
@@ -59,12 +61,19 @@ impl<'a> Adapter<'a> {
         let (program, state) = match variant {
             Variant::Eager => (program(self.case, build)?, build.state.clone()),
             Variant::Scripted => {
-                let call = Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
+                let call =
+                    Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
                 (program(self.case, build)?.optimised(&call, &PASSES)?, build.state.clone())
             }
             Variant::Saved => (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program, None),
         };
-        Ok(Build { graph: Some(program.encode()), state, script: None, args: Args::default(), ..build.clone() })
+        Ok(Build {
+            graph: Some(program.encode()),
+            state,
+            script: None,
+            args: Args::default(),
+            ..build.clone()
+        })
     }
 }
 
@@ -74,7 +83,8 @@ impl Side for Adapter<'_> {
     }
 
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
-        let graph = self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
+        let graph =
+            self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
         self.side().build(graph.transpose()?.as_ref().unwrap_or(build))
     }
 
@@ -89,7 +99,12 @@ impl Side for Adapter<'_> {
         }
     }
 
-    fn backward(&mut self, call: CallId, upstream: &[Tensor], host: &mut dyn Host) -> Answer<Option<Gradients>> {
+    fn backward(
+        &mut self,
+        call: CallId,
+        upstream: &[Tensor],
+        host: &mut dyn Host,
+    ) -> Answer<Option<Gradients>> {
         self.side().backward(call, upstream, host)
     }
 

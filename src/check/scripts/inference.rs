@@ -22,7 +22,8 @@ pub(super) fn invocation(call: &Call) -> Invocation<'_> {
 
 pub(crate) fn inferred_output(case: &Case, trial: &Trial, step: usize) -> Answer<Value> {
     let mut program = outlined(case, &trial.for_reference().build)?;
-    let mut infer = |_, step: &crate::check::trial::Step| program.infer(&invocation(&step.call), trial.build.dtype);
+    let mut infer =
+        |_, step: &crate::check::trial::Step| program.infer(&invocation(&step.call), trial.build.dtype);
     trial.steps[..=step].iter().try_fold(Value::None, &mut infer)
 }
 
@@ -40,11 +41,15 @@ pub(crate) fn nodes_mismatch(case: &Case, trial: &Trial) -> Answer<Option<Mismat
     let found = outlined(case, &trial.build)?.optimised(&call, &PASSES)?.operations(call.path)?;
     let mut rest = found.iter();
     // `add` also stands for `add_`.
-    let missing = wanted.value.iter().position(|name| !rest.any(|other| name == other || name == other.trim_end_matches('_')));
+    let missing = wanted
+        .value
+        .iter()
+        .position(|name| !rest.any(|other| name == other || name == other.trim_end_matches('_')));
     Ok(missing.map(|place| {
         let after = wanted.value[..place].last().map_or(String::new(), |before| format!(" after `{before}`"));
         let shown = found[..found.len().min(60)].join(", ") + if found.len() > 60 { ", ..." } else { "" };
-        let sentence = format!("the optimised graph has no `{}`{after}; it holds {shown}", wanted.value[place]);
+        let sentence =
+            format!("the optimised graph has no `{}`{after}; it holds {shown}", wanted.value[place]);
         Mismatch::stated("nodes", Role::Reference, Standard::Expectation, sentence)
     }))
 }

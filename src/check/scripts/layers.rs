@@ -43,7 +43,12 @@ impl Side for Layers<'_> {
         Ok(Called { id: CallId(called.id.0 * 2 + id % 2), ..called })
     }
 
-    fn backward(&mut self, CallId(id): CallId, upstream: &[Tensor], host: &mut dyn Host) -> Answer<Option<Gradients>> {
+    fn backward(
+        &mut self,
+        CallId(id): CallId,
+        upstream: &[Tensor],
+        host: &mut dyn Host,
+    ) -> Answer<Option<Gradients>> {
         self.owner(id).backward(CallId(id / 2), upstream, host)
     }
 

@@ -41,7 +41,8 @@ impl fmt::Display for Variant {
 pub(crate) fn needs_graph(case: &Case, offer: &Description) -> bool {
     let name = &case.target.value;
     // What a side with graphs offers under a catalog name is built in, and is no port of the script's class.
-    let is_ported = offers(offer, case.kind, name) && !(offer.graphs && catalog::find(case.kind, name).is_some());
+    let is_ported =
+        offers(offer, case.kind, name) && !(offer.graphs && catalog::find(case.kind, name).is_some());
     case.load.is_some() || (!offer.python && !is_ported && is_scripts_own(case))
 }
 

@@ -25,7 +25,9 @@ fn script_of(case: &Case) -> Option<&Path> {
 pub(super) fn program_on(backend: &mut dyn Backend, case: &Case, build: &Build) -> Answer<Program> {
     match &case.load {
         Some(file) => Saved::read(&file.value)?.program_in(build.dtype),
-        None => Script::open(script_of(case), build.dtype, backend)?.build(build.kind, &build.name, &build.args),
+        None => {
+            Script::open(script_of(case), build.dtype, backend)?.build(build.kind, &build.name, &build.args)
+        }
     }
 }
 
@@ -36,7 +38,8 @@ pub(super) fn program(case: &Case, build: &Build) -> Answer<Program> {
 
 /// Runs one of the `*_fn` keys without Python.
 pub(crate) fn evaluate(case: &Case, function: &str, dtype: DType, seed: u64) -> Answer<Value> {
-    let (side, build) = (&mut RustSide::default(), Build { seed, ..Build::new(Kind::Function, function, dtype) });
+    let (side, build) =
+        (&mut RustSide::default(), Build { seed, ..Build::new(Kind::Function, function, dtype) });
     Script::open(script_of(case), dtype, &mut Executor::for_construction(side, &build))?.evaluate(function)
 }
 

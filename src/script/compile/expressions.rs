@@ -237,7 +237,7 @@ impl Compiler<'_> {
         let arguments =
             if arguments.kind() == "argument_list" { arguments.children() } else { vec![arguments] };
         if self.in_library()
-            && let Some(name) = function.text().strip_prefix("vm.")
+            && let Some(name) = function.text().strip_prefix("vm.").filter(|name| !name.contains('('))
         {
             return self.intrinsic(Op::from_name(name).ok_or_else(|| function.unsupported())?, &arguments);
         }

@@ -37,7 +37,8 @@ pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, libra
 pub(crate) fn may_define(source: &str, names: &[&str]) -> bool {
     let Ok(tree) = syntax::parse(source, "") else { return true };
     let root = Syntax::root(&tree, source);
-    root.assigned().iter().any(|own| names.contains(&own.as_str())) || root.children().iter().any(|one| one.has_token("wildcard_import"))
+    root.assigned().iter().any(|own| names.contains(&own.as_str()))
+        || root.children().iter().any(|one| one.has_token("wildcard_import"))
 }
 
 struct Compiler<'a> {

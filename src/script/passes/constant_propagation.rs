@@ -76,9 +76,14 @@ impl Flow {
                 if let Some(agreed) = self.arrivals.remove(&opener.outputs[0]) {
                     self.skipping = None;
                     // What a loop makes must leave it by a jump, or unrolling would lose track of it.
-                    let inside = |value: &Operand| value.register().and_then(|made| self.loops_around.get(&made)) > Some(&self.loops);
+                    let inside = |value: &Operand| {
+                        value.register().and_then(|made| self.loops_around.get(&made)) > Some(&self.loops)
+                    };
                     for (output, value) in opener.outputs[1..].iter().zip(agreed) {
-                        value.filter(|value| !inside(value)).into_iter().for_each(|value| rewriter.forward(*output, value));
+                        value
+                            .filter(|value| !inside(value))
+                            .into_iter()
+                            .for_each(|value| rewriter.forward(*output, value));
                     }
                 }
             }
@@ -93,13 +98,17 @@ impl Flow {
 
 /// A node that would fail is left to fail when it runs.
 fn fold(rewriter: &mut Rewriter, node: &Node) -> Option<Vec<Item>> {
-    let inputs: Vec<Item> = node.inputs.iter().map(|input| input.constant().cloned()).collect::<Option<_>>()?;
+    let inputs: Vec<Item> =
+        node.inputs.iter().map(|input| input.constant().cloned()).collect::<Option<_>>()?;
     let heap = &mut rewriter.program.heap;
     let is_mutable = |item: &Item| matches!(heap.cell(item), Some(Cell::List(_) | Cell::Dict(_)));
     let known = match node.op {
         Op::Closure => return Some(vec![heap.closure(&inputs, &node.keywords).ok()?]),
         Op::Unpack if !is_mutable(&inputs[0]) => {
-            return heap.sequence(&inputs[0]).filter(|items| items.len() == node.outputs.len()).map(<[Item]>::to_vec);
+            return heap
+                .sequence(&inputs[0])
+                .filter(|items| items.len() == node.outputs.len())
+                .map(<[Item]>::to_vec);
         }
         Op::GetAttr | Op::HasAttr => {
             let is_tensor = heap.own(&inputs[0], ".array").is_some();
@@ -111,10 +120,15 @@ fn fold(rewriter: &mut Rewriter, node: &Node) -> Option<Vec<Item>> {
         op => is_binary(op),
     };
     let Outcome::Value(value) = known.then(|| heap.evaluate(node.op, &inputs))?.ok()? else { return None };
-    let length = if let Item::Str(text) = &value { text.len() } else { heap.sequence(&value).map_or(0, <[Item]>::len) };
+    let length = if let Item::Str(text) = &value {
+        text.len()
+    } else {
+        heap.sequence(&value).map_or(0, <[Item]>::len)
+    };
     if length > MAX_FOLDED_LENGTH {
         // Each round would leave another copy behind.
-        if matches!(node.op, Op::Range | Op::Add | Op::Freeze) && value.is(&Item::Cell(heap.cells.len() - 1)) {
+        if matches!(node.op, Op::Range | Op::Add | Op::Freeze) && value.is(&Item::Cell(heap.cells.len() - 1))
+        {
             heap.cells.pop();
         }
         return None;

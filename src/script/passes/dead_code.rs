@@ -35,7 +35,8 @@ fn is_harmless(rewriter: &Rewriter, node: &Node) -> bool {
         (Op::Tuple | Op::List | Op::Closure | Op::Type | Op::IsInstance | Op::Is, _) => true,
         (Op::Dict, entries) => entries.iter().step_by(2).all(|key| key.text().is_some()),
         (Op::GetAttr, [owner, name]) => {
-            name.text() == Some("append") && rewriter.definition(owner).is_some_and(|made| made.op == Op::List)
+            name.text() == Some("append")
+                && rewriter.definition(owner).is_some_and(|made| made.op == Op::List)
         }
         _ => false,
     }

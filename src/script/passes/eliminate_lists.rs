@@ -18,7 +18,8 @@ fn usage(nodes: &[Node]) -> Usage {
     let (mut usage, mut open) = (Usage::default(), Vec::new());
     let mut made_in: HashMap<Register, Option<usize>> = HashMap::new();
     for (index, node) in nodes.iter().enumerate() {
-        let registers = node.inputs.iter().enumerate().filter_map(|(place, input)| Some((place, input.register()?)));
+        let registers =
+            node.inputs.iter().enumerate().filter_map(|(place, input)| Some((place, input.register()?)));
         for (place, register) in registers {
             let Some(body) = made_in.get(&register) else { continue };
             let appends = (node.op, place) == (Op::Append, 0);
@@ -70,10 +71,13 @@ fn simplify(rewriter: &mut Rewriter, node: &Node, contents: &HashMap<Register, V
         Operand::Constant(item) => matches!(heap.cell(item), Some(Cell::Tuple(_))).then_some(Op::Tuple),
         register => rewriter.definition(register).map(|made| made.op),
     };
-    let items = |operand: &Operand, kinds: &[Op]| match (made(operand).filter(|op| kinds.contains(op))?, operand) {
-        (_, Operand::Register(register)) => contents.get(register).cloned(),
-        (_, Operand::Constant(tuple)) => Some(heap.sequence(tuple)?.iter().cloned().map(Operand::Constant).collect()),
-    };
+    let items =
+        |operand: &Operand, kinds: &[Op]| match (made(operand).filter(|op| kinds.contains(op))?, operand) {
+            (_, Operand::Register(register)) => contents.get(register).cloned(),
+            (_, Operand::Constant(tuple)) => {
+                Some(heap.sequence(tuple)?.iter().cloned().map(Operand::Constant).collect())
+            }
+        };
     let sequence = |operand| items(operand, &[Op::Tuple, Op::List]);
     let rewritten = |op, inputs, keywords| Node { op, inputs, keywords, ..node.clone() };
     let known: Result<Vec<Operand>, Node> = match (node.op, &node.inputs[..]) {
@@ -86,7 +90,9 @@ fn simplify(rewriter: &mut Rewriter, node: &Node, contents: &HashMap<Register, V
             let index = if *index < 0 { index + items.len() as i64 } else { *index };
             Ok(vec![items.get(usize::try_from(index).ok()?)?.clone()])
         }
-        (Op::Is, [x, Operand::Constant(Item::None)]) if matches!(made(x)?, Op::Tuple | Op::List) => Ok(vec![false.into()]),
+        (Op::Is, [x, Operand::Constant(Item::None)]) if matches!(made(x)?, Op::Tuple | Op::List) => {
+            Ok(vec![false.into()])
+        }
         (Op::IsInstance, [x, Operand::Constant(class)]) if made(x)? == Op::Tuple => {
             Ok(vec![heap.lineage(heap.own(&TYPES, "tuple")?).any(|ancestor| ancestor.is(class)).into()])
         }
@@ -96,7 +102,8 @@ fn simplify(rewriter: &mut Rewriter, node: &Node, contents: &HashMap<Register, V
             Err(rewritten(Op::Tuple, Some(joined).filter(|joined| joined.len() <= 1000)?, Vec::new()))
         }
         (Op::Apply, [callee, positional, keywords]) => {
-            let (mut inputs, mut names) = ([vec![callee.clone()], sequence(positional)?].concat(), Vec::new());
+            let (mut inputs, mut names) =
+                ([vec![callee.clone()], sequence(positional)?].concat(), Vec::new());
             for entry in items(keywords, &[Op::Dict])?.chunks_exact(2) {
                 names.push(Some(entry[0].text()?.into()).filter(|name| !names.contains(name))?);
                 inputs.push(entry[1].clone());

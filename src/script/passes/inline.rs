@@ -39,7 +39,8 @@ pub(super) fn run(rewriter: &mut Rewriter) {
 /// The function that a node is known to call, and what it passes before any keywords.
 fn callee(rewriter: &Rewriter, node: &Node) -> Option<(Function, Vec<Operand>)> {
     let heap = &rewriter.program.heap;
-    let (first, positional) = (node.inputs.first()?, &node.inputs[..node.inputs.len().checked_sub(node.keywords.len())?]);
+    let (first, positional) =
+        (node.inputs.first()?, &node.inputs[..node.inputs.len().checked_sub(node.keywords.len())?]);
     let special = match (node.op, first.constant()) {
         (Op::Call, None) => return made_function(rewriter, first, &positional[1..]),
         (Op::Call, Some(item)) => match heap.function(item) {
@@ -57,7 +58,11 @@ fn callee(rewriter: &Rewriter, node: &Node) -> Option<(Function, Vec<Operand>)> 
 }
 
 /// A closure that this graph makes, or the `append` of a list that it makes.
-fn made_function(rewriter: &Rewriter, callee: &Operand, rest: &[Operand]) -> Option<(Function, Vec<Operand>)> {
+fn made_function(
+    rewriter: &Rewriter,
+    callee: &Operand,
+    rest: &[Operand],
+) -> Option<(Function, Vec<Operand>)> {
     let (heap, made) = (&rewriter.program.heap, rewriter.definition(callee)?);
     let (function, bound) = match (made.op, &made.inputs[..]) {
         (Op::Closure, [Operand::Constant(Item::Int(graph)), captured @ ..]) if made.keywords.is_empty() => {
@@ -75,13 +80,16 @@ fn made_function(rewriter: &Rewriter, callee: &Operand, rest: &[Operand]) -> Opt
 fn expand(rewriter: &mut Rewriter, call: &Node) -> Option<()> {
     let (function, positional) = callee(rewriter, call)?;
     let graph = rewriter.program.graphs.get(function.graph)?.clone();
-    let positional: Vec<_> = function.bound.iter().cloned().map(Operand::Constant).chain(positional).collect();
+    let positional: Vec<_> =
+        function.bound.iter().cloned().map(Operand::Constant).chain(positional).collect();
     let values = &call.inputs[call.inputs.len() - call.keywords.len()..];
     let keywords: Vec<_> = call.keywords.iter().cloned().zip(values.iter().cloned()).collect();
     if !graph.is_from_script() && !TRANSPARENT.contains(&graph.name.as_str()) {
-        return (graph.name == "Layer.forward").then(|| lower_layer(rewriter, call, &positional, keywords))?;
+        return (graph.name == "Layer.forward")
+            .then(|| lower_layer(rewriter, call, &positional, keywords))?;
     }
-    let binding = graph.bind(positional, keywords, |name| function.default(name).map(Operand::Constant)).ok()?;
+    let binding =
+        graph.bind(positional, keywords, |name| function.default(name).map(Operand::Constant)).ok()?;
     rewriter.reserve(graph.nodes.len() + 4).then_some(())?;
 
     let mut parameters = binding.parameters;
@@ -89,11 +97,13 @@ fn expand(rewriter: &mut Rewriter, call: &Node) -> Option<()> {
         parameters.push(rewriter.emit(Op::Tuple, binding.more_positional, call.line));
     }
     if graph.more_keywords {
-        let entries = binding.more_keywords.into_iter().flat_map(|(name, value)| [Item::Str(name).into(), value]);
+        let entries =
+            binding.more_keywords.into_iter().flat_map(|(name, value)| [Item::Str(name).into(), value]);
         parameters.push(rewriter.emit(Op::Dict, entries.collect(), call.line));
     }
     // Code that follows a `fail` may read what nothing made.
-    let mut renamed: HashMap<_, _> = (0..graph.registers).map(|register| (register, Item::Unbound.into())).collect();
+    let mut renamed: HashMap<_, _> =
+        (0..graph.registers).map(|register| (register, Item::Unbound.into())).collect();
     renamed.extend((0..).zip(parameters));
     let label = rewriter.graph.fresh_register();
     rewriter.put(Node::new(Op::Block, vec![label, call.outputs[0]], Vec::new(), call.line));
@@ -117,24 +127,35 @@ fn lower_layer(
     let (layer, line) = (positional.first()?.constant()?, call.line);
     let program = &mut *rewriter.program;
     let entry = catalog::find(Kind::Module, program.heap.find(layer, ".name")?.text().ok()?)?;
-    let options = program.consult(layer, ".options", &[]).and_then(|pair| arguments(&program.heap.export(&pair)?)).ok()?;
+    let options = program
+        .consult(layer, ".options", &[])
+        .and_then(|pair| arguments(&program.heap.export(&pair)?))
+        .ok()?;
     program.consult(layer, ".state", &[]).ok()?;
     let helpers = program.entry_attribute(".helpers").ok()?;
     let [operation, expect_rank, count_call] = program.heap.sequence(&helpers)?.to_vec().try_into().ok()?;
 
     let by_position = entry.call.parameters().iter().filter(|parameter| !parameter.keyword_only);
-    let mut given: HashMap<&str, _> = by_position.map(|parameter| parameter.name).zip(positional[1..].to_vec()).collect();
+    let mut given: HashMap<&str, _> =
+        by_position.map(|parameter| parameter.name).zip(positional[1..].to_vec()).collect();
     given.extend(keywords.iter().map(|(name, value)| (&**name, value.clone())));
-    let complete = entry.call.parameters().iter().all(|one| one.default.is_some() || given.contains_key(one.name));
-    let mut settings = entry.constructor.parameters().iter().map(|parameter| parameter.name).chain(["weight", "bias"]);
-    if !complete || given.len() != positional.len() - 1 + keywords.len() || settings.any(|name| rewriter.volatile.contains(name)) {
+    let complete =
+        entry.call.parameters().iter().all(|one| one.default.is_some() || given.contains_key(one.name));
+    let mut settings =
+        entry.constructor.parameters().iter().map(|parameter| parameter.name).chain(["weight", "bias"]);
+    if !complete
+        || given.len() != positional.len() - 1 + keywords.len()
+        || settings.any(|name| rewriter.volatile.contains(name))
+    {
         return None;
     }
     let behind = entry.function_call(&options, &given.keys().copied().collect::<Vec<_>>()).ok()??;
     rewriter.reserve(behind.operands.len() + 8).then_some(())?;
 
     let attribute = |rewriter: &mut Rewriter, path: &str| {
-        path.split('.').fold(layer.clone().into(), |owner, step| rewriter.emit(Op::GetAttr, vec![owner, step.into()], line))
+        path.split('.').fold(layer.clone().into(), |owner, step| {
+            rewriter.emit(Op::GetAttr, vec![owner, step.into()], line)
+        })
     };
     if let (false, Some(input)) = (behind.input_ranks.is_empty(), given.get("input")) {
         let ranks = rewriter.program.heap.import(&behind.input_ranks.into());
@@ -146,8 +167,12 @@ fn lower_layer(
     }
     let heap = &mut rewriter.program.heap;
     let names: Vec<_> = behind.operands.iter().map(|(name, _)| *name).collect();
-    let signature = heap.import(&Value::Tuple(vec![Value::List(Vec::new()), names.clone().into(), Value::None]));
-    let mut inputs = vec![heap.add_object(&operation, &[(".name", behind.function.name.into()), (".signature", signature)]).into()];
+    let signature =
+        heap.import(&Value::Tuple(vec![Value::List(Vec::new()), names.clone().into(), Value::None]));
+    let mut inputs = vec![
+        heap.add_object(&operation, &[(".name", behind.function.name.into()), (".signature", signature)])
+            .into(),
+    ];
     for (_, source) in behind.operands {
         inputs.push(match source {
             catalog::Operand::Constant(value) => rewriter.program.heap.import(&value).into(),

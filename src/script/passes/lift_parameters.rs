@@ -22,11 +22,12 @@ fn lift(rewriter: &mut Rewriter, tensor: &Item) -> Option<Operand> {
     let Item::Cell(cell) = tensor else { return None };
     let name: Rc<str> = format!("self.{}", rewriter.state.get(cell)?).into();
     rewriter.changed = true;
-    let place = rewriter.graph.parameters.iter().position(|parameter| *parameter == name).unwrap_or_else(|| {
-        rewriter.inputs.push(rewriter.graph.fresh_register());
-        rewriter.defaults.push((name.clone(), tensor.clone()));
-        rewriter.graph.parameters.push(name);
-        rewriter.inputs.len() - 1
-    });
+    let place =
+        rewriter.graph.parameters.iter().position(|parameter| *parameter == name).unwrap_or_else(|| {
+            rewriter.inputs.push(rewriter.graph.fresh_register());
+            rewriter.defaults.push((name.clone(), tensor.clone()));
+            rewriter.graph.parameters.push(name);
+            rewriter.inputs.len() - 1
+        });
     Some(Operand::Register(rewriter.inputs[place]))
 }

@@ -32,11 +32,12 @@ fn lengths(nodes: &[Node]) -> Vec<Option<usize>> {
         let [head, _, test] = nodes.get(start..start + 3)? else { return None };
         let test = if nodes[start + 1].op == Op::Le { &nodes[start + 1] } else { test };
         match (head.op, head.inputs.first()?, test.op, &test.inputs[..]) {
-            (Op::Loop, Operand::Constant(Item::Int(0)), Op::Le, [Operand::Constant(Item::Int(length @ 0..=MAX_TURNS)), count])
-                if count.register() == Some(head.outputs[1]) =>
-            {
-                Some(*length as usize)
-            }
+            (
+                Op::Loop,
+                Operand::Constant(Item::Int(0)),
+                Op::Le,
+                [Operand::Constant(Item::Int(length @ 0..=MAX_TURNS)), count],
+            ) if count.register() == Some(head.outputs[1]) => Some(*length as usize),
             _ => None,
         }
     };

@@ -35,14 +35,21 @@ impl<'a> Rewriter<'a> {
         let tensors = program.consult(&entry, ".tensors", &[])?;
         let heap = &program.heap;
         let state = heap.sequence(&tensors).unwrap_or_default().iter().rev().filter_map(|pair| {
-            if let [Item::Str(name), Item::Cell(cell)] = heap.sequence(pair)? { Some((*cell, name.clone())) } else { None }
+            if let [Item::Str(name), Item::Cell(cell)] = heap.sequence(pair)? {
+                Some((*cell, name.clone()))
+            } else {
+                None
+            }
         });
 
         let parameters: Vec<Rc<str>> = call.args.iter().map(|(name, _)| name.into()).collect();
         let (count, positional) = (parameters.len(), call.args.positional().count());
         let operands = [target.into()].into_iter().chain((0..count).map(Operand::Register)).collect();
         let nodes = vec![
-            Node { keywords: parameters[positional..].to_vec(), ..Node::new(Op::Call, vec![count], operands, 0) },
+            Node {
+                keywords: parameters[positional..].to_vec(),
+                ..Node::new(Op::Call, vec![count], operands, 0)
+            },
             Node::new(Op::Return, Vec::new(), vec![Operand::Register(count)], 0),
         ];
         let name = if call.path.is_empty() { "call" } else { call.path }.to_owned();
