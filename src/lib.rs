@@ -15,7 +15,7 @@ mod value;
 
 pub use harness::Harness;
 pub use ndarray;
-pub use side::{Context, Layer, Port, ShownState};
+pub use side::{Context, Layer, Port, SavedModule, ShownState};
 pub use value::{
     Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
     Value,

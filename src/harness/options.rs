@@ -86,7 +86,8 @@ impl Options {
 
     /// The switches that a rerun needs to get the same verdict.
     pub fn switches(&self) -> Vec<&'static str> {
-        let switches = [("bundled", self.bundled), ("gradcheck", self.gradcheck), ("scripted", self.scripted)];
+        let switches =
+            [("bundled", self.bundled), ("gradcheck", self.gradcheck), ("scripted", self.scripted)];
         switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
     }
 

@@ -5,15 +5,12 @@ use std::cell::{Cell, RefCell};
 use std::rc::{Rc, Weak};
 
 use super::Var;
-use crate::value::{Answer, DType, Map, Tensor, Value};
+use crate::value::{Answer, DType, Value};
 
 /// What the backward rule of a custom operation can ask of whoever started the pass.
 pub(crate) trait Outside {
     /// Shows a value; another may come back to replace it.
     fn tap(&mut self, name: &str, value: &Value) -> Answer<Option<Value>>;
-
-    /// The gradients of the arguments of a call that ran elsewhere.
-    fn delegate_backward(&mut self, call: u64, upstream: &[Tensor]) -> Answer<Map<Tensor>>;
 }
 
 /// From the gradient of each output to that of each input. `None` is zero.

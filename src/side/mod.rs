@@ -10,9 +10,11 @@ mod pool;
 mod port;
 mod registry;
 pub(crate) mod rust;
+mod saved;
 #[cfg(test)]
 mod tests;
 mod torch;
+mod trace;
 mod worker;
 
 #[cfg(feature = "build")]
@@ -24,6 +26,7 @@ pub(crate) use pool::{Lease, Pool};
 pub use port::{Context, Layer, Port, ShownState};
 pub use registry::Sides;
 pub(crate) use rust::RustSide;
+pub use saved::SavedModule;
 pub(crate) use worker::{Wire, body};
 
 /// The text of `nnparity.h`, the C ABI.

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::trace::Tracer;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::nn::{self, Context, Initializer, Instance, Operands, Outside, Pass, Var};
-use crate::value::{Answer, DType, Fault, Kind, Map, Mode, State, Tensor, Value};
+use crate::value::{Answer, DType, Fault, Kind, Mode, State, Tensor, Value};
 
 #[derive(Default)]
 pub(crate) struct RustSide {
@@ -64,12 +65,14 @@ impl Side for RustSide {
         Ok(id)
     }
 
-    fn call(&mut self, instance: InstanceId, call: &Call, _: &mut dyn Host) -> Answer<Called> {
+    fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
         let id = CallId(self.new_id());
         let built = self.built(instance)?;
         built.mode = call.mode.unwrap_or(built.mode);
-        let context = Context::new(built.dtype, built.case_dtype, built.mode == Mode::Train, call.seed);
         let mut pass = Pass::new(call.grad);
+        let tracer = call.trace.then(|| Tracer::new(host, pass.tape.clone()));
+        let mut context = Context::new(built.dtype, built.case_dtype, built.mode == Mode::Train, call.seed);
+        context.interceptor = tracer.as_ref().map(|tracer| tracer as &dyn nn::Interceptor);
         let output = built.instance.call(&call.path, &call.args, &mut pass, &context)?;
         let (output, changed) = pass.finish(&output, &context)?;
         let called = Called { changed, unread_state: built.unread_state.clone(), ..Called::new(id, output) };
@@ -108,9 +111,5 @@ struct Hosted<'a>(&'a mut dyn Host);
 impl Outside for Hosted<'_> {
     fn tap(&mut self, name: &str, value: &Value) -> Answer<Option<Value>> {
         self.0.tap(name, value)
-    }
-
-    fn delegate_backward(&mut self, call: u64, upstream: &[Tensor]) -> Answer<Map<Tensor>> {
-        self.0.delegate_backward(CallId(call), upstream)
     }
 }

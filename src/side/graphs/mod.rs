@@ -110,7 +110,9 @@ impl Side for WithGraphs<'_> {
         let outputs = output.floating_tensors().into_iter().cloned().collect();
         let arguments = args.tensors().into_iter().map(|(name, tensor)| (name, tensor.clone())).collect();
         let call_id = CallId(self.fresh_id());
-        self.calls.insert(call_id, Recorded { instance: id, tape, outputs, arguments, parameters });
+        if call.grad {
+            self.calls.insert(call_id, Recorded { instance: id, tape, outputs, arguments, parameters });
+        }
         Ok(Called {
             changed,
             ..Called::new(call_id, output.map_tensors(&mut |tensor| Ok(untracked(tensor)))?)
