@@ -9,5 +9,6 @@ mod isolation;
 mod known;
 mod messages;
 mod pytorch;
+mod pytorch_recordings;
 mod recordings;
 mod support;

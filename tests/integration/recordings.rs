@@ -50,7 +50,9 @@ fn replay_gives_the_verdicts_of_a_live_run() {
 fn every_kind_of_case_is_replayed() {
     let project = recorded(
         "- {module_name: Linear, constructor_args: [3, 2], input_size: [4, 3], dtype: [f64, f32, bf16, c64], layout: transposed}\n\
+         - {module_name: BatchNorm1d, constructor_args: [3], input_size: [5, 3], steps: [train, train, eval]}\n\
          - {module_name: ReLU, constructor_args: {inplace: true}, input_size: [9]}\n\
+         - {module_name: Dropout, input_size: [4000]}\n\
          - {module_name: Hardtanh, constructor_args: [-.inf, 1], input_size: [0]}\n\
          - {functional_name: linear, inputs: [{shape: [2, 2]}, {same_as: inputs.0}]}\n\
          - {module_name: Linear, desc: bad, constructor_args: [3, 2], input_size: [4], raises: true}\n\
@@ -58,7 +60,7 @@ fn every_kind_of_case_is_replayed() {
          - {module_name: ReLU, desc: other, input_size: [2], only_with: {reference: torch}}\n",
     );
     let (run, cases) = project.reported(REPLAY);
-    run.expect(0, &["9 pass, 1 skipped"]);
+    run.expect(0, &["11 pass, 1 skipped"]);
     assert_eq!(cases[4]["compared"], serde_json::json!({"forward": true, "backward": true, "state": true}));
 
     let contents = || files(&project).into_iter().map(|path| fs::read(path).unwrap()).collect::<Vec<_>>();

@@ -28,6 +28,7 @@ cases:
     input_size: [2, 3, 4]
   - {module_name: Dropout2d, input_size: [2, 2, 5, 6], mode: eval}
   - {module_name: Dropout3d, input_size: [1, 2, 4, 5, 4], mode: eval}
+  - {each: [Dropout, AlphaDropout], desc: drawn, input_size: [40, 40]}
 
   # Linear layers, embeddings and containers
   - module_name: Linear

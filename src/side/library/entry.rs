@@ -61,7 +61,7 @@ impl<'a> Entry<'a> {
         let turn = Turn::take();
         let host = &abi::Host { size, context, answer, fail, allocate, tap, delegate, delegate_backward };
         let mut status = abi::BROKE;
-        platform::stop_exceptions(&mut || status = enter(&host));
+        platform::stop_exceptions(&mut || status = enter(host));
         drop(turn);
         if let Some(payload) = self.panic {
             panic::resume_unwind(payload);
