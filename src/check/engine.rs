@@ -115,6 +115,9 @@ impl Engine {
     }
 
     fn skipped(&self, case: &Case) -> Option<String> {
+        if self.checks_gradients(case) && !self.runs(Role::Subject) {
+            return Some("a gradient check needs no reference, so there is nothing to record".to_owned());
+        }
         let unrecorded = (case.gradcheck && !self.runs(Role::Subject))
             .then(|| "a gradient check has no reference".to_owned());
         case.skip

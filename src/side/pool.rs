@@ -144,7 +144,8 @@ impl<'a> Lease<'a> {
     }
 
     fn ask<T: Wire>(&mut self, word: &str, body: Value, host: &mut dyn Host) -> Answer<T> {
-        T::unpack(&self.runner.request(word, body, host)?)
+        let result = self.runner.request(word, body, host)?;
+        T::unpack(&result).map_err(|fault| fault.about(format_args!("its reply to `{word}` is malformed")))
     }
 }
 

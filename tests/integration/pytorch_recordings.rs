@@ -37,16 +37,3 @@ fn they_stay_under_3_mb() {
     let files = root().join("tests/recordings/torch").read_dir().unwrap();
     assert!(files.map(|file| file.unwrap().metadata().unwrap().len()).sum::<u64>() < 3_000_000);
 }
-
-#[test]
-fn a_changed_script_makes_a_recording_stale() {
-    let example = root().join("examples/pytorch_module");
-    let read = |name| std::fs::read_to_string(example.join(name)).unwrap();
-    let script = read("specs/model.py").replace("1e-6", "1e-5");
-    let project =
-        Project::with(&[("specs/block.yaml", &read("specs/block.yaml")), ("specs/model.py", &script)]);
-    let mut command = project.command(env!("CARGO_BIN_EXE_nnparity"));
-    command.args(["run", "--reference", &format!("recording:{}", example.join("recordings").display())]);
-    Run::of(&mut command)
-        .expect(1, &["is stale: model.py has changed", "nnparity record specs --reference torch", "3 error"]);
-}

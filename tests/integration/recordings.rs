@@ -143,6 +143,20 @@ fn a_changed_tensor_file_makes_a_recording_stale() {
 }
 
 #[test]
+fn a_changed_script_makes_a_recording_stale() {
+    let spec = "- {module_name: Faulty, script: m.py, input_size: [3]}\n\
+                - {module_name: Faulty, desc: alone, input_size: [3], gradcheck: true}";
+    let project = Project::with(&[("specs/a.yaml", spec), ("specs/m.py", "class Faulty: ...")]);
+    let library = faulty(&[]);
+    let record = format!("record --reference {} --out rec", library.side);
+    project.nnparity(&record).expect(0, &["1 recorded, 1 skipped"]);
+    let replay = format!("{REPLAY} --subject {}", library.side);
+    project.nnparity(&replay).expect(0, &["2 pass"]);
+    project.write("specs/m.py", "class Faulty: pass");
+    project.nnparity(&replay).expect(1, &["is stale: m.py has changed", "1 pass, 1 error"]);
+}
+
+#[test]
 fn a_recording_that_no_case_uses_is_reported() {
     let project = recorded(&format!("{LINEAR}- {{module_name: ReLU, input_size: [2]}}"));
     assert_eq!(project.nnparity(&format!("{REPLAY} --filter Linear")).expect(0, &[]).stderr, "");

@@ -13,10 +13,11 @@ pub(crate) trait Wire: Sized {
     fn pack(&self) -> Value;
     fn unpack(value: &Value) -> Answer<Self>;
 
-    /// Unpacks one entry of a map.
+    /// Unpacks one entry of a map. One that is missing counts as none, so optional ones can be added.
     fn field(map: &Value, name: &str) -> Answer<Self> {
-        let entry = if let Value::Map(map) = map { map.get(name) } else { None };
-        Self::unpack(entry.ok_or_else(|| unexpected(&format!("a map with `{name}`"), map))?)
+        let Value::Map(entries) = map else { return Err(unexpected("a map", map)) };
+        Self::unpack(entries.get(name).unwrap_or(&Value::None))
+            .map_err(|fault| fault.about(format_args!("`{name}`")))
     }
 }
 
@@ -26,7 +27,7 @@ pub(crate) fn body<const N: usize>(fields: [(&str, Value); N]) -> Value {
 }
 
 fn unexpected(expected: &str, found: &Value) -> Fault {
-    Fault::broke(format_args!("a worker's message holds {found} where {expected} belongs"))
+    Fault::broke(format_args!("expected {expected}, found {found}"))
 }
 
 macro_rules! plain {
