@@ -1,17 +1,13 @@
 //! Everything that the reference says about a trial. A subject is judged by this alone.
 
-use rand::RngExt;
-
 use super::compare::{self, Comparison, Rule, Scale};
 use super::draw::{Seed, catalog_state, draw_state, draw_upstream};
 use super::run::{Results, Stage, run};
-use super::trial::{Place, Trial};
+use super::spread::Spread;
+use super::trial::Trial;
 use crate::side::{Build, Description, Side};
-use crate::spec::{Case, Fill, Origin, Recipe, StateSource};
-use crate::value::{Answer, DType, Fault, Map, State, Tensor, Value};
-
-/// How often the reference is run to measure a spread.
-const PROBES: usize = 8;
+use crate::spec::{Case, StateSource};
+use crate::value::{Answer, DType, Fault, State, Tensor};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Evidence {
@@ -25,9 +21,6 @@ pub(crate) struct Evidence {
     /// Measured only when a subject misses the limit without it.
     pub spread: Option<Spread>,
 }
-
-/// For each step and result, how far each element moves when the drawn tensors are rounded differently.
-pub(crate) type Spread = Vec<Map<Tensor>>;
 
 /// Completes a trial with state and upstream gradients, and runs it. A fault of the reference ends up
 /// in [`Evidence::rounded`]; an error here is the spec's.
@@ -125,96 +118,4 @@ fn first_unsteady(first: &Results, second: &Results, dtype: DType) -> Option<Str
         };
         first.tensors().into_iter().find(differs).map(|(what, _)| what)
     })
-}
-
-/// Runs the reference on tensors that are moved by up to `ulps` units in the last place. What a spec
-/// writes out stays as it is, because it may sit on a kink on purpose.
-pub(crate) fn measure_spread(
-    case: &Case,
-    evidence: &Evidence,
-    reference: &mut dyn Side,
-    ulps: f64,
-    seed: Seed,
-) -> Answer<Spread> {
-    let Some(exact) = &evidence.exact else { return Ok(Spread::new()) };
-    let centres: Vec<Map<Tensor>> = exact.steps.iter().map(|step| step.tensors()).collect();
-    let zeros =
-        |step: &Map<Tensor>| step.iter().map(|(what, t)| (what.clone(), vec![0.0; t.numel()])).collect();
-    let mut squares: Vec<Map<Vec<f64>>> = centres.iter().map(zeros).collect();
-
-    let (trial, written) = (evidence.trial.for_reference(), written_arguments(case));
-    let state_is_written = matches!(case.state.value, StateSource::Given(_) | StateSource::Initial);
-    for probe in 0..PROBES {
-        let generator = &mut seed.with("probe").with(probe).generator();
-        let moved = trial.map_tensors(&mut |place, tensor| match place {
-            _ if !tensor.dtype().is_floating() => Ok(tensor.clone()),
-            Place::Argument(label) if written.iter().any(|other| other == label) => Ok(tensor.clone()),
-            Place::State if state_is_written => Ok(tensor.clone()),
-            Place::Constructor => Ok(tensor.clone()),
-            _ => {
-                let reach = ulps * tensor.dtype().epsilon();
-                let numbers =
-                    tensor.numbers().into_iter().map(|z| z * (1.0 + generator.random_range(-reach..reach)));
-                Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
-            }
-        })?;
-        // A probe may leave the function's domain; then it only adds nothing.
-        let results = run(reference, &moved);
-        if let (false, Some((_, fault))) = (results.is_alive(), &results.fault) {
-            return Err(fault.clone());
-        }
-        for ((step, centres), squares) in results.steps.iter().zip(&centres).zip(&mut squares) {
-            for (what, tensor) in step.tensors() {
-                let Some(centre) = centres.get(&what).filter(|centre| centre.shape() == tensor.shape())
-                else {
-                    continue;
-                };
-                let distances =
-                    tensor.numbers().into_iter().zip(centre.numbers()).map(|(a, b)| (a - b).norm_sqr());
-                squares[&what]
-                    .iter_mut()
-                    .zip(distances)
-                    .filter(|(_, d)| d.is_finite())
-                    .for_each(|(sum, d)| *sum += d);
-            }
-        }
-    }
-    let root_mean = |(what, sums): (String, Vec<f64>), centres: &Map<Tensor>| {
-        let spread = sums.iter().map(|sum| (sum / PROBES as f64).sqrt());
-        Ok((what.clone(), Tensor::from_numbers(DType::F32, centres[&what].shape(), spread)?))
-    };
-    let steps = squares.into_iter().zip(&centres);
-    steps
-        .map(|(squares, centres)| squares.into_iter().map(|sums| root_mean(sums, centres)).collect())
-        .collect()
-}
-
-/// The labels of the tensor arguments whose values the spec chose exactly.
-fn written_arguments(case: &Case) -> Vec<String> {
-    fn collect(recipe: &Recipe, label: String, labels: &mut Vec<String>) {
-        match recipe {
-            Recipe::List(items) | Recipe::Tuple(items) => {
-                items.iter().enumerate().for_each(|(i, item)| collect(item, format!("{label}.{i}"), labels));
-            }
-            Recipe::Map(items) => {
-                items.iter().for_each(|(key, item)| collect(item, format!("{label}.{key}"), labels))
-            }
-            Recipe::Tensor(tensor) => match tensor.origin {
-                Origin::Drawn { fill: Fill::Normal { .. } | Fill::Uniform { .. }, .. }
-                | Origin::File { .. } => {}
-                _ => labels.push(label),
-            },
-            Recipe::Plain(_) | Recipe::Module(_) => {}
-        }
-    }
-    let keywords = case.kwargs.iter().map(|(key, recipe)| (key.clone(), recipe.value.clone()));
-    let groups = [
-        ("inputs", Recipe::List(case.inputs.clone())),
-        ("target", case.loss_target.clone().unwrap_or(Recipe::Plain(Value::None))),
-        ("extra_args", Recipe::List(case.extra_args.clone())),
-        ("kwargs", Recipe::Map(keywords.collect())),
-    ];
-    let mut labels = Vec::new();
-    groups.iter().for_each(|(group, recipe)| collect(recipe, group.to_string(), &mut labels));
-    labels
 }

@@ -14,6 +14,7 @@ mod resolve;
 mod run;
 mod scripts;
 mod settle;
+mod spread;
 mod state_map;
 mod taps;
 mod trial;

@@ -1,21 +1,20 @@
 //! Runs a case on two sides until its verdict no longer hangs on luck.
 
-use super::compare::{Difference, noise_factors};
+use super::compare::Difference;
 use super::draw::Seed;
-use super::evidence::{Evidence, Spread, gather, measure_spread, traced};
+use super::evidence::{Evidence, gather, traced};
 use super::judge::judge;
 use super::run::Results;
+use super::spread::{Reach, Spread, has_spread, spread_at};
 use super::state_map::run_subject;
 use super::trial::Trial;
 use super::verdict::{Status, Verdict};
 use crate::side::{Description, Side};
 use crate::spec::Case;
-use crate::value::{Answer, DType, Tensor};
+use crate::value::{Answer, DType};
 
 /// How often a case is drawn when a draw cannot be judged.
 pub(super) const DRAWS: usize = 4;
-/// A gradient may be on a kink if it is off by no more than this many times its spread under a hard push.
-const KINK_FACTOR: f64 = 4.0;
 
 /// A side that is ready to run, and what it offers.
 pub(crate) struct Party<'a> {
@@ -107,37 +106,6 @@ pub(super) fn is_settled(
         return Ok(judge(case, &pushed, subject, offer)?.status == Status::Mismatch);
     }
     Ok(verdict.status != Status::Inconclusive)
-}
-
-/// How far the drawn tensors are moved to measure a spread.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Reach {
-    Rounding,
-    /// As far as a subject's forward pass may be off and still pass, and so lie across a kink.
-    Kink,
-}
-
-pub(super) fn has_spread(evidence: &Evidence) -> bool {
-    evidence.random.is_none() && evidence.exact.is_some()
-}
-
-pub(super) fn spread_at(
-    case: &Case,
-    evidence: &Evidence,
-    reference: &mut dyn Side,
-    reach: Reach,
-    seed: Seed,
-) -> Answer<Spread> {
-    if reach == Reach::Rounding {
-        return measure_spread(case, evidence, reference, 1.0, seed);
-    }
-    let ulps = noise_factors(evidence.trial.build.dtype).0;
-    let mut spread = measure_spread(case, evidence, reference, ulps, seed)?;
-    for tensor in spread.iter_mut().flat_map(|step| step.values_mut()) {
-        let scaled = tensor.reals().into_iter().map(|x| x * KINK_FACTOR / ulps);
-        *tensor = Tensor::from_numbers(tensor.dtype(), tensor.shape(), scaled)?;
-    }
-    Ok(spread)
 }
 
 /// Whether a wider limit could turn the verdict.

@@ -5,6 +5,8 @@ mod libtest;
 mod libtest_args;
 mod options;
 mod runner;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

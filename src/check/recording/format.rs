@@ -1,7 +1,8 @@
 //! A take as a value: format 1 of recordings. Users commit these, so fields are only ever added.
 
 use super::Take;
-use crate::check::evidence::{Evidence, Spread};
+use crate::check::evidence::Evidence;
+use crate::check::spread::Spread;
 use crate::check::run::{Results, Stage, StepResults};
 use crate::check::trial::{Step, Trial};
 use crate::side::{Build, Call, Wire, body};

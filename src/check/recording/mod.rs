@@ -8,9 +8,10 @@ mod store;
 pub(crate) use folder::{Recordings, Renew};
 
 use super::draw::Seed;
-use super::evidence::{Evidence, Spread, gather};
+use super::evidence::{Evidence, gather};
 use super::judge::judge;
-use super::settle::{DRAWS, Draw, Outcome, Party, Reach, has_spread, is_settled, spread_at, try_subject};
+use super::settle::{DRAWS, Draw, Outcome, Party, is_settled, try_subject};
+use super::spread::{Reach, Spread, has_spread, spread_at};
 use super::trial::Trial;
 use super::verdict::{Status, Verdict};
 use crate::spec::{Case, StateSource};

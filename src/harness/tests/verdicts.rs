@@ -1,0 +1,82 @@
+use ndarray::ArrayD;
+
+use super::*;
+use crate::{Answer, Context, DType, Fault, Layer, Value};
+
+const TANH: &str = "module_name: Tanh, input_size: [3, 4]";
+
+/// `tanh` times `scale`, and a backward pass that is right for a `slope` of 1 and fails for none.
+struct Tanh {
+    scale: f32,
+    slope: Option<f32>,
+}
+
+impl Layer for Tanh {
+    fn forward(&mut self, cx: &Context) -> Answer<Value> {
+        Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| self.scale * x.tanh()).into())
+    }
+
+    fn backward(&mut self, cx: &Context) -> Answer<()> {
+        let slope = self.slope.ok_or_else(|| Fault::broke("out of memory"))?;
+        let derivative = cx.input::<ArrayD<f32>>(0)?.mapv(|x| slope * (1.0 - x.tanh().powi(2)));
+        cx.set_input_grad(0, derivative * cx.upstream::<ArrayD<f32>>(0)?)
+    }
+}
+
+fn tanh(scale: f32, slope: Option<f32>) -> impl Fn() -> Port {
+    move || Port::new("test").layer("Tanh", move |_| Ok(Tanh { scale, slope }))
+}
+
+#[test]
+fn a_forward_only_side_passes_and_the_report_says_so() {
+    let port = || Port::new("test").forward("Tanh", |cx| Ok(cx.input::<ArrayD<f32>>(0)?.mapv(f32::tanh)));
+    assert_says(&verdict(TANH, port), Status::Pass, "forward only");
+}
+
+#[test]
+fn the_forward_comparison_stands_when_the_backward_pass_fails() {
+    assert_says(&verdict(TANH, tanh(1.0, None)), Status::Error, "out of memory");
+    let wrong = verdict(TANH, tanh(2.0, None));
+    assert_says(&wrong, Status::Mismatch, "out of memory");
+    assert_eq!(differing(&wrong), ["output"]);
+    assert_says(&verdict(&format!("{TANH}, has_parity: false"), tanh(2.0, None)), Status::Error, "out of memory");
+}
+
+#[test]
+fn finite_differences_say_whose_gradient_is_wrong() {
+    let wrong = verdict(TANH, tanh(1.0, Some(0.9)));
+    assert_eq!(differing(&wrong), ["grad.inputs.0"]);
+    assert_says(&wrong, Status::Mismatch, "the subject's is wrong, and the reference's is right");
+}
+
+#[test]
+fn gradcheck_needs_no_reference() {
+    let own = |slope| move || Port::new("test").layer("Own", move |_| Ok(Tanh { scale: 3.0, slope: Some(slope) }));
+    let case = "module_name: Own, input_size: [3, 4], gradcheck: true";
+    assert_eq!(verdict(case, own(3.0)).status, Status::Pass);
+    assert_eq!(differing(&verdict(case, own(2.7))), ["grad.inputs.0"]);
+    assert_says(&verdict(&format!("{case}, no_grad: true"), own(3.0)), Status::Inconclusive, "no backward pass");
+}
+
+#[test]
+fn only_a_rejection_satisfies_raises() {
+    let failing = |fault: fn() -> Fault| move || Port::new("test").forward("Softmax", move |_| Err::<Value, _>(fault()));
+    let status = |fault| verdict("module_name: Softmax, constructor_args: [5], input_size: [3], raises: true", failing(fault)).status;
+    assert_eq!(status(|| Fault::rejected("no such axis")), Status::Pass);
+    assert_eq!(status(|| Fault::unsupported("not yet")), Status::Unsupported);
+    assert_eq!(status(|| Fault::broke("oops")), Status::Error);
+    assert_eq!(status(|| panic!("index out of bounds")), Status::Crashed);
+}
+
+#[test]
+fn a_result_in_another_type_is_a_mismatch() {
+    let port = || Port::new("test").forward("Tanh", |cx| Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| f64::from(x).tanh())));
+    assert_eq!(differing(&verdict(TANH, port)), ["output"]);
+}
+
+#[test]
+fn a_random_reference_passes_no_subject() {
+    let port = || Port::new("test").dtypes([DType::F32]).forward("Sequential", |cx| Ok(cx.input::<ArrayD<f32>>(0)? * 0.0));
+    let case = "module_name: Sequential, constructor_args: [{module_name: Dropout}], input_size: [64]";
+    assert_says(&verdict(case, port), Status::Inconclusive, "`mode: eval`");
+}
