@@ -11,6 +11,7 @@ cases:
   - desc: differs
     constructor_args: {has_parity: false, has_submodule: true}
     has_parity: false
+    only_with: {subject: rust}
 
   - desc: never_built
     constructor_args: {has_parity: false, has_submodule: true}

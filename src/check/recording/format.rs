@@ -131,7 +131,7 @@ fn unpack_results(steps: &[Value], given: Option<&State>, convert: fn(&Tensor) -
         Ok(StepResults {
             output: Wire::field(step, "output")?,
             changed: Wire::field(step, "changed")?,
-            taps: Option::field(step, "tap")?.unwrap_or_default(),
+            taps: Wire::field(step, "tap").unwrap_or_default(),
             grads: Wire::field(step, "grad")?,
             state: Option::field(step, "state")?.and_then(restore),
         })

@@ -17,7 +17,7 @@ use crate::spec::SpecFile;
 fn verdicts(spec: &str, port: impl Fn() -> Port + Send + Sync + 'static) -> Vec<Verdict> {
     let harness = Harness::new().subject("port", port).reference_named("rust");
     let options = Options::parse_from(["nnparity", "--in-process", "--subject", "port", "--reference", "rust"]);
-    let runner = Runner::open(&harness, options, Box::new(|_| String::new())).unwrap();
+    let runner = Runner::open(&harness, &[], options, Box::new(|_| String::new())).unwrap();
     let reading = SpecFile::in_memory("test.yaml", "test", spec.as_bytes()).read();
     assert!(reading.errors.is_empty(), "{}", reading.errors[0]);
     reading.cases.iter().map(|case| runner.engine.run(case)).collect()
