@@ -18,7 +18,6 @@ Tensor sum_of_classes(const Tensor& x) { return squeeze(sum(x, {-1}), -1); }
 Tensor class_weights(const Args& args, const Tensor& scores) {
   if (!args.has("weight")) return full({scores.size(-1)}, 1, scores.dtype());
   require_shape(args.tensor("weight"), {scores.size(-1)}, "weight");
-  require(scores.size(-1) > 0, "`weight` is empty");
   return args.tensor("weight");
 }
 
