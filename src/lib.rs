@@ -6,6 +6,8 @@ mod check;
 mod cli;
 mod explain;
 mod harness;
+#[cfg(feature = "cli")]
+mod mutation;
 mod nn;
 mod report;
 mod script;

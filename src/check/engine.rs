@@ -301,6 +301,34 @@ impl Engine {
         scripts::export(case, self.trial(case, Some(seed))?, seed)
     }
 
+    #[cfg(feature = "cli")]
+    pub fn lease_subject(&self) -> Answer<Lease<'_>> {
+        self.subject.lease("")
+    }
+
+    /// Runs a case on a stand-in for the subject.
+    #[cfg(feature = "cli")]
+    pub fn run_with(&self, case: &Case, side: &mut dyn Side, explained: bool) -> Answer<Outcome> {
+        let dtype = case_dtype(case, self.offers(case));
+        let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
+        let draw = &mut |seed| draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke);
+        let mut lease = self.reference.lease(&case.test_name())?;
+        let subject = &mut Party { side, offer: self.subject.description() };
+        let reference = &mut Party { side: &mut lease, offer: self.reference.description() };
+        let mut outcome = settle(case, Seed::of(case, self.settings.seed), draw, subject, reference)?;
+        if explained {
+            (self.settings.explain)(case, &mut outcome, subject, Some(reference));
+        }
+        Ok(outcome)
+    }
+
+    /// A first verdict on a stand-in for the subject, by what the reference has said before.
+    #[cfg(feature = "cli")]
+    pub fn judge_again(&self, case: &Case, evidence: &super::Evidence, side: &mut dyn Side) -> Answer<Status> {
+        let subject = &mut Party { side, offer: self.subject.description() };
+        Ok(super::settle::try_subject(case, evidence.clone(), subject, &mut Ok)?.verdict.status)
+    }
+
     /// Runs one of the `*_fn` keys.
     fn call_factory(&self, case: &Case, function: &str, dtype: DType, seed: u64) -> Answer<Value> {
         let pool = [&self.reference, &self.subject].into_iter().find(|pool| pool.description().python);

@@ -2,6 +2,7 @@
 
 mod check;
 mod graphs;
+mod mutate;
 mod run;
 mod selection;
 
@@ -57,6 +58,15 @@ enum Verb {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Plant mistakes around the subject, and print the share that the cases catch
+    #[command(hide = true)]
+    Mutate {
+        /// Also count how often the right cause is named
+        #[arg(long)]
+        causes: bool,
+        #[command(flatten)]
+        selection: Selection,
+    },
     /// Print the header for a side in C
     Header {
         /// Print the C++ helper instead, which includes it as "nnparity.h"
@@ -81,6 +91,7 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
             graphs::passes(&passes).and_then(|passes| graphs::graph(harness, &selection, &passes))
         }
         Verb::Export { out, selection } => graphs::export(harness, &selection, &out),
+        Verb::Mutate { causes, selection } => mutate::mutate(harness, selection, causes),
         Verb::Header { cpp } => {
             say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
             Ok(true)

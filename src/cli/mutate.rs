@@ -1,0 +1,28 @@
+//! `nnparity mutate`, a tool for those who work on a suite.
+
+use super::run::{in_parallel, prepare};
+use super::selection::Selection;
+use super::{Ending, say};
+use crate::check::catalog_entry;
+use crate::mutation::{self, Summary};
+use crate::spec::Case;
+use crate::{Harness, catalog};
+
+pub(super) fn mutate(harness: &Harness, mut selection: Selection, causes: bool) -> Ending {
+    selection.options.in_process = true;
+    let (runner, chosen) = prepare(harness, &selection)?;
+    let cases = || chosen.cases.iter().map(|(case, _)| case);
+    let own = |name| cases().filter(move |case| catalog_entry(case).is_some_and(|entry| entry.name == name));
+    let mut entries: Vec<(_, Vec<&Case>)> =
+        catalog::entries().iter().map(|entry| (entry, own(entry.name).collect())).collect();
+    entries.retain(|(entry, cases)| !cases.is_empty() && entry.name != "SampleModule");
+
+    let fates = in_parallel(&entries, selection.options.jobs, |(entry, cases), _| {
+        mutation::run(&runner.engine, entry, cases, causes)
+            .map_err(|fault| format!("{}: {fault}", entry.name))
+    });
+    let summary =
+        Summary::new(fates.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
+    say(summary.to_string().trim_end());
+    Ok(summary.passes())
+}

@@ -1,0 +1,100 @@
+//! Plants mistakes around a right side, one at a time, to measure what a suite catches.
+//! `docs/mutation.md` gives the method.
+
+mod example;
+mod field;
+mod gradients;
+mod mutant;
+mod options;
+mod planted;
+mod state;
+mod summary;
+
+use example::Example;
+use mutant::Mutant;
+use planted::Planted;
+pub(crate) use summary::Summary;
+
+use crate::catalog::Entry;
+use crate::check::{Engine, Evidence, Status};
+use crate::spec::Case;
+use crate::value::Answer;
+
+/// What became of one mutant.
+pub(crate) struct Fate {
+    entry: &'static str,
+    kind: &'static str,
+    /// Tells it from the entry's other mutants.
+    mistake: String,
+    caught: bool,
+    /// If causes were asked for and it was caught: whether the one named is right, and what that is.
+    cause: Option<(bool, Option<String>)>,
+}
+
+/// Runs every mutant of an entry on the entry's own cases, until one of them is a mismatch.
+pub(crate) fn run(
+    engine: &Engine,
+    entry: &'static Entry,
+    cases: &[&Case],
+    causes: bool,
+) -> Answer<Vec<Fate>> {
+    // A case that fails anyway proves nothing.
+    let mut passing: Vec<(&Case, Evidence)> = Vec::new();
+    for &case in cases.iter().filter(|case| case.has_parity && engine.foregone(case).is_none()) {
+        let outcome = engine.run_with(case, &mut engine.lease_subject()?, false);
+        passing.extend(
+            outcome
+                .ok()
+                .filter(|outcome| outcome.verdict.status == Status::Pass)
+                .map(|outcome| (case, outcome.evidence)),
+        );
+    }
+    // The simplest cases come first: they are the quickest, and their causes the easiest to find.
+    passing.sort_by_key(|(case, evidence)| {
+        (case.raises, Example::of(evidence).is_large(), case.dtype.is_some())
+    });
+    let examples: Vec<Example> =
+        passing.iter().filter(|(case, _)| !case.raises).map(|(_, evidence)| Example::of(evidence)).collect();
+
+    let generators = [options::mutants, gradients::mutants, state::mutants, field::mutants];
+    let mut fates = Vec::new();
+    for mutant in generators.iter().flat_map(|generate| generate(entry, &examples)) {
+        if mutant.applies(engine, &examples)? {
+            fates.push(hunt(engine, entry, &mutant, &passing, causes)?);
+        }
+    }
+    Ok(fates)
+}
+
+fn hunt(
+    engine: &Engine,
+    entry: &'static Entry,
+    mutant: &Mutant,
+    cases: &[(&Case, Evidence)],
+    causes: bool,
+) -> Answer<Fate> {
+    let survived = Fate {
+        entry: entry.name,
+        kind: mutant.kind,
+        mistake: mutant.mistake.clone(),
+        caught: false,
+        cause: None,
+    };
+    for (case, evidence) in cases.iter().filter(|(_, evidence)| !mutant.is_idle(&Example::of(evidence))) {
+        let mut subject = engine.lease_subject()?;
+        let planted = &mut Planted::new(&mut subject, mutant);
+        if engine.judge_again(case, evidence, planted) != Ok(Status::Mismatch) {
+            continue;
+        }
+        // A whole run may still put the difference down to rounding, and draw again.
+        let verdict = engine.run_with(case, planted, causes).map(|outcome| outcome.verdict);
+        if let Some(verdict) = verdict.ok().filter(|verdict| verdict.status == Status::Mismatch) {
+            let right = verdict
+                .cause
+                .as_ref()
+                .is_some_and(|cause| mutant.cause.iter().any(|words| cause.contains(words)));
+            return Ok(Fate { caught: true, cause: causes.then_some((right, verdict.cause)), ..survived });
+        }
+    }
+    Ok(survived)
+}

@@ -1,0 +1,160 @@
+//! Mistakes in each option of an entry's signatures.
+
+use super::example::{Example, spatial_axes};
+use super::mutant::{Change, Mutant};
+use crate::catalog::{Entry, Parameter};
+use crate::value::{Args, DType, Value};
+
+/// Parameters that say where or how a result is kept, and not what it is.
+const INERT: [&str; 6] = ["device", "out", "requires_grad", "sparse", "options", "_stacklevel"];
+const PER_AXIS: [&str; 9] = [
+    "kernel_size",
+    "stride",
+    "padding",
+    "dilation",
+    "output_padding",
+    "output_size",
+    "output_ratio",
+    "size",
+    "scale_factor",
+];
+
+pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant> {
+    let mut mutants = Vec::new();
+    for (constructor, signature) in [(true, &entry.constructor), (false, &entry.call)] {
+        // The case's type overrules a constructor's.
+        let matters = |parameter: &&Parameter| {
+            !INERT.contains(&parameter.name) && (!constructor || parameter.name != "dtype")
+        };
+        let parameters: Vec<&'static Parameter> = signature.parameters().iter().filter(matters).collect();
+        let options = parameters.iter().map(|&parameter| Setting { entry, constructor, parameter, examples });
+        for option in options {
+            mutants.extend(
+                [option.ignored(), option.other_default(), option.fixed(), option.reversed()]
+                    .into_iter()
+                    .flatten(),
+            );
+        }
+        mutants.extend(parameters.windows(2).filter_map(|pair| swapped(constructor, pair[0], pair[1])));
+    }
+    mutants
+}
+
+/// Arguments are changed by name, so none stays positional.
+fn changing(mutant: Mutant, constructor: bool, change: impl Fn(&mut Args) + 'static) -> Mutant {
+    let change = Box::new(move |args: &mut Args| {
+        args.positional = 0;
+        change(args);
+    });
+    mutant.with(Change::Options { constructor, change })
+}
+
+/// A value of the same kind that is likely to be valid too.
+fn another(value: &Value) -> Option<Value> {
+    Some(match value {
+        Value::Bool(flag) => (!flag).into(),
+        Value::Int(-100) => Value::Int(0),
+        Value::Int(number) => (number + number.signum().min(0) * 2 + 1).into(),
+        Value::Float(0.0) => 0.25.into(),
+        Value::Float(number) => (number / 2.0).into(),
+        Value::List(items) | Value::Tuple(items) if !items.is_empty() => {
+            Value::List(items.iter().map(another).collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}
+
+/// One parameter of a constructor or a call.
+struct Setting<'a> {
+    entry: &'static Entry,
+    constructor: bool,
+    parameter: &'static Parameter,
+    examples: &'a [Example],
+}
+
+impl Setting<'_> {
+    /// What the examples give it, other than tensors and modules.
+    fn given(&self) -> impl Iterator<Item = &Value> {
+        let all = self
+            .examples
+            .iter()
+            .map(|example| if self.constructor { &example.build.args } else { &example.call.args });
+        let values = all.filter_map(|args| args.values.get(self.parameter.name));
+        values.filter(|value| value.tensors("").is_empty() && !matches!(value, Value::Map(_)))
+    }
+
+    fn mutant(&self, kind: &'static str, did: &str, change: impl Fn(&mut Args, &str) + 'static) -> Mutant {
+        let name = self.parameter.name;
+        changing(
+            Mutant::new(kind, format!("{name} {did}")).named_by(&[name]),
+            self.constructor,
+            move |args| change(args, name),
+        )
+    }
+
+    fn ignored(&self) -> Option<Mutant> {
+        self.parameter.default.as_ref()?;
+        Some(self.mutant("option ignored", "ignored", |args, name| drop(args.values.shift_remove(name))))
+    }
+
+    fn other_default(&self) -> Option<Mutant> {
+        let default = self.parameter.default.as_ref()?;
+        let wrong = another(default).or_else(|| self.given().find(|value| *value != default).cloned())?;
+        Some(self.mutant("wrong default", "has another default", move |args, name| {
+            args.values.entry(name.to_owned()).or_insert_with(|| wrong.clone());
+        }))
+    }
+
+    /// A required option is stuck at its first value. One that shapes the state cannot be.
+    fn fixed(&self) -> Option<Mutant> {
+        let first = self.given().next().filter(|_| self.parameter.default.is_none())?.clone();
+        if self.constructor {
+            let shapes = |args: &Args| {
+                let state = self.entry.state(args, DType::F64).ok()?;
+                Some(state.values().map(|tensor| tensor.shape().to_vec()).collect::<Vec<_>>())
+            };
+            let mut args = self.examples.first()?.build.args.clone();
+            let before = shapes(&args);
+            args.values.insert(self.parameter.name.to_owned(), another(&first)?);
+            (shapes(&args) == before).then_some(())?;
+        }
+        Some(self.mutant("option fixed", "fixed", move |args, name| {
+            drop(args.values.insert(name.to_owned(), first.clone()))
+        }))
+    }
+
+    fn reversed(&self) -> Option<Mutant> {
+        let has_axes = spatial_axes(self.entry.name)
+            .map_or(["convolution", "resampling"].contains(&self.entry.family), |axes| axes > 1);
+        let is_list = PER_AXIS.contains(&self.parameter.name) && self.entry.name != "CrossMapLRN2d";
+        (has_axes && is_list).then(|| {
+            self.mutant("axes swapped", "reversed", |args, name| {
+                if let Some(Value::List(items) | Value::Tuple(items)) = args.values.get_mut(name) {
+                    items.reverse();
+                }
+            })
+        })
+    }
+}
+
+/// Neighbours of one kind change places, as when they are passed by position.
+fn swapped(constructor: bool, a: &'static Parameter, b: &'static Parameter) -> Option<Mutant> {
+    let (first, second) = (a.default.clone()?, b.default.clone()?);
+    let alike = matches!(
+        (&first, &second),
+        (Value::Int(_), Value::Int(_))
+            | (Value::Float(_), Value::Float(_))
+            | (Value::Bool(_), Value::Bool(_))
+    );
+    let mutant = Mutant::new("options swapped", format!("{} and {} swapped", a.name, b.name))
+        .named_by(&[a.name, b.name]);
+    alike.then(|| {
+        changing(mutant, constructor, move |args| {
+            let value = |name: &str, default: &Value| args.values.get(name).unwrap_or(default).clone();
+            let (first, second) = (value(a.name, &first), value(b.name, &second));
+            if first != second {
+                args.values.extend([(a.name.to_owned(), second), (b.name.to_owned(), first)]);
+            }
+        })
+    })
+}

@@ -1,0 +1,129 @@
+//! The figures of a mutation run, and whether they are good enough.
+
+use std::fmt;
+
+use super::Fate;
+use crate::value::Map;
+
+/// Paragraphs of a `#` reason, then `mistake: Entry entry ...` lines.
+const LISTED: &str = include_str!("survivors.txt");
+const LEAST_SHARE: f64 = 99.0;
+
+pub(crate) struct Summary {
+    fates: Vec<Fate>,
+    /// Each with its entry.
+    listed: Vec<(&'static str, &'static str)>,
+}
+
+fn percent(part: usize, whole: usize) -> f64 {
+    100.0 * part as f64 / whole.max(1) as f64
+}
+
+impl Summary {
+    pub fn new(fates: Vec<Fate>) -> Self {
+        Self::with_list(fates, LISTED)
+    }
+
+    fn with_list(fates: Vec<Fate>, list: &'static str) -> Self {
+        let lines =
+            list.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+        let listed =
+            lines.flat_map(|(mistake, entries)| entries.split(' ').map(move |entry| (mistake, entry)));
+        Self { fates, listed: listed.collect() }
+    }
+
+    /// The entries by mistake, of the mutants that were caught or not, and are listed or not.
+    fn grouped(&self, caught: bool, listed: bool) -> Map<Vec<&str>> {
+        let mut groups: Map<Vec<&str>> = Map::new();
+        for fate in &self.fates {
+            if (fate.caught, self.listed.contains(&(fate.mistake.as_str(), fate.entry))) == (caught, listed) {
+                groups.entry(fate.mistake.clone()).or_default().push(fate.entry);
+            }
+        }
+        groups.sort_keys();
+        groups
+    }
+
+    fn caught(&self) -> usize {
+        self.fates.iter().filter(|fate| fate.caught).count()
+    }
+
+    /// Listed survivors count against the share too.
+    pub fn passes(&self) -> bool {
+        percent(self.caught(), self.fates.len()) >= LEAST_SHARE
+            && self.grouped(false, false).is_empty()
+            && self.grouped(true, true).is_empty()
+    }
+
+    fn causes(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for fate in &self.fates {
+            if let Some((false, cause)) = &fate.cause {
+                writeln!(f, "{}, {}: {}", fate.entry, fate.mistake, cause.as_deref().unwrap_or("no cause"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.causes(f)?;
+        let sections = [
+            ("survived, as src/mutation/survivors.txt explains", false, true),
+            ("listed as survivors, but caught", true, true),
+            ("survived: add a case, or list the reason", false, false),
+        ];
+        for (heading, caught, listed) in sections {
+            let groups = self.grouped(caught, listed);
+            let lines: String = groups
+                .iter()
+                .map(|(mistake, entries)| format!("  {mistake}: {}\n", entries.join(" ")))
+                .collect();
+            if !groups.is_empty() {
+                writeln!(f, "{heading}\n{lines}")?;
+            }
+        }
+        let mut kinds: Map<Vec<&Fate>> = Map::new();
+        self.fates.iter().for_each(|fate| kinds.entry(fate.kind.to_owned()).or_default().push(fate));
+        kinds.sort_keys();
+        kinds.insert("all".to_owned(), self.fates.iter().collect());
+        for (kind, fates) in kinds {
+            let count = |holds: fn(&Fate) -> bool| fates.iter().filter(|fate| holds(fate)).count();
+            let (caught, named) =
+                (count(|fate| fate.caught), count(|fate| matches!(fate.cause, Some((true, _)))));
+            write!(
+                f,
+                "{kind:<30}{caught:>5} of {:>5} caught ({:.2}%)",
+                fates.len(),
+                percent(caught, fates.len())
+            )?;
+            if count(|fate| fate.cause.is_some()) > 0 {
+                write!(f, ", {named} with the right cause ({:.1}%)", percent(named, caught))?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn passes(caught: usize, survivors: &[&'static str], list: &'static str) -> bool {
+        let fate =
+            |entry, caught| Fate { entry, kind: "", mistake: "eps ignored".to_owned(), caught, cause: None };
+        let fates =
+            (0..caught).map(|_| fate("A", true)).chain(survivors.iter().map(|&entry| fate(entry, false)));
+        Summary::with_list(fates.collect(), list).passes()
+    }
+
+    #[test]
+    fn every_survivor_needs_a_reason_and_still_counts() {
+        assert!(passes(198, &["B", "C"], "# Why: because.\neps ignored: B C"));
+        assert!(!passes(197, &["B", "C"], "eps ignored: B C"));
+        assert!(!passes(500, &["B", "C"], "eps ignored: B"));
+        assert!(!passes(500, &[], "eps ignored: A"));
+        assert!(!passes(0, &[], ""));
+    }
+}
