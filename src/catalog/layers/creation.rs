@@ -15,19 +15,20 @@ pub(super) fn definitions() -> Vec<Definition> {
 }
 
 fn arange(given: &Given) -> Answer<Value> {
-    let bounds = [given.get::<Value>("start")?, given.get("end")?, given.get("step")?];
-    if bounds.iter().any(|bound| matches!(bound, Value::Tensor(_))) {
-        return Err(shaped::depends_on_data("a bound given as a tensor"));
-    }
-    let (start, end, step): (f64, f64, f64) = (given.get("start")?, given.get("end")?, given.get("step")?);
+    let truncates = given.optional("dtype")? == Some(DType::I64);
+    let bound = |name| match given.get(name)? {
+        Value::Tensor(_) => Err(shaped::depends_on_data("a bound given as a tensor")),
+        Value::Bool(flag) => Ok(Value::Int(flag.into())),
+        Value::Float(number) if truncates => Ok(Value::Int(number as i64)),
+        other => Ok(other),
+    };
+    let bounds = [bound("start")?, bound("end")?, bound("step")?];
+    let (start, end, step): (f64, f64, f64) = (bounds[0].to()?, bounds[1].to()?, bounds[2].to()?);
     let steps = (end - start) / step;
     require!(steps >= 0.0 && steps.is_finite(), "steps of {step} do not lead from {start} to {end}");
     let (dtype, count) = match bounds {
         [Value::Int(start), Value::Int(end), Value::Int(step)] => {
             (DType::I64, end.abs_diff(start).div_ceil(step.unsigned_abs()).into())
-        }
-        _ if given.optional("dtype")? == Some(DType::I64) => {
-            return Err(Fault::unsupported("integers between floating bounds have no shape rule"));
         }
         _ => (given.dtype.real(), steps.ceil() as Size),
     };

@@ -64,6 +64,15 @@ fn embedding(given: &Given) -> Answer<Value> {
 }
 
 fn embedding_bag(given: &Given) -> Answer<Value> {
+    // PyTorch still takes the first two arguments in their old order.
+    if given.tensor("weight")?.dtype == DType::I64 && given.tensor("input")?.dtype.is_floating() {
+        let mut swapped = given.clone();
+        swapped
+            .call
+            .values
+            .extend(keywords(&[("input", given.get("weight")?), ("weight", given.get("input")?)]).values);
+        return embedding_bag(&swapped);
+    }
     let (input, weight) = operands(given)?;
     given.choice("mode", &["sum", "mean", "max"])?;
     given.expect_shape("per_sample_weights", &input.shape)?;

@@ -88,9 +88,12 @@ fn group_state(given: &Given) -> Answer<Vec<Slot>> {
 }
 
 fn per_channel(given: &Given) -> Answer<Value> {
-    let input = given.at_least("input", 2)?;
     // PyTorch returns an empty input before it looks at the rest.
-    for name in ["running_mean", "running_var", "weight", "bias"].into_iter().filter(|_| input.numel() > 0) {
+    if given.tensor("input")?.numel() == 0 {
+        return like_input(given);
+    }
+    let input = given.at_least("input", 2)?;
+    for name in ["running_mean", "running_var", "weight", "bias"] {
         let count = given.optional::<Shaped>(name)?.map_or(input.shape[1], |tensor| tensor.numel());
         require!(count == input.shape[1], "`{name}` is for {count} channels, but the input is {input}");
     }

@@ -35,5 +35,8 @@ pub(super) fn audit(audit: &mut Audit, sample: &Sample, lower: f64, upper: f64) 
     let share = |slope: f64| (slope - lower) / (upper - lower);
     let draws: Vec<_> =
         slopes.iter().map(|slope| slope.map(|slope| (share(slope - error), share(slope + error)))).collect();
-    audit.tallies.count_uniform("a slope", &sample.input.shape, &draws);
+    // With every input positive, nothing was drawn.
+    if input.iter().any(|&x| x <= 0.0) {
+        audit.tallies.count_uniform("a slope", &sample.input.shape, &draws);
+    }
 }
