@@ -128,6 +128,8 @@ fn rebatch(
             false => tensor.clone(),
         }
     });
+    // The mistakes change the output's shape, after which no backward pass is run.
+    example.call.grad = false;
     true
 }
 
