@@ -75,7 +75,9 @@ fn operate(backend: &mut dyn Backend, operation: &str, operands: &[Value]) -> An
         ("shape", [Value::Tensor(x)]) => Value::Tuple(x.shape().iter().map(|&size| size.into()).collect()),
         ("dtype", [Value::Tensor(x)]) => x.dtype().name().into(),
         ("tracked", [Value::Tensor(x)]) => x.requires_grad().into(),
-        ("detach", [Value::Tensor(x)]) => x.clone().with_requires_grad(false).into(),
+        // A side would take two views of one memory for one tensor, with one gradient.
+        ("detach", [Value::Tensor(x)]) if x.requires_grad() => x.relocated().with_requires_grad(false).into(),
+        ("detach", [x @ Value::Tensor(_)]) => x.clone(),
         ("function", [Str(name), args]) => {
             let ran = backend.function(name, arguments(args)?).map_err(|fault| fault.about(name))?;
             (ran.output, ran.changed_arguments).into()

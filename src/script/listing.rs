@@ -90,6 +90,7 @@ impl<'a> Listing<'a> {
         let function = heap.function(callee);
         let graph = function.and_then(|function| self.program.graphs.get(function.graph));
         let owner = function.map_or(Some(callee), |function| function.bound.last());
+        let owner = owner.filter(|owner| !heap.is_class(owner));
         let catalog_name = owner.and_then(|owner| heap.find(owner, ".name")?.text().ok());
         match (catalog_name, graph) {
             (_, Some(graph)) if graph.is_from_script() => graph.name.clone(),
@@ -114,12 +115,14 @@ impl<'a> Listing<'a> {
             (Item::Bool(flag), _) => if *flag { "True" } else { "False" }.to_owned(),
             (_, Some(Cell::Tuple(items))) => format!("({})", listed(items)?),
             (_, Some(Cell::List(items))) => format!("[{}]", listed(items)?),
-            (_, Some(Cell::Object(_))) => match (heap.own(item, ".array"), heap.own(item, ".path")) {
-                (Some(Item::Array(tensor)), _) => tensor.to_string(),
-                (_, Some(Item::Str(path))) if path.is_empty() => "self".to_owned(),
-                (_, Some(Item::Str(path))) => format!("self.{path}"),
-                _ => return None,
-            },
+            (_, Some(Cell::Object(_))) if !heap.is_class(item) => {
+                match (heap.own(item, ".array"), heap.own(item, ".path")) {
+                    (Some(Item::Array(tensor)), _) => tensor.to_string(),
+                    (_, Some(Item::Str(path))) if path.is_empty() => "self".to_owned(),
+                    (_, Some(Item::Str(path))) => format!("self.{path}"),
+                    _ => return None,
+                }
+            }
             (_, Some(_)) => return None,
             (plain, None) => heap.export(plain).ok()?.to_string(),
         })

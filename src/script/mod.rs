@@ -20,6 +20,8 @@ mod prune;
 mod saved;
 mod shapes;
 mod source;
+#[cfg(all(test, feature = "script"))]
+mod tests;
 
 pub(crate) use array::{Backend, Layer, Ran, Selection};
 pub(crate) use compile::may_define;

@@ -11,4 +11,5 @@ mod messages;
 mod pytorch;
 mod pytorch_recordings;
 mod recordings;
+mod scripts;
 mod support;

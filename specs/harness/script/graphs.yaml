@@ -48,10 +48,10 @@ cases:
 defaults: {scripted: true, save_load: true}
 
 cases:
-  - module_name: InstanceNorm1d
-    constructor_args: {num_features: 2, track_running_stats: true}
+  - module_name: BatchNorm1d
+    constructor_args: {num_features: 2, momentum: 0.3}
     steps: [train, eval]
     input_size: [3, 2, 5]
-    expect: {nodes: [instance_norm]}
+    expect: {nodes: [batch_norm]}
 
   - {functional_name: gelu, input_size: [4], kwargs: {approximate: tanh}, expect: {nodes: [gelu]}}

@@ -8,7 +8,12 @@ from torch import Tensor, nn
 
 class Inner(nn.Module):
     def forward(self, *words: Any, ending: str = "") -> Any:
-        return "inner(" + ",".join([word if isinstance(word, str) else "+".join(word) for word in words]) + ")" + ending
+        return (
+            "inner("
+            + ",".join([word if isinstance(word, str) else "+".join(word) for word in words])
+            + ")"
+            + ending
+        )
 
 
 class Outer(nn.Module):

@@ -14,7 +14,16 @@ def arithmetic() -> Any:
     whole = [7 // 2, -7 // 2, 7 // -2, -7 % 3, 7 % -3, 2**10, -(2**2), 1 << 4, 37 >> 2, ~5, True + True, +3]
     real = [7 / 2, -7.5 // 2, -7.5 % 2, 2**-2, 1e-3, 1_0.5, float(3), math.sqrt(2), math.log(8, 2), abs(-0.5)]
     rounded = [round(2.5), round(3.5), round(-0.4), int(-2.9), math.floor(-2.1), math.ceil(2.1), int("42")]
-    return whole, real, rounded, divmod(-7, 2), sum([0.1] * 10) == 1, max(1, 2.5), min([3, 1, 2]), math.gcd(12, 18)
+    return (
+        whole,
+        real,
+        rounded,
+        divmod(-7, 2),
+        sum([0.1] * 10) == 1,
+        max(1, 2.5),
+        min([3, 1, 2]),
+        math.gcd(12, 18),
+    )
 
 
 def logic(low: int, high: int) -> Any:
@@ -38,7 +47,7 @@ def sequences() -> Any:
 
 def strings(word: str) -> Any:
     pieces = f"{word}-{len(word)}-{{x}}-{(1, 2)}-{None}".split("-")
-    return pieces, word[::-1], word.lower(), "{}:{}".format(word, -12), "a\tb" "c", word.startswith(("x", "W"))  # noqa: UP032
+    return pieces, word[::-1], word.lower(), "{}:{}".format(word, -12), "a\tbc", word.startswith(("x", "W"))  # noqa: UP032
 
 
 def loops(limit: int) -> Any:

@@ -255,7 +255,9 @@ class LlamaBlock(nn.Module):
     def forward(self, x: Tensor) -> Any:
         normed = self.before(x)
         shape = (*x.shape[:-1], -1, self.size)
-        query, key, value = [f(normed).view(shape).transpose(1, 2) for f in (self.query, self.key, self.value)]
+        query, key, value = [
+            f(normed).view(shape).transpose(1, 2) for f in (self.query, self.key, self.value)
+        ]
         cos, sin = self.rotation(x.size(1))
         query, key = map(lambda part: part * cos + quarter_turn(part) * sin, (query, key))  # noqa: C417
         key = key.repeat_interleave(self.group, dim=1)

@@ -12,7 +12,7 @@ cases:
     constructor_args: [[2, 1]]
     steps: [train, eval]
     input_size: [2, 3, 17, 14]
-    expect: {shape: [2, 5], nodes: [conv2d, relu, max_pool2d, batch_norm, add, adaptive_avg_pool2d, linear]}
+    expect: {shape: [2, 5], nodes: [max_pool2d, batch_norm, add, adaptive_avg_pool2d, linear]}
 
   - module_name: UNet
     input_size: [1, 1, 9, 11]

@@ -1,6 +1,8 @@
 //! From a case to its program.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
 
 use crate::check::draw::{Seed, draw_state};
 use crate::check::resolve::names_used;
@@ -10,12 +12,36 @@ use crate::side::{Build, Executor, RustSide};
 use crate::spec::Case;
 use crate::value::{Answer, DType, Kind, Map, Value};
 
+/// A case is built many times over, and compiling its script takes longer than running it.
+struct Recent<K, V>(RefCell<VecDeque<(K, V)>>);
+
+impl<K: PartialEq, V: Clone> Recent<K, V> {
+    const fn new() -> Self {
+        Self(RefCell::new(VecDeque::new()))
+    }
+
+    fn get_or(&self, key: K, make: impl FnOnce() -> V) -> V {
+        let known = self.0.borrow().iter().find(|(other, _)| *other == key).map(|(_, value)| value.clone());
+        known.unwrap_or_else(|| {
+            let (value, mut entries) = (make(), self.0.borrow_mut());
+            entries.truncate(3);
+            entries.push_front((key, value.clone()));
+            value
+        })
+    }
+}
+
+thread_local! {
+    static DEFINED: Recent<(PathBuf, Vec<String>), bool> = const { Recent::new() };
+    static PROGRAMS: Recent<(Option<PathBuf>, Build, bool), Answer<Program>> = const { Recent::new() };
+}
+
 /// Whether the script defines the case's module or one inside it, and not only its `*_fn` functions.
 pub(crate) fn is_scripts_own(case: &Case) -> bool {
-    case.script.as_ref().is_some_and(|script| {
-        let names: Vec<_> = names_used(case).into_iter().map(|(_, name)| name.value.as_str()).collect();
-        std::fs::read_to_string(&script.value).map_or(true, |text| may_define(&text, &names))
-    })
+    let Some(path) = script_of(case) else { return false };
+    let names: Vec<_> = names_used(case).into_iter().map(|(_, name)| name.value.clone()).collect();
+    let read = || std::fs::read_to_string(path).map_or(true, |text| may_define(&text, &names));
+    DEFINED.with(|recent| recent.get_or((path.to_owned(), names.clone()), read))
 }
 
 fn script_of(case: &Case) -> Option<&Path> {
@@ -23,12 +49,17 @@ fn script_of(case: &Case) -> Option<&Path> {
 }
 
 pub(super) fn program_on(backend: &mut dyn Backend, case: &Case, build: &Build) -> Answer<Program> {
-    match &case.load {
-        Some(file) => Saved::read(&file.value)?.program_in(build.dtype),
+    let seed = if backend.computes() { build.seed } else { 0 };
+    let file = case.load.as_ref().map(|file| file.value.clone());
+    let key = (file.clone(), Build { state: None, seed, ..build.clone() }, backend.computes());
+    let make = || match file {
+        Some(file) => Saved::read(&file)?.program_in(build.dtype),
         None => {
             Script::open(script_of(case), build.dtype, backend)?.build(build.kind, &build.name, &build.args)
         }
-    }
+    };
+    // Comparing tensors would cost more than it saves, most of all for huge placeholders.
+    if build.args.tensors().is_empty() { PROGRAMS.with(|recent| recent.get_or(key, make)) } else { make() }
 }
 
 /// With the state that it is built with; the built-in Rust modules do a constructor's tensor work.

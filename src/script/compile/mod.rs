@@ -34,10 +34,10 @@ pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, libra
 }
 
 /// Whether a script may bind any of these names at its top level.
-pub(crate) fn may_define(source: &str, names: &[&str]) -> bool {
+pub(crate) fn may_define(source: &str, names: &[String]) -> bool {
     let Ok(tree) = syntax::parse(source, "") else { return true };
     let root = Syntax::root(&tree, source);
-    root.assigned().iter().any(|own| names.contains(&own.as_str()))
+    root.assigned().iter().any(|own| names.contains(own))
         || root.children().iter().any(|one| one.has_token("wildcard_import"))
 }
 

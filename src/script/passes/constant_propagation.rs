@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 use super::Rewriter;
 use crate::script::builtins::{Outcome, is_binary};
-use crate::script::graph::{Node, Op, Operand, Register};
-use crate::script::heap::{Cell, Item};
+use crate::script::graph::{Node, Op, Operand, Program, Register};
+use crate::script::heap::{Cell, Item, TYPES};
+use crate::script::interpreter::Interpreter;
+use crate::script::shapes::Shapes;
+use crate::value::DType;
 
 /// Longer sequences are cheaper to make than to carry.
 const MAX_FOLDED_LENGTH: usize = 1000;
@@ -100,6 +103,9 @@ impl Flow {
 fn fold(rewriter: &mut Rewriter, node: &Node) -> Option<Vec<Item>> {
     let inputs: Vec<Item> =
         node.inputs.iter().map(|input| input.constant().cloned()).collect::<Option<_>>()?;
+    if node.op == Op::Call {
+        return Some(vec![call_on_scalars(rewriter.program, inputs).filter(|_| node.keywords.is_empty())?]);
+    }
     let heap = &mut rewriter.program.heap;
     let is_mutable = |item: &Item| matches!(heap.cell(item), Some(Cell::List(_) | Cell::Dict(_)));
     let known = match node.op {
@@ -111,7 +117,7 @@ fn fold(rewriter: &mut Rewriter, node: &Node) -> Option<Vec<Item>> {
                 .map(<[Item]>::to_vec);
         }
         Op::GetAttr | Op::HasAttr => {
-            let is_tensor = heap.own(&inputs[0], ".array").is_some();
+            let is_tensor = heap.own(&inputs[0], ".array").is_some() && !heap.is_class(&inputs[0]);
             !is_tensor && !rewriter.volatile.contains(inputs.get(1)?.text().ok()?)
         }
         Op::Tuple | Op::Bind | Op::Type | Op::IsInstance | Op::Is | Op::Bound => true,
@@ -134,4 +140,24 @@ fn fold(rewriter: &mut Rewriter, node: &Node) -> Option<Vec<Item>> {
         return None;
     }
     Some(vec![value])
+}
+
+/// A function of the library that gets only numbers and strings can change nothing: `str`, `math.sqrt`.
+fn call_on_scalars(program: &mut Program, mut inputs: Vec<Item>) -> Option<Item> {
+    let is_scalar =
+        |item: &Item| matches!(item, Item::Bool(_) | Item::Int(_) | Item::Float(_) | Item::Str(_));
+    let callee = inputs.remove(0);
+    let is_pure = match program.heap.function(&callee) {
+        Some(function) => {
+            !program.graphs.get(function.graph)?.is_from_script() && function.bound.iter().all(is_scalar)
+        }
+        None => ["bool", "int", "float", "str"]
+            .iter()
+            .any(|name| program.heap.own(&TYPES, name).is_some_and(|class| class.is(&callee))),
+    };
+    (is_pure && !inputs.is_empty() && inputs.iter().all(is_scalar)).then_some(())?;
+    Interpreter::new(program, &mut Shapes(DType::F64))
+        .call(&callee, inputs, Vec::new())
+        .ok()
+        .filter(is_scalar)
 }

@@ -11,7 +11,7 @@ use crate::script::heap::{Function, Item};
 use crate::value::{Kind, Value};
 
 /// The library's plumbing. The rest of it stays whole, so that a graph shows what the script wrote.
-const TRANSPARENT: [&str; 14] = [
+const TRANSPARENT: [&str; 16] = [
     "Module.__call__",
     "Module._hooked",
     "Identity.forward",
@@ -22,6 +22,8 @@ const TRANSPARENT: [&str; 14] = [
     "ModuleList.__getitem__",
     "ModuleDict.__getitem__",
     "object.__bool__",
+    "getattr",
+    "isinstance",
     "len",
     "range",
     "list.append",

@@ -1,0 +1,93 @@
+//! `check`, `graph`, `export` and `load` on scripts.
+
+use std::fmt::Write;
+
+use nnparity::{Args, Map, SavedModule, Value};
+
+use crate::support::Project;
+
+const HOOKS: [(&str, &str); 2] = [
+    ("hooks.py", include_str!("../../specs/harness/script/hooks.py")),
+    ("hooks.yaml", include_str!("../../specs/harness/script/hooks.yaml")),
+];
+
+const NET: &str = "from torch import nn
+class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = nn.Linear(3, 4), nn.Linear(4, 2)
+    def forward(self, x):
+        return self.second(self.first(x).relu())
+";
+
+fn net(keys: &str) -> Project {
+    Project::with(&[
+        ("net.py", NET),
+        ("net.yaml", &format!("- {{module_name: Net, script: net.py, {keys}}}")),
+    ])
+}
+
+#[test]
+fn check_infers_shapes_that_no_memory_could_hold() {
+    net("input_size: [1000000, 1000000, 3], expect: {shape: [1000000, 1000000, 2]}")
+        .nnparity("check net.yaml")
+        .expect(0, &[]);
+    net("input_size: [5, 3], expect: {shape: [5, 4]}").nnparity("check net.yaml").expect(1, &["[5, 2]"]);
+    net("input_size: [5, 4]").nnparity("check net.yaml").expect(1, &["net.py:7: Linear: "]);
+    net("input_size: [3], expect: {nodes: [relu, relu]}")
+        .nnparity("check net.yaml")
+        .expect(1, &["no `relu` after `relu`"]);
+}
+
+#[test]
+fn graph_prints_what_the_chosen_passes_leave() {
+    let project = net("input_size: [5, 3]");
+    project.nnparity("graph net.yaml").expect(0, &["%self.first.weight: f64[4, 3]", "f64[5, 4] = relu("]);
+    project.nnparity("graph net.yaml --passes none").expect(0, &["graph Net.forward(%self, %x)"]);
+    project.nnparity("graph net.yaml --passes inlin").expect(2, &["did you mean `inline`?"]);
+}
+
+#[test]
+fn exported_hooks_give_their_outputs_without_the_script() {
+    let project = Project::with(&HOOKS);
+    let exported = project.nnparity("export hooks.yaml --out saved");
+    exported.expect(0, &[]);
+    std::fs::remove_file(project.path("hooks.py")).unwrap();
+
+    let spec: serde_yaml::Value = serde_yaml::from_str(HOOKS[1].1).unwrap();
+    let (cases, mut loading) = (spec["cases"].as_sequence().unwrap(), String::new());
+    for (case, file) in cases.iter().zip(exported.stdout.lines()) {
+        let mut case = case.as_mapping().unwrap().clone();
+        case.retain(|key, _| !key.as_str().unwrap().starts_with("constructor"));
+        case.insert("load".into(), file.into());
+        writeln!(loading, "- {}", serde_json::to_string(&case).unwrap()).unwrap();
+    }
+    project.write("loading.yaml", &loading);
+    project
+        .nnparity("run loading.yaml --subject native --reference rust")
+        .expect(0, &[&format!("{} pass", cases.len())]);
+
+    for side in ["rust", "native"] {
+        let mut module =
+            SavedModule::open(project.path(exported.stdout.lines().nth(2).unwrap()), side).unwrap();
+        let output = module.call("", Args::new(["a".into()], Map::new()), None);
+        assert_eq!(output, Ok(Value::from("outer:inner(bare1)/Outer1")));
+    }
+}
+
+#[test]
+fn a_damaged_or_newer_file_is_refused_with_the_cause() {
+    let project = net("input_size: [3]");
+    let file = project.nnparity("export net.yaml --out .").expect(0, &[]).stdout.trim().to_owned();
+    project.write("load.yaml", &format!("- {{load: {file}, input_size: [3], dtype: [f32, f64]}}"));
+    project.nnparity("run load.yaml").expect(0, &["2 pass"]);
+
+    let sound = std::fs::read(project.path(&file)).unwrap();
+    let newer = [&sound[..16], &[9], &sound[17..]].concat();
+    for (bytes, cause) in
+        [(&sound[..999], "checksum"), (&newer, "newer nnparity"), (NET.as_bytes(), "no saved module")]
+    {
+        std::fs::write(project.path(&file), bytes).unwrap();
+        project.nnparity("run load.yaml").expect(2, &["load.yaml:1", cause]);
+    }
+}
