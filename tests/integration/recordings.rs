@@ -146,13 +146,14 @@ fn a_changed_tensor_file_makes_a_recording_stale() {
 fn a_changed_script_makes_a_recording_stale() {
     let spec = "- {module_name: Faulty, script: m.py, input_size: [3]}\n\
                 - {module_name: Faulty, desc: alone, input_size: [3], gradcheck: true}";
-    let project = Project::with(&[("specs/a.yaml", spec), ("specs/m.py", "class Faulty: ...")]);
+    let script = "import torch\nclass Faulty(torch.nn.Module):\n  def forward(self, x):\n    return x\n";
+    let project = Project::with(&[("specs/a.yaml", spec), ("specs/m.py", script)]);
     let library = faulty(&[]);
     let record = format!("record --reference {} --out rec", library.side);
     project.nnparity(&record).expect(0, &["1 recorded, 1 skipped"]);
     let replay = format!("{REPLAY} --subject {}", library.side);
     project.nnparity(&replay).expect(0, &["2 pass"]);
-    project.write("specs/m.py", "class Faulty: pass");
+    project.write("specs/m.py", &script.replace("return x", "return -x"));
     project.nnparity(&replay).expect(1, &["is stale: m.py has changed", "1 pass, 1 error"]);
 }
 
