@@ -27,7 +27,7 @@ pub(crate) use evidence::{Evidence, traced};
 pub(crate) use gradcheck::{Slope, beyond_differences};
 pub(crate) use judge::judge;
 pub(crate) use known::Known;
-pub(crate) use recording::{Recordings, Renew};
+pub(crate) use recording::Renew;
 pub(crate) use resolve::catalog_entry;
 pub(crate) use run::{Results, StepResults, run};
 pub(crate) use settle::{Outcome, Party};
