@@ -131,7 +131,8 @@ def derived(x: Tensor) -> Any:
     extremes = x.max(1).values, x.min(0, keepdim=True)[1], x.max(), x.argmax(), x.amin(0), x.std(1)
     moved = x.T, x.flip(1), x.roll(1, 1), x.repeat(2, 1, 2), x.unflatten(1, (2, 2)), x.mm(x.t()), x.square()
     made = torch.eye(2), torch.full((2,), 1.5), torch.tensor([[1, 2]]), torch.linspace(0, 1, 5), x.new_ones(2)
-    return extremes, moved, made, torch.finfo(x.dtype).eps
+    summed = x.norm(), x.norm(1, dim=0), x.cumsum(1), (x > 0).cumsum(0), torch.max(x, x[0]), x.minimum(-x)
+    return extremes, moved, made, summed, torch.finfo(x.dtype).eps
 
 
 def branching_on_data(x: Tensor) -> Any:
