@@ -25,13 +25,15 @@ pub(super) struct Interpreter<'a> {
     backend: &'a mut dyn Backend,
     frames: Vec<Frame>,
     steps: usize,
+    /// Of the last `return` in the script: what the library finds after that is about its value.
+    returned_at: Option<usize>,
     /// A graph to watch, and its registers as they were when it last stopped.
     pub watched: Option<(Rc<Graph>, Vec<Item>)>,
 }
 
 impl<'a> Interpreter<'a> {
     pub fn new(program: &'a mut Program, backend: &'a mut dyn Backend) -> Self {
-        Self { program, backend, frames: Vec::new(), steps: 0, watched: None }
+        Self { program, backend, frames: Vec::new(), steps: 0, returned_at: None, watched: None }
     }
 
     pub fn call(&mut self, callee: &Item, positional: Vec<Item>, keywords: Keywords) -> Answer<Item> {
@@ -45,8 +47,8 @@ impl<'a> Interpreter<'a> {
 
     fn locate(&self, fault: Fault) -> Fault {
         let mut nodes = self.frames.iter().rev().filter_map(|frame| frame.graph.nodes.get(frame.at));
-        match nodes.find(|node| node.line > 0) {
-            Some(node) => at_line(fault, &self.program.file, node.line),
+        match nodes.find(|node| node.line > 0).map(|node| node.line).or(self.returned_at) {
+            Some(line) => at_line(fault, &self.program.file, line),
             None => fault,
         }
     }
@@ -63,6 +65,7 @@ impl<'a> Interpreter<'a> {
             let mut inputs: Vec<_> = node.inputs.iter().map(read).collect();
             self.spend(1)?;
             if node.op == Op::Return {
+                self.returned_at = Some(node.line).filter(|line| *line > 0).or(self.returned_at);
                 self.leave();
                 if self.frames.is_empty() {
                     return Ok(inputs.remove(0));

@@ -94,6 +94,8 @@ impl<'a> StepJudge<'a> {
             {
                 return;
             }
+            // The reference may run a script that the compiler cannot even read.
+            Some(Err(fault)) if fault.kind == crate::FaultKind::Broke => return,
             Some(Ok(inferred)) => format!("gives {inferred}"),
             Some(Err(fault)) => format!("refuses the call ({fault})"),
         };

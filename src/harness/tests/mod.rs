@@ -2,6 +2,8 @@
 
 mod causes;
 mod noise;
+#[cfg(feature = "script")]
+mod scripts;
 mod state;
 mod taps;
 mod verdicts;
@@ -16,7 +18,8 @@ use crate::spec::SpecFile;
 /// The verdict on each case of a spec.
 fn verdicts(spec: &str, port: impl Fn() -> Port + Send + Sync + 'static) -> Vec<Verdict> {
     let harness = Harness::new().subject("port", port).reference_named("rust");
-    let options = Options::parse_from(["nnparity", "--in-process", "--subject", "port", "--reference", "rust"]);
+    let options =
+        Options::parse_from(["nnparity", "--in-process", "--subject", "port", "--reference", "rust"]);
     let runner = Runner::open(&harness, &[], options, Box::new(|_| String::new())).unwrap();
     let reading = SpecFile::in_memory("test.yaml", "test", spec.as_bytes().to_vec()).read();
     assert!(reading.errors.is_empty(), "{}", reading.errors[0]);

@@ -33,6 +33,7 @@ fn what_is_never_reached_does_not_matter() {
 #[test]
 fn what_could_mean_something_else_than_in_python_is_refused() {
     assert_unsupported("y = x * 2\nflat = y.view(-1)\ny += 1\nreturn flat + 1", 7, "share memory");
+    assert_unsupported("y = x * 2\nF.dropout(y, training=False).neg_()\nreturn y", 6, "share memory");
     assert_unsupported("x.view(-1).mul_(2)", 4, "view of an argument");
     assert_unsupported("y = x * 2\ny.data.zero_()", 5, "needs a gradient");
     assert_unsupported("n = 1\nf = lambda: n\nn = 2", 6, "captured");
