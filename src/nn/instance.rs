@@ -49,15 +49,14 @@ impl Instance {
         Ok(state)
     }
 
-    /// Calls the submodule at `path`, which may end in `forward`.
+    /// Calls the submodule at `path`, which may end in a method's name.
     pub fn call(&mut self, path: &str, args: &Args, pass: &mut Pass, context: &Context) -> Answer<Operand> {
         for (name, held) in self.0.state_mut() {
             if held.is_parameter {
                 held.var = pass.parameter(&name, &held.var);
             }
         }
-        let path = if path == "forward" { "" } else { path.strip_suffix(".forward").unwrap_or(path) };
-        let module = self.0.descendant(path)?;
+        let (module, path) = self.0.callable(path)?;
         let mut operands = pass.arguments(args)?;
         // The harness knows no parameter names for a submodule, nor for a module that takes anything.
         let unnamed: Vec<_> = (0..).map_while(|i: usize| operands.0.shift_remove(&i.to_string())).collect();

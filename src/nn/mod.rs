@@ -13,6 +13,8 @@ mod operand;
 mod ops;
 mod registry;
 mod tape;
+#[cfg(test)]
+mod tests;
 mod var;
 
 pub(crate) use call::{Context, Interceptor};

@@ -1,5 +1,6 @@
 //! A module is a function with options, state and submodules.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 
 use rand::{RngExt, SeedableRng};
@@ -24,6 +25,8 @@ pub(crate) struct Module {
     pub(super) function: Function,
     /// The names of the leading parameters of `forward`.
     pub(super) inputs: &'static [&'static str],
+    /// What can be called besides `forward`; each takes one `input`.
+    pub(super) methods: &'static [(&'static str, Function)],
     /// `None` for a bare function, which is not told whether it is training either.
     pub(super) options: Option<Operands>,
     pub(super) state: Map<Held>,
@@ -32,7 +35,14 @@ pub(crate) struct Module {
 
 impl Module {
     pub(super) fn of(function: Function) -> Self {
-        Self { function, inputs: &["input"], options: None, state: Map::new(), children: Map::new() }
+        Self {
+            function,
+            inputs: &["input"],
+            methods: &[],
+            options: None,
+            state: Map::new(),
+            children: Map::new(),
+        }
     }
 
     /// The submodule at a dotted path.
@@ -42,6 +52,19 @@ impl Module {
                 let hint = did_you_mean(name, module.children.keys().map(String::as_str));
                 Fault::rejected(format_args!("there is no submodule `{path}`{hint}"))
             })
+        })
+    }
+
+    /// What a path names, as a module to call: a submodule, or a method of one. Also gives that submodule's path.
+    pub fn callable<'p>(&self, path: &'p str) -> Answer<(Cow<'_, Self>, &'p str)> {
+        let (parent, last) = path.rsplit_once('.').unwrap_or(("", path));
+        let owner = self.descendant(parent)?;
+        Ok(match owner.methods.iter().find(|(name, _)| *name == last) {
+            Some(&(_, function)) => {
+                (Cow::Owned(Self { function, inputs: &["input"], ..owner.clone() }), parent)
+            }
+            None if last == "forward" => (Cow::Borrowed(owner), parent),
+            None => (Cow::Borrowed(self.descendant(path)?), path),
         })
     }
 

@@ -129,7 +129,12 @@ fn clamp(c: &Call) -> Answer<Var> {
         (None, None) => Err(Fault::rejected("give `min`, `max` or both")),
         (Some(_), None) => operands(c, ["input", "min"]).and_then(|[x, low]| raise(&x, &low)),
         (None, Some(_)) => operands(c, ["input", "max"]).and_then(|[x, high]| lower(&x, &high)),
-        _ => operands(c, ["input", "min", "max"]).and_then(|[x, low, high]| lower(&raise(&x, &low)?, &high)),
+        _ => {
+            let [x, low, high] = operands(c, ["input", "min", "max"])?;
+            // Where the bounds meet, neither gets the gradient of what lies below them.
+            let low = low.zip(&high, |low, _| low, |low, high, g| [if low < high { g } else { 0.0 }, 0.0])?;
+            lower(&raise(&x, &low)?, &high)
+        }
     }
 }
 
@@ -137,6 +142,8 @@ fn masked_fill(c: &Call) -> Answer<Var> {
     let (x, mask, value) = (c.tensor("input")?, c.tensor("mask")?, operand(c, "value")?);
     require!(mask.dtype() == DType::Bool, "the mask must be boolean, not {mask}");
     value.require_shape("value", &[])?;
+    let fits = x.dtype().is_floating() || x.dtype() == DType::Bool || value.reals()[0].is_finite();
+    require!(fits, "`value` does not fit in {x}");
     mask.choose(&value.cast(x.dtype()), &x)
 }
 

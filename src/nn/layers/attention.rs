@@ -65,8 +65,9 @@ fn scaled_dot_product_attention(c: &Call) -> Answer<Var> {
     let (dtype, query) = (query.dtype(), query.widened());
     let mut mask = additive(c, "attn_mask", false, query.dtype())?;
     if c.get_or("is_causal", false)? {
-        require!(mask.is_none(), "give `attn_mask` or `is_causal`, not both");
-        mask = Some(causal(&query, &key)?);
+        // PyTorch's fused kernel for batches of heads applies both.
+        require!(mask.is_none() || query.rank() == 4, "give `attn_mask` or `is_causal`, not both");
+        mask = Some(causal(&query, &key)?.add_some(mask)?);
     }
     let weights = weights(&query, &key.widened(), mask, c.optional("scale")?, true)?;
     Ok(dropout(c, &weights, probability(c, "dropout_p", 0.0)?, None)?.matmul(&value.widened())?.cast(dtype))

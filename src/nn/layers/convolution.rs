@@ -3,6 +3,7 @@
 use super::padding::pad;
 use super::prelude::*;
 use crate::nn::ops::{Sliding, Windows};
+use crate::nn::var;
 
 pub(super) fn register(r: &mut Registry) {
     register_rank::<1>(r);
@@ -36,7 +37,7 @@ fn build(m: &mut Builder, rank: usize, transposed: bool) -> Answer<()> {
     );
     let channels = if transposed { [inputs, outputs / groups] } else { [outputs, inputs / groups] };
     let shape = [&channels[..], &m.sizes("kernel_size", rank, 0)?].concat();
-    let initial = Initial::for_fan_in(crate::nn::var::count(&shape[1..])?);
+    let initial = Initial::for_fan_in(var::count(&shape[1..])?);
     m.parameter("weight", &shape, initial)?;
     if m.take_flag("bias", true)? {
         m.parameter("bias", &[outputs], initial)?;
@@ -98,6 +99,10 @@ fn conv(c: &Call, rank: usize) -> Answer<Var> {
         let channels = groups * inputs / windows.taps;
         require!(x.shape()[1] == channels, "expected {channels} channels, found {x}");
         let columns = windows.unfold(&x)?.regroup(1..3, &[groups, inputs])?;
+        // With no channels coming in, PyTorch lets none out.
+        if channels == 0 {
+            return columns.regroup(1..4, &[&[0], &windows.counts[..]].concat());
+        }
         add_bias(
             c,
             &weight.matmul(&columns)?.regroup(1..4, &[&[groups * outputs], &windows.counts[..]].concat())?,

@@ -29,17 +29,23 @@ fn filled_like(c: &Call, value: f64) -> Answer<Var> {
 }
 
 fn arange(c: &Call) -> Answer<Var> {
-    // A lone bound is the end.
-    let (start, end): (f64, f64) = match c.optional("end")? {
-        Some(end) => (c.get_or("start", 0.0)?, end),
-        None => (0.0, c.get("start")?),
-    };
-    let step = c.get_or("step", 1.0)?;
-    let steps = (end - start) / step;
-    require!(steps.is_finite() && steps >= 0.0, "steps of {step} do not lead from {start} to {end}");
-    let integral = ["start", "end", "step"].iter().all(|name| c.optional::<i64>(name).is_ok());
+    let integral = ["start", "end", "step"]
+        .iter()
+        .all(|name| c.optional::<i64>(name).is_ok() || c.get::<bool>(name).is_ok());
     let dtype = c.dtype()?.unwrap_or(if integral { DType::I64 } else { c.context.dtype });
     require!(dtype != DType::Bool && !dtype.is_complex(), "there is no range of {dtype}");
+    let number = |name: &str, default: f64| {
+        let number = c.get::<bool>(name).map(f64::from).or_else(|_| c.get_or(name, default))?;
+        Answer::Ok(if dtype == DType::I64 { number.trunc() } else { number })
+    };
+    // A lone bound is the end.
+    let (start, end) = match c.given("end") {
+        Some(_) => (number("start", 0.0)?, number("end", f64::NAN)?),
+        None => (0.0, number("start", f64::NAN)?),
+    };
+    let step = number("step", 1.0)?;
+    let steps = (end - start) / step;
+    require!(steps.is_finite() && steps >= 0.0, "steps of {step} do not lead from {start} to {end}");
     let length = count(&[steps.ceil() as usize])?;
     let (start, step) = if dtype.is_floating() { (start, step) } else { (start.trunc(), step.trunc()) };
     Ok(Var::from_reals(dtype, &[length], (0..length).map(|i| start + step * i as f64).collect()))

@@ -3,6 +3,7 @@
 use super::prelude::*;
 use super::reduction::axes;
 use crate::nn::ops::{larger, sign};
+use crate::nn::var;
 
 pub(super) fn register(r: &mut Registry) {
     r.layer("CosineSimilarity", "cosine_similarity", cosine_similarity).taking(&["x1", "x2"]);
@@ -39,7 +40,7 @@ fn pdist(c: &Call) -> Answer<Var> {
     x.require_rank(&[2])?;
     require!(p >= 0.0, "`p` must not be negative");
     let rows = x.shape()[0];
-    crate::nn::var::count(&[rows, rows / 2])?;
+    var::count(&[rows, rows / 2])?;
     let (first, second) = (0..rows).flat_map(|i| (i + 1..rows).map(move |j| (i, j))).unzip();
     let differences = x.index_select(0, first)?.sub(&x.index_select(0, second)?)?;
     if p.is_finite() {

@@ -17,8 +17,14 @@ pub(super) fn register(r: &mut Registry) {
         let x = c.tensor("input")?;
         dropout(c, &x, rate(c, true)?, Some(if x.rank() == 5 { 2 } else { 1 }))
     });
-    r.layer("AlphaDropout", "alpha_dropout", |c| alpha_dropout(c, None));
-    r.layer("FeatureAlphaDropout", "feature_alpha_dropout", |c| alpha_dropout(c, Some(2)));
+    r.layer("AlphaDropout", "alpha_dropout", |c| alpha_dropout(c, None)).built_by(ignore_inplace);
+    r.layer("FeatureAlphaDropout", "feature_alpha_dropout", |c| alpha_dropout(c, Some(2)))
+        .built_by(ignore_inplace);
+}
+
+/// PyTorch's alpha dropout modules take `inplace` but do not pass it on.
+fn ignore_inplace(m: &mut Builder) -> Answer<()> {
+    m.take_flag("inplace", false).map(drop)
 }
 
 pub(super) fn probability(args: &Operands, name: &str, default: f64) -> Answer<f64> {

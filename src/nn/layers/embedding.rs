@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::prelude::*;
 use crate::nn::kernels::OUTSIDE;
+use crate::nn::var;
 use crate::nn::var::wrap;
 
 pub(super) fn register(r: &mut Registry) {
@@ -38,6 +39,11 @@ fn table_and_rows(c: &Call) -> Answer<(Var, Vec<usize>)> {
     let (indices, table) = (c.tensor("input")?, c.tensor("weight")?);
     require!(matches!(indices.dtype(), DType::I64 | DType::I32), "indices must be i64 or i32, not {indices}");
     table.require_rank(&[2])?;
+    let sparse_by_frequency = c.get_or("sparse", false)? && c.get_or("scale_grad_by_freq", false)?;
+    require!(
+        !(sparse_by_frequency && table.requires_grad()),
+        "a sparse gradient cannot be scaled by frequency"
+    );
     let rows = indices.positions(table.shape()[0])?;
     let Some(longest) = c.optional::<f64>("max_norm")? else { return Ok((table, rows)) };
     let norms = table.detach().norm(c.get_or("norm_type", 2.0)?, &[1])?;
@@ -90,17 +96,23 @@ fn bags(c: &Call, indices: &Var) -> Answer<(Vec<usize>, usize)> {
         bounds.first().is_none_or(|&first| first == 0) && bounds.is_sorted(),
         "`offsets` must rise from zero"
     );
-    if !c.get_or("include_last_offset", false)? {
-        bounds.push(indices.numel());
+    // The last bag always runs to the end, whatever a closing offset says.
+    if c.get_or("include_last_offset", false)? {
+        require!(bounds.pop().is_some(), "`include_last_offset` needs an offset");
     }
-    require!(!bounds.is_empty(), "`include_last_offset` needs an offset");
+    bounds.push(indices.numel());
     let mut bags = vec![OUTSIDE; indices.numel()];
     bounds.windows(2).enumerate().for_each(|(bag, ends)| bags[ends[0]..ends[1]].fill(bag));
     Ok((bags, bounds.len() - 1))
 }
 
 fn embedding_bag(c: &Call) -> Answer<Var> {
-    let (indices, mode) = (c.tensor("input")?, c.choice("mode", &["mean", "sum", "max"])?);
+    let (indices, weight) = (c.tensor("input")?, c.tensor("weight")?);
+    // PyTorch still takes these two in their old order.
+    if weight.dtype() == DType::I64 && indices.is_real() {
+        return embedding_bag(&c.with_tensor("input", weight).with_tensor("weight", indices));
+    }
+    let mode = c.choice("mode", &["mean", "sum", "max"])?;
     c.real("weight")?;
     let ((mut bags, count), (mut table, rows)) = (bags(c, &indices)?, table_and_rows(c)?);
     let by_frequency = c.get_or("scale_grad_by_freq", false)?;
@@ -140,7 +152,7 @@ fn bag_frequencies(table: &Var, rows: &[usize]) -> Vec<f64> {
 /// The first of equal maxima wins, and an empty bag gives zeros.
 fn bag_maxima(vectors: &Var, bags: &[usize], count: usize) -> Answer<Var> {
     let (values, width) = (vectors.reals(), vectors.shape()[1]);
-    let mut best = vec![OUTSIDE; crate::nn::var::count(&[count, width])?];
+    let mut best = vec![OUTSIDE; var::count(&[count, width])?];
     for at in (0..values.len()).filter(|at| bags[at / width] != OUTSIDE) {
         let best = &mut best[bags[at / width] * width + at % width];
         if *best == OUTSIDE || values[at] > values[*best] {

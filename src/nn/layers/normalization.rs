@@ -78,12 +78,14 @@ fn affine(c: &Call, x: &Var, y: &Var) -> Answer<Var> {
 /// Normalizes by the input's own statistics over `axes`, and moves the running ones towards them; or,
 /// with no axes, by the running ones.
 fn normalize_channels(c: &Call, x: &Var, axes: Option<Vec<usize>>) -> Answer<Var> {
+    if x.numel() == 0 {
+        return Ok(x.clone());
+    }
+    require!(x.is_real(), "expected real floating numbers, found {x}");
     c.require_constant(&["running_mean", "running_var"])?;
     let (mean, variance) = (per_channel(c, "running_mean", x)?, per_channel(c, "running_var", x)?);
     require!(mean.is_some() == variance.is_some(), "give both running statistics or neither");
-    if x.numel() == 0 {
-        return affine(c, x, x);
-    }
+
     let running = mean.zip(variance);
     let Some(axes) = axes else {
         let (mean, variance) =
@@ -110,7 +112,7 @@ fn normalize_channels(c: &Call, x: &Var, axes: Option<Vec<usize>>) -> Answer<Var
 }
 
 fn batch_norm(c: &Call) -> Answer<Var> {
-    let (x, training, eps) = (c.real("input")?, c.get_or("training", false)?, c.get_or("eps", 1e-5)?);
+    let (x, training, eps) = (c.tensor("input")?, c.get_or("training", false)?, c.get_or("eps", 1e-5)?);
     require!(eps > 0.0 || (eps == 0.0 && !training), "`eps` must be positive");
     normalize_channels(c, &x, training.then(|| (0..x.rank()).filter(|&axis| axis != 1).collect()))
 }

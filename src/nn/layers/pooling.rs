@@ -158,7 +158,7 @@ fn adaptive_sizes(c: &Call, x: &Var, rank: usize) -> Answer<Vec<usize>> {
         size @ Value::Int(_) => vec![size.to()?; rank],
         sizes => sizes.to()?,
     };
-    require!(sizes.len() == rank && x.rank() > rank, "an `output_size` of {rank} values does not fit {x}");
+    require!(sizes.len() == rank && x.rank() >= rank, "an `output_size` of {rank} values does not fit {x}");
     let sizes: Vec<_> =
         sizes.iter().zip(&x.shape()[x.rank() - rank..]).map(|(size, &old)| size.unwrap_or(old)).collect();
     // PyTorch takes a plain mean here, which works for any number of axes.
@@ -181,6 +181,7 @@ fn adaptive_windows(plane: &[usize], counts: &[usize]) -> Answer<Windows> {
 pub(super) fn adaptive_mean(x: &Var, counts: &[usize]) -> Answer<Var> {
     let plane = &x.shape()[x.rank() - counts.len()..];
     require!(!plane.contains(&0) || counts.iter().all(|&count| count == 1), "the planes of {x} are empty");
+    require!(counts.len() < 3 || x.shape().get(1) != Some(&0), "the channels of {x} are empty");
     let windows = adaptive_windows(plane, counts)?;
     means(x, &windows, &|window| windows.inside(window).count() as f64)
 }
@@ -226,8 +227,10 @@ fn fractional(c: &Call, rank: usize) -> Answer<Operand> {
             let sample = samples[channel * rank + if rank == 2 { 1 - i } else { i }];
             let last = plane[i].saturating_sub(kernel[i]);
             let step = x.rounded(last as f64 / (counts[i] as f64 - 1.0));
-            let reach = |window: usize| x.rounded(x.rounded(window as f64 + sample) * step) as usize;
-            let start = |window: usize| if window + 1 == counts[i] { last } else { reach(window) - reach(0) };
+            let reach = |window: usize| x.rounded(x.rounded(window as f64 + sample) * step).trunc();
+            let start = |window: usize| {
+                if window + 1 == counts[i] { last } else { (reach(window) - reach(0)) as usize }
+            };
             Windows::along(plane[i], counts[i], kernel[i], &|window, tap| start(window).checked_add(tap))
         })
     })

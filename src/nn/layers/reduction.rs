@@ -33,6 +33,7 @@ fn floating(x: &Var) -> Answer<&Var> {
 /// The axes that `dims` names: all of them, if it names none.
 pub(super) fn axes(x: &Var, dims: Option<Vec<i64>>) -> Answer<Vec<usize>> {
     let axes = dims.iter().flatten().map(|&dim| x.axis(dim)).collect::<Answer<Vec<_>>>()?;
+    require!(axes.is_empty() || x.rank() <= 64, "axes can be chosen among at most 64");
     require!((0..axes.len()).all(|i| !axes[..i].contains(&axes[i])), "an axis is repeated in {axes:?}");
     Ok(if axes.is_empty() { x.all_axes() } else { axes })
 }

@@ -179,7 +179,7 @@ fn chunk(c: &Call) -> Answer<Operand> {
 fn narrow(c: &Call) -> Answer<Var> {
     let (x, dim) = (c.tensor("input")?, c.get("dim")?);
     let start = match c.operand("start")? {
-        Operand::Tensor(start) if start.rank() == 0 => start.integers()?[0],
+        Operand::Tensor(start) if start.rank() == 0 && start.dtype() != DType::Bool => start.integers()?[0],
         _ => c.get("start")?,
     };
     let start = if start < 0 { wrap(start, x.size(dim)?)? } else { start as usize };

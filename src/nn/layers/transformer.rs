@@ -164,9 +164,10 @@ fn stack(c: &Call, input: &str, args: Operands) -> Answer<Var> {
     let layers = &c.module.descendant("layers")?.children;
     require!(!layers.is_empty(), "the stack has no layers");
     let x = layers.keys().try_fold(c.tensor(input)?, |x, name| {
-        let mut all = Operands::default().with(input, Operand::NONE);
-        all.0.extend(args.0.clone());
-        c.call_child(&format!("layers.{name}"), &all.with(input, x))?.tensor()
+        // The input goes first, where a trace looks for it.
+        let mut all = args.clone();
+        all.0.shift_insert(0, input.to_owned(), x.into());
+        c.call_child(&format!("layers.{name}"), &all)?.tensor()
     })?;
     if c.has_child("norm") { c.apply_child("norm", &[&x]) } else { Ok(x) }
 }

@@ -52,7 +52,7 @@ pub(in crate::nn) fn result_type(operands: &[&Var]) -> DType {
 
 impl Var {
     /// Both operands in the result's type and shape.
-    pub(in crate::nn) fn aligned(&self, other: &Self) -> Answer<(Self, Self)> {
+    pub fn aligned(&self, other: &Self) -> Answer<(Self, Self)> {
         let (dtype, shape) = (result_type(&[self, other]), broadcast_shapes(&self.shape, &other.shape)?);
         Ok((self.cast(dtype).expand(&shape)?, other.cast(dtype).expand(&shape)?))
     }
@@ -91,30 +91,30 @@ impl Var {
         Ok(operation(&wide, &Self::scalar(wide.dtype(), number))?.cast(self.dtype()))
     }
 
-    pub(in crate::nn) fn scale(&self, factor: f64) -> Answer<Self> {
+    pub fn scale(&self, factor: f64) -> Answer<Self> {
         self.with_number(factor, Self::mul)
     }
 
-    pub(in crate::nn) fn shift(&self, amount: f64) -> Answer<Self> {
+    pub fn shift(&self, amount: f64) -> Answer<Self> {
         self.with_number(amount, Self::add)
     }
 
-    pub(in crate::nn) fn over(&self, divisor: f64) -> Answer<Self> {
+    pub fn over(&self, divisor: f64) -> Answer<Self> {
         self.with_number(divisor, Self::div)
     }
 
     /// Adds a bias, if there is one.
-    pub(in crate::nn) fn add_some(&self, bias: Option<Self>) -> Answer<Self> {
+    pub fn add_some(&self, bias: Option<Self>) -> Answer<Self> {
         bias.map_or_else(|| Ok(self.clone()), |bias| self.add(&bias))
     }
 
     /// Multiplies by a weight, if there is one.
-    pub(in crate::nn) fn mul_some(&self, weight: Option<Self>) -> Answer<Self> {
+    pub fn mul_some(&self, weight: Option<Self>) -> Answer<Self> {
         weight.map_or_else(|| Ok(self.clone()), |weight| self.mul(&weight))
     }
 
     /// The complex conjugate, for backward rules: it passes no gradient on.
-    pub(in crate::nn) fn conj(&self) -> Self {
+    pub fn conj(&self) -> Self {
         if self.dtype().is_complex() { self.each_complex(&|z| z.conj()) } else { self.detach() }
     }
 
@@ -123,18 +123,18 @@ impl Var {
     }
 
     /// A function of each real part, with no gradient.
-    pub(in crate::nn) fn each(&self, f: &dyn Fn(f64) -> f64) -> Self {
+    pub fn each(&self, f: &dyn Fn(f64) -> f64) -> Self {
         self.like(self.reals().iter().map(|&x| f(x)).collect())
     }
 
     /// A function of each pair of real parts, with no gradient.
-    pub(in crate::nn) fn each_pair(&self, other: &Self, f: &dyn Fn(f64, f64) -> f64) -> Answer<Self> {
+    pub fn each_pair(&self, other: &Self, f: &dyn Fn(f64, f64) -> f64) -> Answer<Self> {
         let (a, b) = self.detach().aligned(&other.detach())?;
         Ok(a.like(a.reals().iter().zip(&*b.reals()).map(|(&a, &b)| f(a, b)).collect()))
     }
 
     /// A real function, rounded once like one from a maths library. `backward` takes `x` and its upstream gradient.
-    pub(in crate::nn) fn map(
+    pub fn map(
         &self,
         forward: impl Fn(f64) -> f64,
         backward: impl Fn(f64, f64) -> f64 + 'static,
@@ -155,7 +155,7 @@ impl Var {
     }
 
     /// A real function of two operands. `backward` takes both and the upstream gradient, and gives both gradients.
-    pub(in crate::nn) fn zip(
+    pub fn zip(
         &self,
         other: &Self,
         forward: impl Fn(f64, f64) -> f64,
@@ -194,58 +194,58 @@ impl Var {
             .backward(self, move |g| g.mul(&z.each_complex(&|z| complex[1](z).conj()))))
     }
 
-    pub(in crate::nn) fn exp(&self) -> Answer<Self> {
+    pub fn exp(&self) -> Answer<Self> {
         self.analytic([f64::exp; 2], [Complex64::exp; 2])
     }
 
-    pub(in crate::nn) fn log(&self) -> Answer<Self> {
+    pub fn log(&self) -> Answer<Self> {
         self.analytic([f64::ln, f64::recip], [Complex64::ln, Complex64::finv])
     }
 
-    pub(in crate::nn) fn sqrt(&self) -> Answer<Self> {
+    pub fn sqrt(&self) -> Answer<Self> {
         self.analytic([f64::sqrt, |x| 0.5 / x.sqrt()], [Complex64::sqrt, |z| 0.5 / z.sqrt()])
     }
 
-    pub(in crate::nn) fn rsqrt(&self) -> Answer<Self> {
+    pub fn rsqrt(&self) -> Answer<Self> {
         self.analytic(
             [|x| 1.0 / x.sqrt(), |x| -0.5 / x.sqrt().powi(3)],
             [|z| 1.0 / z.sqrt(), |z| -0.5 / z.sqrt().powi(3)],
         )
     }
 
-    pub(in crate::nn) fn sin(&self) -> Answer<Self> {
+    pub fn sin(&self) -> Answer<Self> {
         self.analytic([f64::sin, f64::cos], [Complex64::sin, Complex64::cos])
     }
 
-    pub(in crate::nn) fn cos(&self) -> Answer<Self> {
+    pub fn cos(&self) -> Answer<Self> {
         self.analytic([f64::cos, |x| -x.sin()], [Complex64::cos, |z| -z.sin()])
     }
 
-    pub(in crate::nn) fn tanh(&self) -> Answer<Self> {
+    pub fn tanh(&self) -> Answer<Self> {
         fn tanh(z: Complex64) -> Complex64 {
             if z.re.abs() > 20.0 { z.re.signum().into() } else { z.tanh() }
         }
         self.analytic([f64::tanh, |x| 1.0 - x.tanh().powi(2)], [tanh, |z| 1.0 - tanh(z).powi(2)])
     }
 
-    pub(in crate::nn) fn sigmoid(&self) -> Answer<Self> {
+    pub fn sigmoid(&self) -> Answer<Self> {
         self.analytic(
             [|x| 1.0 / (1.0 + (-x).exp()), |x| 0.5 / (1.0 + x.cosh())],
             [|z| (1.0 + (-z).exp()).finv(), |z| 0.5 * (1.0 + z.cosh()).finv()],
         )
     }
 
-    pub(in crate::nn) fn relu(&self) -> Answer<Self> {
+    pub fn relu(&self) -> Answer<Self> {
         self.map(|x| larger(x, 0.0), |x, g| if x <= 0.0 { 0.0 } else { g })
     }
 
     /// Unlike `relu`, it passes the gradient at the bound.
-    pub(in crate::nn) fn at_least(&self, bound: f64) -> Answer<Self> {
+    pub fn at_least(&self, bound: f64) -> Answer<Self> {
         let bound = self.rounded(bound);
         self.map(|x| larger(x, bound), move |x, g| if x >= bound { g } else { 0.0 })
     }
 
-    pub(in crate::nn) fn abs(&self) -> Answer<Self> {
+    pub fn abs(&self) -> Answer<Self> {
         if !self.dtype().is_complex() {
             return self.map(f64::abs, |x, g| g * sign(x));
         }
@@ -254,11 +254,11 @@ impl Var {
         Ok(modulus.backward(self, move |g| g.mul(&direction)))
     }
 
-    pub(in crate::nn) fn powf(&self, exponent: f64) -> Answer<Self> {
+    pub fn powf(&self, exponent: f64) -> Answer<Self> {
         self.pow(&Self::scalar(self.dtype().widened(), exponent)).map(|power| power.cast(self.dtype()))
     }
 
-    pub(in crate::nn) fn pow(&self, exponent: &Self) -> Answer<Self> {
+    pub fn pow(&self, exponent: &Self) -> Answer<Self> {
         if !result_type(&[self, exponent]).is_complex() {
             return self.zip(exponent, f64::powf, |x, p, g| {
                 let of_base = if p == 0.0 { 0.0 } else { g * p * x.powf(p - 1.0) };
@@ -277,7 +277,7 @@ impl Var {
     }
 
     /// Equal operands share the gradient.
-    pub(in crate::nn) fn minimum(&self, other: &Self) -> Answer<Self> {
+    pub fn minimum(&self, other: &Self) -> Answer<Self> {
         self.zip(other, smaller, |a, b, g| match a.partial_cmp(&b) {
             Some(std::cmp::Ordering::Equal) => [g / 2.0; 2],
             _ => [if a > b { 0.0 } else { g }, if a < b { 0.0 } else { g }],
@@ -285,7 +285,7 @@ impl Var {
     }
 
     /// `yes` where this tensor is not zero, and `no` elsewhere.
-    pub(in crate::nn) fn choose(&self, yes: &Self, no: &Self) -> Answer<Self> {
+    pub fn choose(&self, yes: &Self, no: &Self) -> Answer<Self> {
         let (yes, no) = yes.aligned(no)?;
         let shape = broadcast_shapes(&self.shape, &yes.shape)?;
         let both = Self::stack(&[yes.expand(&shape)?, no.expand(&shape)?], 0)?;
@@ -296,7 +296,7 @@ impl Var {
     }
 
     /// Zero, whatever was there, at each row-major position that is not kept.
-    pub(in crate::nn) fn keep(&self, kept: &dyn Fn(usize) -> bool) -> Answer<Self> {
+    pub fn keep(&self, kept: &dyn Fn(usize) -> bool) -> Answer<Self> {
         self.take((0..self.numel()).map(|i| if kept(i) { i } else { OUTSIDE }).collect(), &self.shape)
     }
 }

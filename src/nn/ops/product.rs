@@ -42,7 +42,7 @@ impl Var {
     }
 
     /// `x Wᵀ + b`.
-    pub(in crate::nn) fn linear(&self, weight: &Self, bias: Option<Self>) -> Answer<Self> {
+    pub fn linear(&self, weight: &Self, bias: Option<Self>) -> Answer<Self> {
         weight.require_rank(&[1, 2])?;
         self.require_type_of(weight)?;
         let weight = if weight.rank() == 2 { weight.widened().t()? } else { weight.widened() };

@@ -1,17 +1,17 @@
 //! Reductions. Each keeps its axes with size 1, so that the result broadcasts against the input.
 
 use super::{larger, sign};
-use crate::nn::Var;
 use crate::nn::kernels::{self, dispatch};
+use crate::nn::{Var, var};
 use crate::value::{Answer, require};
 
 impl Var {
-    pub(in crate::nn) fn all_axes(&self) -> Vec<usize> {
+    pub fn all_axes(&self) -> Vec<usize> {
         (0..self.rank()).collect()
     }
 
     /// How many elements a reduction over these axes combines.
-    pub(in crate::nn) fn extent(&self, axes: &[usize]) -> usize {
+    pub fn extent(&self, axes: &[usize]) -> usize {
         axes.iter().filter_map(|&axis| self.shape.get(axis)).product()
     }
 
@@ -21,38 +21,38 @@ impl Var {
         let shape =
             (0..self.rank()).map(|axis| if axes.contains(&axis) { 1 } else { self.shape[axis] }).collect();
         let sizes = [self.extent(&kept), self.extent(&reduced)];
-        crate::nn::var::count(&sizes[..1])?;
+        var::count(&sizes[..1])?;
         Ok((self.detach().permute(&[kept, reduced].concat())?.reshape(&sizes)?, shape))
     }
 
     /// Drops the axes that a reduction kept.
-    pub(in crate::nn) fn without(&self, axes: &[usize]) -> Answer<Self> {
+    pub fn without(&self, axes: &[usize]) -> Answer<Self> {
         let kept = (0..self.rank()).filter(|axis| !axes.contains(axis));
         self.reshape(&kept.map(|axis| self.shape[axis]).collect::<Vec<_>>())
     }
 
-    pub(in crate::nn) fn sum(&self, axes: &[usize]) -> Answer<Self> {
+    pub fn sum(&self, axes: &[usize]) -> Answer<Self> {
         let ((rows, shape), whole) = (self.rows(axes)?, self.shape.clone());
         let sums = dispatch!(&*rows.elements, |x| kernels::sum_rows(x, rows.shape[0], rows.shape[1]));
         Ok(Self::new(self.dtype(), &shape, sums).backward(self, move |g| g.expand(&whole)))
     }
 
-    pub(in crate::nn) fn mean(&self, axes: &[usize]) -> Answer<Self> {
+    pub fn mean(&self, axes: &[usize]) -> Answer<Self> {
         Ok(self.widened().sum(axes)?.over(self.extent(axes) as f64)?.cast(self.dtype()))
     }
 
     /// The sum along one axis, which is dropped.
-    pub(in crate::nn) fn sum_away(&self, axis: usize) -> Answer<Self> {
+    pub fn sum_away(&self, axis: usize) -> Answer<Self> {
         self.sum(&[axis])?.without(&[axis])
     }
 
     /// The sum of everything, with no axes.
-    pub(in crate::nn) fn total(&self) -> Answer<Self> {
+    pub fn total(&self) -> Answer<Self> {
         self.sum(&self.all_axes())?.reshape(&[])
     }
 
     /// The adjoint of broadcasting from `shape`.
-    pub(in crate::nn) fn sum_to(&self, shape: &[usize]) -> Answer<Self> {
+    pub fn sum_to(&self, shape: &[usize]) -> Answer<Self> {
         if self.shape == shape {
             return Ok(self.clone());
         }
@@ -64,7 +64,7 @@ impl Var {
     }
 
     /// The difference from the mean. The second subtraction removes the rounding error of the first mean.
-    pub(in crate::nn) fn centered(&self, axes: &[usize]) -> Answer<Self> {
+    pub fn centered(&self, axes: &[usize]) -> Answer<Self> {
         let rough = self.sub(&self.detach().mean(axes)?)?;
         rough.sub(&rough.mean(axes)?)
     }
@@ -78,7 +78,7 @@ impl Var {
     }
 
     /// Equal maxima share the gradient.
-    pub(in crate::nn) fn max(&self, axes: &[usize]) -> Answer<Self> {
+    pub fn max(&self, axes: &[usize]) -> Answer<Self> {
         let largest = self.fold(axes, &|row| row.iter().copied().fold(f64::NEG_INFINITY, larger))?;
         let (x, y, axes) = (self.clone(), largest.clone(), axes.to_vec());
         Ok(largest.backward(self, move |g| {
@@ -88,7 +88,7 @@ impl Var {
     }
 
     /// The `p`-norm. Its gradient is zero where it has none.
-    pub(in crate::nn) fn norm(&self, p: f64, axes: &[usize]) -> Answer<Self> {
+    pub fn norm(&self, p: f64, axes: &[usize]) -> Answer<Self> {
         let magnitude = self.abs()?;
         if p.is_infinite() {
             require!(p > 0.0 || self.extent(axes) > 0, "an empty axis has no smallest element");
@@ -110,7 +110,7 @@ impl Var {
         x.sub(&x.max(&[axis])?)
     }
 
-    pub(in crate::nn) fn softmax(&self, axis: usize) -> Answer<Self> {
+    pub fn softmax(&self, axis: usize) -> Answer<Self> {
         let powers = self.below_zero(axis)?.exp()?;
         let y = powers.div(&powers.sum(&[axis])?)?;
         Ok(y.cast(self.dtype()).backward(self, move |g| {
@@ -119,7 +119,7 @@ impl Var {
         }))
     }
 
-    pub(in crate::nn) fn log_softmax(&self, axis: usize) -> Answer<Self> {
+    pub fn log_softmax(&self, axis: usize) -> Answer<Self> {
         let shifted = self.below_zero(axis)?;
         let y = shifted.sub(&shifted.exp()?.sum(&[axis])?.log()?)?;
         Ok(y.cast(self.dtype()).backward(self, move |g| {

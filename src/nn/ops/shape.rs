@@ -18,7 +18,7 @@ pub(in crate::nn) fn broadcast_shapes(a: &[usize], b: &[usize]) -> Answer<Vec<us
 }
 
 /// Where each element of a strided view lies, in row-major order.
-pub(in crate::nn) fn strided_positions(shape: &[usize], strides: &[usize]) -> Answer<Vec<usize>> {
+fn strided_positions(shape: &[usize], strides: &[usize]) -> Answer<Vec<usize>> {
     if count(shape)? == 0 {
         return Ok(Vec::new());
     }
@@ -54,26 +54,26 @@ impl Var {
     }
 
     /// Replaces a range of axes by others that hold as many elements.
-    pub(in crate::nn) fn regroup(&self, axes: std::ops::Range<usize>, sizes: &[usize]) -> Answer<Self> {
+    pub fn regroup(&self, axes: std::ops::Range<usize>, sizes: &[usize]) -> Answer<Self> {
         require!(axes.start <= axes.end && axes.end <= self.rank(), "{self} has too few axes");
         self.reshape(&[&self.shape[..axes.start], sizes, &self.shape[axes.end..]].concat())
     }
 
     /// Merges the axes from `first` on into one.
-    pub(in crate::nn) fn flatten_from(&self, first: usize) -> Answer<Self> {
+    pub fn flatten_from(&self, first: usize) -> Answer<Self> {
         self.regroup(first..self.rank(), &[self.shape.iter().skip(first).product()])
     }
 
-    pub(in crate::nn) fn unsqueeze(&self, axis: usize) -> Answer<Self> {
+    pub fn unsqueeze(&self, axis: usize) -> Answer<Self> {
         self.regroup(axis..axis, &[1])
     }
 
-    pub(in crate::nn) fn squeeze(&self, axis: usize) -> Answer<Self> {
+    pub fn squeeze(&self, axis: usize) -> Answer<Self> {
         self.regroup(axis..axis + 1, &[])
     }
 
     /// A vector of one value per channel, shaped to broadcast along axis 1 of a tensor of this rank.
-    pub(in crate::nn) fn per_channel(&self, rank: usize) -> Answer<Self> {
+    pub fn per_channel(&self, rank: usize) -> Answer<Self> {
         self.reshape(&[vec![self.numel()], vec![1; rank.saturating_sub(2)]].concat())
     }
 
@@ -88,7 +88,7 @@ impl Var {
     }
 
     /// The slices at these positions of an axis; zeros for `OUTSIDE`.
-    pub(in crate::nn) fn select(&self, axis: usize, positions: &Rc<Vec<usize>>) -> Answer<Self> {
+    pub fn select(&self, axis: usize, positions: &Rc<Vec<usize>>) -> Answer<Self> {
         let (shape, sizes) = self.around(axis, positions.len())?;
         let elements = dispatch!(&*self.elements, |x| kernels::select(x, sizes, positions));
         let positions = positions.clone();
@@ -97,12 +97,7 @@ impl Var {
     }
 
     /// Adds the slices along an axis into zeros of the given size, each at its position.
-    pub(in crate::nn) fn scatter(
-        &self,
-        axis: usize,
-        positions: &Rc<Vec<usize>>,
-        size: usize,
-    ) -> Answer<Self> {
+    pub fn scatter(&self, axis: usize, positions: &Rc<Vec<usize>>, size: usize) -> Answer<Self> {
         let (shape, [outer, length, inner]) = self.around(axis, size)?;
         require!(length == positions.len(), "{self} does not have {} slices", positions.len());
         let elements = dispatch!(&*self.elements, |x| kernels::scatter(x, [outer, size, inner], positions));
@@ -118,28 +113,24 @@ impl Var {
     }
 
     /// The elements at these row-major positions, in the given shape.
-    pub(in crate::nn) fn take(&self, positions: Vec<usize>, shape: &[usize]) -> Answer<Self> {
+    pub fn take(&self, positions: Vec<usize>, shape: &[usize]) -> Answer<Self> {
         self.flatten_from(0)?.select(0, &Rc::new(positions))?.reshape(shape)
     }
 
     /// Runs `batched` on a tensor that has `rank` axes, or one fewer because it is a lone sample.
-    pub(in crate::nn) fn as_batch(
-        &self,
-        rank: usize,
-        batched: &dyn Fn(&Self) -> Answer<Self>,
-    ) -> Answer<Self> {
+    pub fn as_batch(&self, rank: usize, batched: &dyn Fn(&Self) -> Answer<Self>) -> Answer<Self> {
         self.require_rank(&[rank - 1, rank])?;
         if self.rank() == rank { batched(self) } else { batched(&self.unsqueeze(0)?)?.squeeze(0) }
     }
 
     /// The sizes of the last `rank` axes of an image or a batch of them, in which only the batch may be empty.
-    pub(in crate::nn) fn plane(&self, rank: usize) -> Answer<&[usize]> {
+    pub fn plane(&self, rank: usize) -> Answer<&[usize]> {
         self.require_rank(&[rank + 1, rank + 2])?;
         require!(!self.shape[self.rank() - rank - 1..].contains(&0), "only the batch of {self} may be empty");
         Ok(&self.shape[self.rank() - rank..])
     }
 
-    pub(in crate::nn) fn narrow(&self, axis: usize, start: usize, length: usize) -> Answer<Self> {
+    pub fn narrow(&self, axis: usize, start: usize, length: usize) -> Answer<Self> {
         require!(
             start.saturating_add(length) <= self.size(axis as i64)?,
             "{self} has no {length} slices from {start}"
@@ -148,17 +139,17 @@ impl Var {
     }
 
     /// One slice, without the axis.
-    pub(in crate::nn) fn at(&self, axis: usize, index: usize) -> Answer<Self> {
+    pub fn at(&self, axis: usize, index: usize) -> Answer<Self> {
         self.narrow(axis, index, 1)?.squeeze(axis)
     }
 
     /// The `index`th of `parts` equal pieces of an axis.
-    pub(in crate::nn) fn part(&self, axis: usize, index: usize, parts: usize) -> Answer<Self> {
+    pub fn part(&self, axis: usize, index: usize, parts: usize) -> Answer<Self> {
         let length = self.size(axis as i64)? / parts;
         self.narrow(axis, index * length, length)
     }
 
-    pub(in crate::nn) fn permute(&self, order: &[usize]) -> Answer<Self> {
+    pub fn permute(&self, order: &[usize]) -> Answer<Self> {
         let inverse: Vec<usize> =
             (0..self.rank()).filter_map(|axis| order.iter().position(|&a| a == axis)).collect();
         require!(
@@ -174,7 +165,7 @@ impl Var {
         Ok(self.detach().take(positions, &shape)?.backward(self, move |g| g.permute(&inverse)))
     }
 
-    pub(in crate::nn) fn transpose(&self, a: usize, b: usize) -> Answer<Self> {
+    pub fn transpose(&self, a: usize, b: usize) -> Answer<Self> {
         require!(a.max(b) < self.rank(), "{self} has no axis {}", a.max(b));
         let mut order: Vec<usize> = (0..self.rank()).collect();
         order.swap(a, b);
@@ -182,11 +173,11 @@ impl Var {
     }
 
     /// Swaps the last two axes.
-    pub(in crate::nn) fn t(&self) -> Answer<Self> {
+    pub fn t(&self) -> Answer<Self> {
         self.transpose(self.axis(-2)?, self.axis(-1)?)
     }
 
-    pub(in crate::nn) fn expand(&self, shape: &[usize]) -> Answer<Self> {
+    pub fn expand(&self, shape: &[usize]) -> Answer<Self> {
         if self.shape == shape {
             return Ok(self.clone());
         }
@@ -194,7 +185,7 @@ impl Var {
     }
 
     /// Joins tensors of one type along an axis.
-    pub(in crate::nn) fn cat(parts: &[Self], axis: usize) -> Answer<Self> {
+    pub fn cat(parts: &[Self], axis: usize) -> Answer<Self> {
         let (first, others) =
             parts.split_first().ok_or_else(|| Fault::rejected("there is nothing to join"))?;
         for part in parts {
@@ -215,7 +206,7 @@ impl Var {
         Ok(joined)
     }
 
-    pub(in crate::nn) fn stack(parts: &[Self], axis: usize) -> Answer<Self> {
+    pub fn stack(parts: &[Self], axis: usize) -> Answer<Self> {
         Self::cat(&parts.iter().map(|part| part.unsqueeze(axis)).collect::<Answer<Vec<_>>>()?, axis)
     }
 }

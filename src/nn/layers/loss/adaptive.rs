@@ -3,6 +3,7 @@
 use crate::nn::layers::container::module_list;
 use crate::nn::layers::linear;
 use crate::nn::layers::prelude::*;
+use crate::nn::registry::Function;
 
 pub(super) fn register(r: &mut Registry) {
     r.general_module("AdaptiveLogSoftmaxWithLoss", forward).taking(&["input_", "target_"]).built_by(build);
@@ -34,6 +35,7 @@ fn build(m: &mut Builder) -> Answer<()> {
         tail.push(projection);
     }
     m.adopt("tail", module_list(tail));
+    m.module.methods = &[("log_prob", Function::Tensor(log_prob)), ("predict", Function::Tensor(predict))];
     Ok(())
 }
 
@@ -64,4 +66,28 @@ fn forward(c: &Call) -> Answer<Operand> {
     let output = output.add(&picked(&c.apply_child("head", &[&x])?, in_head.into_iter())?)?;
     let loss = output.mean(&[0])?.squeeze(0)?.scale(-1.0)?;
     Ok(Operand::Tuple(vec![output.reshape(target.shape())?.into(), loss.into()]))
+}
+
+/// The log-probability of every class.
+fn log_prob(c: &Call) -> Answer<Var> {
+    let (x, bounds) = (c.real("input")?, bounds(c)?);
+    x.require_rank(&[2])?;
+    let head = c.apply_child("head", &[&x])?.log_softmax(1)?;
+    let mut parts = vec![head.narrow(1, 0, bounds[0])?];
+    for cluster in 0..bounds.len() - 1 {
+        let within = c.apply_child(&format!("tail.{cluster}"), &[&x])?.log_softmax(1)?;
+        parts.push(within.add(&head.narrow(1, bounds[0] + cluster, 1)?)?);
+    }
+    Var::cat(&parts, 1)
+}
+
+/// The likeliest class of each sample.
+fn predict(c: &Call) -> Answer<Var> {
+    let log_p = log_prob(c)?;
+    let likeliest =
+        |row: &[f64]| (0..row.len()).fold(0, |best, i| if row[i] > row[best] { i } else { best }) as i64;
+    Ok(Var::from_integers(
+        &log_p.shape()[..1],
+        log_p.reals().chunks(log_p.shape()[1]).map(likeliest).collect(),
+    ))
 }

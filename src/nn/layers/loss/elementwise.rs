@@ -32,6 +32,7 @@ pub(super) fn register(r: &mut Registry) {
     });
     loss(r, "SoftMarginLoss", "soft_margin_loss", |c| {
         let x = c.real("input")?;
+        c.require_constant(&["target"])?;
         let margins = x.mul(&c.tensor("target")?.expand(x.shape())?)?.cast(x.dtype());
         reduce(c, &margins.map(|m| log1p_exp(-m), |m, g| -g * sigmoid(-m))?)
     });
@@ -67,7 +68,7 @@ fn weighted_errors(c: &Call, errors: &Var) -> Answer<Var> {
 fn smooth_l1(c: &Call, beta: f64) -> Answer<Var> {
     errors(c)?.map(
         |e| if e.abs() < beta { 0.5 * e * e / beta } else { e.abs() - 0.5 * beta },
-        move |e, g| if e.abs() >= beta { g * sign(e) } else { g * e / beta },
+        move |e, g| if e.abs() >= beta || beta == 0.0 { g * sign(e) } else { g * e / beta },
     )
 }
 

@@ -31,13 +31,62 @@ struct Resize {
     align_corners: bool,
 }
 
+/// How an axis is resized. PyTorch's forward and backward kernels take different shortcuts, most of all
+/// when a scale factor is rounded away, and its gradient is then that of another method.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    /// In f32, and ignoring the scale factor if the size stays or doubles.
+    QuickNearest,
+    Nearest {
+        offset: f64,
+        precision: DType,
+    },
+    Linear,
+    Cubic,
+    Antialiased {
+        mode: &'static str,
+        skips_equal_sizes: bool,
+    },
+}
+
+impl Method {
+    fn forward(x: &Var, mode: &'static str, antialias: bool, sizes: &[usize]) -> Self {
+        let small_image = x.rank() == 4 && sizes.iter().sum::<usize>() <= 128;
+        match mode {
+            _ if antialias => Self::Antialiased { mode, skips_equal_sizes: true },
+            "nearest" | "nearest-exact" if !small_image => {
+                Self::Nearest { offset: if mode == "nearest" { 0.0 } else { 0.5 }, precision: x.dtype() }
+            }
+            _ => Self::plain(mode),
+        }
+    }
+
+    fn backward(mode: &'static str, antialias: bool, resizes: &[Resize]) -> Self {
+        match mode {
+            _ if antialias => Self::Antialiased { mode, skips_equal_sizes: false },
+            "bicubic" if resizes.iter().all(|resize| resize.from == resize.to) => Self::QuickNearest,
+            _ => Self::plain(mode),
+        }
+    }
+
+    fn plain(mode: &str) -> Self {
+        match mode {
+            "nearest" => Self::QuickNearest,
+            "nearest-exact" => Self::Nearest { offset: 0.5, precision: DType::F32 },
+            "bicubic" => Self::Cubic,
+            _ => Self::Linear,
+        }
+    }
+}
+
 /// The positions that make up one new element, with their weights.
 type Taps = Vec<(usize, f64)>;
 
 impl Resize {
-    /// PyTorch finds the nearest element in f32, whatever the type.
-    fn nearest(&self, i: usize, offset: f64) -> usize {
-        ((((i as f64 + offset) * f64::from(self.step as f32)) as f32) as usize).min(self.from - 1)
+    /// The element at or before `offset` past the start of new element `i`, in the given precision.
+    fn nearest(&self, i: usize, offset: f64, precision: DType) -> usize {
+        let step = if precision == DType::F64 { self.step } else { f64::from(self.step as f32) };
+        self.clamped(f64::from(((i as f64 + offset) * step) as f32))
     }
 
     fn source(&self, i: usize) -> f64 {
@@ -78,6 +127,21 @@ impl Resize {
         let taps: Taps = reach.map(|at| (at, filter((at as f64 + 0.5 - center) / stretch))).collect();
         let total: f64 = taps.iter().map(|tap| tap.1).sum();
         taps.iter().map(|&(at, weight)| (at, if total == 0.0 { weight } else { weight / total })).collect()
+    }
+
+    fn apply(&self, x: &Var, axis: usize, method: Method) -> Answer<Var> {
+        let pick = |source: &dyn Fn(usize) -> usize| x.index_select(axis, (0..self.to).map(source).collect());
+        match method {
+            Method::QuickNearest if [self.from, 2 * self.from].contains(&self.to) => {
+                pick(&|i| i * self.from / self.to)
+            }
+            Method::QuickNearest => pick(&|i| self.nearest(i, 0.0, DType::F32)),
+            Method::Nearest { offset, precision } => pick(&|i| self.nearest(i, offset, precision)),
+            Method::Linear => self.weighted(x, axis, &|i| self.linear(i)),
+            Method::Cubic => self.weighted(x, axis, &|i| self.cubic(i)),
+            Method::Antialiased { skips_equal_sizes: true, .. } if self.from == self.to => Ok(x.clone()),
+            Method::Antialiased { mode, .. } => self.weighted(x, axis, &|i| self.antialiased(i, mode)),
+        }
     }
 
     fn weighted(&self, x: &Var, axis: usize, taps_of: &dyn Fn(usize) -> Taps) -> Answer<Var> {
@@ -166,19 +230,14 @@ fn interpolate(c: &Call) -> Answer<Var> {
         return adaptive_mean(&x, &sizes);
     }
     require!(!sizes.contains(&0), "the output's sizes {sizes:?} must be positive");
-    resizes.iter().enumerate().rev().try_fold(x, |x, (i, resize)| {
-        let (axis, picks) = (2 + i, |pick: &dyn Fn(usize) -> usize| (0..resize.to).map(pick).collect());
-        match mode {
-            // In two dimensions PyTorch ignores the scale factor when the size stays or doubles.
-            "nearest" if x.rank() == 4 && [resize.from, 2 * resize.from].contains(&resize.to) => {
-                x.index_select(axis, picks(&|i| i * resize.from / resize.to))
-            }
-            "nearest" => x.index_select(axis, picks(&|i| resize.nearest(i, 0.0))),
-            "nearest-exact" => x.index_select(axis, picks(&|i| resize.nearest(i, 0.5))),
-            _ if antialias && resize.from == resize.to => Ok(x),
-            _ if antialias => resize.weighted(&x, axis, &|i| resize.antialiased(i, mode)),
-            "bicubic" => resize.weighted(&x, axis, &|i| resize.cubic(i)),
-            _ => resize.weighted(&x, axis, &|i| resize.linear(i)),
-        }
-    })
+    let forward = Method::forward(&x, mode, antialias, &sizes);
+    let backward = Method::backward(mode, antialias, &resizes);
+    let resize = |x: &Var, method: Method| {
+        resizes.iter().enumerate().rev().try_fold(x.clone(), |x, (i, resize)| resize.apply(&x, 2 + i, method))
+    };
+    if forward == backward || !x.requires_grad() {
+        return resize(&x, forward);
+    }
+    let differentiable = resize(&x, backward)?;
+    Ok(resize(&x.detach(), forward)?.passing_to(&differentiable))
 }
