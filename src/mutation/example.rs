@@ -5,7 +5,7 @@ use num_complex::Complex64;
 use crate::catalog::Entry;
 use crate::check::Evidence;
 use crate::side::{Build, Call, Gradients, NoHost, Side};
-use crate::value::{Answer, Args, Map, State, Tensor, Value};
+use crate::value::{Answer, Args, FaultKind, Map, State, Tensor, Value};
 
 #[derive(Clone)]
 pub(super) struct Example {
@@ -29,6 +29,16 @@ impl Example {
     pub fn of(evidence: &Evidence) -> Self {
         let trial = evidence.trial.for_subject();
         Self { call: trial.steps[0].call.clone(), build: trial.build, upstream: Vec::new() }
+    }
+
+    /// The constructor's, or else the call's.
+    pub fn arguments(&mut self, constructor: bool) -> &mut Args {
+        if constructor { &mut self.build.args } else { &mut self.call.args }
+    }
+
+    pub fn is_invalid(&self, entry: &Entry) -> bool {
+        let output = entry.output(&self.build.args, &self.call.args, self.build.dtype);
+        output.is_err_and(|fault| fault.kind == FaultKind::Rejected)
     }
 
     pub fn is_large(&self) -> bool {

@@ -14,7 +14,15 @@ pub(super) fn mutants(_: &'static Entry, examples: &[Example]) -> Vec<Mutant> {
         let arguments =
             example.call.args.tensors().into_iter().filter(|(_, tensor)| tensor.dtype().is_floating());
         names.extend(arguments.map(|(name, _)| (false, name)));
-        let parameters = example.build.state.iter().flatten().filter(|(_, tensor)| tensor.requires_grad());
+        // A stack's later layers are copies of its first two.
+        let repeats =
+            |name: &str| name.split_once("layers.").is_some_and(|(_, rest)| !rest.starts_with(['0', '1']));
+        let parameters = example
+            .build
+            .state
+            .iter()
+            .flatten()
+            .filter(|(name, tensor)| tensor.requires_grad() && !repeats(name));
         names.extend(parameters.map(|(name, _)| (true, name.clone())));
     }
     let mut mutants: Vec<Mutant> =

@@ -80,7 +80,9 @@ fn hunt(
         caught: false,
         cause: None,
     };
-    for (case, evidence) in cases.iter().filter(|(_, evidence)| !mutant.is_idle(&Example::of(evidence))) {
+    for (case, evidence) in
+        cases.iter().filter(|(_, evidence)| !mutant.is_idle(entry, &Example::of(evidence)))
+    {
         let mut subject = engine.lease_subject()?;
         let planted = &mut Planted::new(&mut subject, mutant);
         if engine.judge_again(case, evidence, planted) != Ok(Status::Mismatch) {

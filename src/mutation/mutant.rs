@@ -2,6 +2,7 @@
 
 use super::example::Example;
 use super::planted::Planted;
+use crate::catalog::Entry;
 use crate::check::Engine;
 use crate::side::{Build, Call, Called, Gradients, Side};
 use crate::value::{Answer, Args, State};
@@ -95,14 +96,14 @@ impl Mutant {
         Ok(false)
     }
 
-    /// Whether it is plain without a run that the mutant leaves this example alone.
-    pub fn is_idle(&self, example: &Example) -> bool {
-        self.changes.iter().all(|change| {
-            let Change::Options { constructor, change } = change else { return false };
-            let args = if *constructor { &example.build.args } else { &example.call.args };
-            let mut changed = args.clone();
-            change(&mut changed);
-            changed.values == args.values
-        })
+    /// Whether it is plain without a run that this example is no mismatch: its options stay as they are,
+    /// or become invalid.
+    pub fn is_idle(&self, entry: &Entry, example: &Example) -> bool {
+        let [Change::Options { constructor, change }] = &self.changes[..] else { return false };
+        let mut changed = example.clone();
+        change(changed.arguments(*constructor));
+        let same = changed.build.args.values == example.build.args.values
+            && changed.call.args.values == example.call.args.values;
+        same || changed.is_invalid(entry)
     }
 }

@@ -80,7 +80,7 @@ impl Setting<'_> {
             .iter()
             .map(|example| if self.constructor { &example.build.args } else { &example.call.args });
         let values = all.filter_map(|args| args.values.get(self.parameter.name));
-        values.filter(|value| value.tensors("").is_empty() && !matches!(value, Value::Map(_)))
+        values.filter(|value| value.tensors("").is_empty() && !matches!(value, Value::Map(_) | Value::None))
     }
 
     fn mutant(&self, kind: &'static str, did: &str, change: impl Fn(&mut Args, &str) + 'static) -> Mutant {
@@ -99,10 +99,26 @@ impl Setting<'_> {
 
     fn other_default(&self) -> Option<Mutant> {
         let default = self.parameter.default.as_ref()?;
-        let wrong = another(default).or_else(|| self.given().find(|value| *value != default).cloned())?;
+        // For a flag that may be `None`, that means false, except in the deprecated ones.
+        let meant = if *default == Value::None { &Value::Bool(self.parameter.deprecated) } else { default };
+        let seen = self.given().filter(|value| ![default, meant].contains(value)).cloned();
+        let candidates: Vec<Value> = another(default).into_iter().chain(seen).collect();
+        let wrong =
+            candidates.iter().find(|value| self.could_default_to(value)).or(candidates.first())?.clone();
         Some(self.mutant("wrong default", "has another default", move |args, name| {
             args.values.entry(name.to_owned()).or_insert_with(|| wrong.clone());
         }))
+    }
+
+    /// Whether some example that leaves the option out is valid with this value.
+    fn could_default_to(&self, value: &Value) -> bool {
+        self.examples.iter().cloned().any(|mut example| {
+            let given = example
+                .arguments(self.constructor)
+                .values
+                .insert(self.parameter.name.to_owned(), value.clone());
+            given.is_none() && !example.is_invalid(self.entry)
+        })
     }
 
     /// A required option is stuck at its first value. One that shapes the state cannot be.
