@@ -166,3 +166,10 @@ cases:
   - {desc: large, inputs: [{values: [1, 2, 3, 4, -1000, -100, 100, 1000]}]}
   - {desc: odd_length, input_size: [2, 5], raises: true}
   - {desc: scalar, input_size: [], raises: true}
+---
+defaults: {desc: kinks, inputs: [{values: [-3, -0.5, 0, 0.5, 3]}]}
+cases:
+  - {each: [hardshrink, hardsigmoid, hardswish, selu, softshrink]}
+  - {each: [ELU, elu], desc: kink_of_alpha, options: {alpha: 0.4}}
+  - {each: [prelu], extra_args: [{shape: [1]}]}
+  - {each: [PReLU], desc: two_channels, input_size: [3, 2]}

@@ -100,3 +100,5 @@ cases:
   - {desc: booleans, inputs: [{shape: [3, 3], fill: 1, dtype: bool}]}
   - {desc: empty, input_size: [0, 3]}
   - {desc: vector, input_size: [3], raises: true}
+---
+- {functional_name: clamp, desc: empty, input_size: [0, 3], kwargs: {min: 0}}

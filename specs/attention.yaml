@@ -85,3 +85,20 @@ cases:
   - {desc: groups_not_enabled, inputs: [{shape: [2, 6, 3, 5]}, *keys, *values], raises: true}
   - {desc: wrong_key_width, inputs: [*queries, *values, *values], raises: true}
   - {desc: wrong_mask, kwargs: {attn_mask: {shape: [4, 3]}}, raises: true}
+---
+x-steps: &steps {shape: [3, 2, 6]}
+defaults: {module_name: MultiheadAttention, constructor_args: [6, 2], inputs: [*steps, *steps, *steps]}
+cases:
+  - {desc: batch_first_square, options: {batch_first: true}}
+  - {desc: mask_without_weights, kwargs: {attn_mask: {shape: [3, 3]}, need_weights: false}}
+  - {desc: large, inputs: [{<<: *steps, std: 200}, *steps, *steps]}
+  - {desc: wide_keys, options: {kdim: 5}, raises: true}
+  - {desc: wide_values, options: {vdim: 7}, raises: true}
+  - {desc: narrow_keys, inputs: [*steps, {shape: [3, 2, 5]}, *steps], raises: true}
+  - {desc: other_values, inputs: [*steps, *steps, {shape: [3, 2, 7]}], raises: true}
+---
+- functional_name: scaled_dot_product_attention
+  desc: more_groups_than_heads
+  inputs: [{shape: [2, 1, 3, 4]}, {shape: [2, 2, 3, 4]}, {shape: [2, 2, 3, 4]}]
+  kwargs: {enable_gqa: true}
+  raises: true

@@ -181,3 +181,59 @@ cases:
   - {desc: empty, input_size: [0, 12, 8]}
   - {desc: wrong_block_count, input_size: [2, 12, 9], raises: true}
   - {desc: wrong_block_size, input_size: [2, 10, 8], raises: true}
+---
+# Cubes and squares, which stay valid when options or axes are mixed up.
+x-line: &line {shape: [2, 2, 5]}
+x-square: &square {shape: [2, 2, 5, 5]}
+x-cube: &cube {shape: [1, 2, 5, 5, 5]}
+x-1d: &1d {inputs: [*line, {shape: [2, 2, 2]}]}
+x-2d: &2d {inputs: [*square, {shape: [2, 2, 2, 2]}]}
+x-3d: &3d {inputs: [*cube, {shape: [2, 2, 2, 2, 2]}]}
+x-plane: &plane {each: [ConvTranspose2d], constructor_args: [2, 2, 2], input_size: [2, 2, 2]}
+x-space: &space {each: [ConvTranspose3d], constructor_args: [2, 2, 2], input_size: [2, 2, 2, 2]}
+x-spread: &spread {desc: spread, options: {stride: 2, padding: 1, dilation: 3}}
+x-extended: &extended {desc: extended, options: {stride: 3, output_padding: 2}}
+x-ungrouped: &ungrouped {desc: weight_of_one_group, options: {groups: 2}, raises: true}
+
+cases:
+  - {<<: [*spread, *2d], each: [conv2d]}
+  - {<<: [*spread, *3d], each: [conv3d, conv_transpose3d]}
+  - {<<: *spread, each: [Conv3d, ConvTranspose3d], constructor_args: [2, 2, 2], inputs: [*cube], layout: [transposed]}
+  - {<<: *2d, each: [conv2d], desc: tail, options: {stride: 2}}
+  - {<<: *3d, each: [conv3d], desc: tail, options: {stride: 2}}
+  - {<<: [*ungrouped, *1d], each: [conv1d]}
+  - {<<: [*ungrouped, *3d], each: [conv3d]}
+  - {each: [conv1d], desc: weight_of_two_groups, inputs: [*line, {shape: [2, 1, 2]}], raises: true}
+  - {each: [conv2d], desc: weight_of_two_groups, inputs: [*square, {shape: [2, 1, 2, 2]}], raises: true}
+  - {each: [conv3d], desc: weight_of_two_groups, inputs: [*cube, {shape: [2, 1, 2, 2, 2]}], raises: true}
+
+  - {<<: *1d, each: [conv_transpose1d], desc: two_groups, options: {groups: 2}}
+  - {<<: *3d, each: [conv_transpose3d], desc: two_groups, options: {groups: 2}}
+  - {<<: [*extended, *1d], each: [conv_transpose1d]}
+  - {<<: [*extended, *2d], each: [conv_transpose2d]}
+  - {<<: [*extended, *3d], each: [conv_transpose3d]}
+  - {<<: [*extended, *plane]}
+  - {<<: [*extended, *space]}
+  - {<<: *2d, each: [conv_transpose2d], desc: lopsided, options: {stride: 2, output_padding: [0, 1]}}
+  - {<<: *3d, each: [conv_transpose3d], desc: lopsided, options: {stride: 2, output_padding: [0, 0, 1]}}
+  - {<<: *plane, desc: lopsided, options: {stride: 3, output_padding: [0, 1]}}
+  - {<<: *space, desc: lopsided, options: {stride: 3, output_padding: [0, 0, 1]}}
+  - {<<: *plane, desc: lopsided_size, options: {stride: 3}, kwargs: {output_size: [5, 7]}}
+  - {<<: *space, desc: lopsided_size, options: {stride: 3}, kwargs: {output_size: [5, 6, 7]}}
+
+  - {each: [conv_tbc], desc: strided, inputs: [*line, {shape: [2, 5, 3]}, {shape: [3]}], layout: [transposed]}
+---
+x-square: &square {output_size: 4, kernel_size: 2}
+defaults: {each: [Fold, fold]}
+cases:
+  - {desc: other_kernel, options: {output_size: 4, kernel_size: [2, 3]}, input_size: [6, 6]}
+  - {desc: lopsided_stride, options: {<<: *square, stride: [1, 2]}, input_size: [4, 6]}
+  - {desc: lopsided_padding, options: {<<: *square, padding: [0, 1]}, input_size: [4, 15]}
+  - {desc: lopsided_dilation, options: {<<: *square, dilation: [1, 2]}, input_size: [4, 6]}
+  # Each has the number of columns that some other options give.
+  - {desc: too_many_for_stride, options: {<<: *square, stride: 2}, input_size: [4, 9], raises: true}
+  - {desc: too_few_for_padding, options: {<<: *square, padding: 2}, input_size: [4, 9], raises: true}
+  - {desc: columns_of_dilation, options: {<<: *square, padding: 2}, input_size: [4, 16], raises: true}
+  - {desc: columns_of_stride, options: *square, input_size: [4, 4], raises: true}
+  - {desc: columns_of_padding, options: *square, input_size: [4, 25], raises: true}
+  - {each: [Unfold, unfold], desc: other_kernel, options: {kernel_size: [1, 4]}, input_size: [2, 5, 5]}

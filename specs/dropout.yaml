@@ -23,3 +23,8 @@ cases:
   # Unlike the others, the alpha dropouts do not train unless they are told to.
   - {each: [alpha_dropout, feature_alpha_dropout], desc: default}
   - {each: [dropout, dropout1d, dropout2d, dropout3d], desc: trains_by_default, kwargs: {p: 1}}
+---
+- each: [dropout, dropout1d, dropout2d, dropout3d, alpha_dropout, feature_alpha_dropout]
+  kwargs: {training: false}
+  input_size: [2, 3, 4]
+  layout: [transposed, offset]

@@ -83,3 +83,8 @@ cases:
     inputs: [{shape: [3, 2], fill: randint, high: 7}, {shape: [7, 4]}]
     kwargs: {mode: sum, per_sample_weights: {shape: [3, 2], requires_grad: true}}
   - {desc: wrong_weights, kwargs: {mode: sum, per_sample_weights: {shape: [7]}}, raises: true}
+---
+- functional_name: embedding_bag
+  desc: offsets_beside_rows
+  inputs: [{shape: [2, 3], fill: randint, high: 5}, {shape: [5, 2]}, {values: [0, 3], dtype: i64}]
+  raises: true

@@ -400,3 +400,43 @@ cases:
   - {desc: input_too_long, extra_args: [[7, 5, 4], [3, 2, 1]], raises: true}
   - {desc: target_too_long, extra_args: [[6, 5, 4], [4, 2, 1]], raises: true}
   - {desc: blank_out_of_range, options: {blank: 5}, raises: true}
+---
+x-none: &none {shape: [0, 4]}
+x-huge: &huge {shape: [3, 4], std: 300}
+x-classes: &classes {values: [1, 0, 3], dtype: i64}
+x-no-classes: &no_classes {shape: [0], fill: randint, high: 4}
+cases:
+  - each: [GaussianNLLLoss, MarginRankingLoss, TripletMarginLoss, TripletMarginWithDistanceLoss,
+           gaussian_nll_loss, margin_ranking_loss, triplet_margin_loss, triplet_margin_with_distance_loss]
+    desc: no_rows
+    inputs: [*none, *none, *none]
+  - {each: [CosineEmbeddingLoss, cosine_embedding_loss], desc: no_rows, inputs: [*none, *none], target_size: [0]}
+  # Here PyTorch's mean of nothing is uninitialised memory.
+  - each: [MultiLabelMarginLoss, multilabel_margin_loss]
+    desc: no_rows
+    options: {reduction: none}
+    inputs: [*none]
+    target: {<<: *no_classes, shape: [0, 4]}
+  - {each: [LinearCrossEntropyLoss], desc: no_rows, constructor_args: [4, 5], inputs: [*none], target: *no_classes}
+  - {each: [linear_cross_entropy], desc: no_rows, inputs: [*none, {shape: [5, 4]}], target: *no_classes}
+
+  - {each: [AdaptiveLogSoftmaxWithLoss], desc: huge, constructor_args: [4, 5, [2]], inputs: [*huge], target: *classes}
+  - {each: [LinearCrossEntropyLoss], desc: huge, constructor_args: [4, 5], inputs: [*huge], target: *classes}
+  - {each: [linear_cross_entropy], desc: huge, inputs: [*huge, {shape: [5, 4]}], target: *classes}
+  - {each: [SoftMarginLoss, soft_margin_loss], desc: huge, inputs: [{values: [100, -100, 1]}], target: {values: [1, 1, -1]}}
+
+  - each: [cross_entropy, multilabel_soft_margin_loss]
+    desc: trained_weight
+    inputs: [{shape: [3, 4]}, {shape: [3, 4], fill: rand}, {shape: [4], fill: rand}]
+  - each: [LinearCrossEntropyLoss]
+    desc: target_without_axes
+    constructor_args: {in_features: 4, num_classes: 5, out_features: [2]}
+    input_size: [3, 4]
+    target: *classes
+    raises: true
+  - each: [LinearCrossEntropyLoss]
+    desc: target_with_axes
+    constructor_args: [4, 5]
+    input_size: [3, 4]
+    target: {shape: [3, 4, 2], fill: randint, high: 5}
+    raises: true

@@ -208,3 +208,20 @@ cases:
   - {each: *any_rank, desc: rank_5, inputs: [{shape: [2, 4, 2, 3, 2], std: 60}]}
   - {each: *any_rank, desc: wider_than_channels, options: {size: 7, alpha: 0.7}, input_size: [2, 3, 4]}
   - {each: *any_rank, desc: empty, input_size: [0, 5, 3]}
+---
+x-far: &far {shape: [2, 2, 6], mean: 10000}
+cases:
+  - {each: [batch_norm], desc: far_from_zero, inputs: [*far, null, null], kwargs: {training: true}, dtype: f32, no_grad: true}
+  - {each: [group_norm], desc: far_from_zero, inputs: [*far, 2], dtype: f32, no_grad: true}
+  - {each: [instance_norm], desc: far_from_zero, inputs: [*far], dtype: f32, no_grad: true}
+  - {each: [instance_norm], desc: only_mean, input_size: [2, 2, 6], kwargs: {running_mean: {shape: [2]}}, raises: true}
+  - {each: [instance_norm], desc: only_variance, input_size: [2, 2, 6], kwargs: {running_var: {shape: [2], fill: 1}}, raises: true}
+---
+defaults: {options: {affine: true}, constructor_args: [3]}
+cases:
+  - {each: &1d [InstanceNorm1d], desc: sliced, input_size: &line [2, 3, 4], layout: offset}
+  - {each: &2d [InstanceNorm2d], desc: sliced, input_size: &image [2, 3, 2, 3], layout: offset}
+  - {each: &3d [InstanceNorm3d], desc: sliced, input_size: &volume [2, 3, 2, 1, 3], layout: offset}
+  - {each: *1d, desc: other_width, constructor_args: [5], input_size: *line, raises: true}
+  - {each: *2d, desc: other_width, constructor_args: [5], input_size: *image, raises: true}
+  - {each: *3d, desc: other_width, constructor_args: [5], input_size: *volume, raises: true}

@@ -72,3 +72,6 @@ cases:
   - {desc: too_many_axes, input_size: [5], raises: true}
   - {desc: reflect_with_value, kwargs: {mode: reflect, value: 1}, raises: true}
   - {desc: unknown_mode, kwargs: {mode: wrap}, raises: true}
+---
+- {each: [ZeroPad1d, ZeroPad2d, ZeroPad3d, ReplicationPad3d], desc: scalar, constructor_args: [1], input_size: [], raises: true}
+- {each: [CircularPad3d, ReflectionPad3d], desc: cube, constructor_args: [[0, 1, 2, 0, 1, 2]], input_size: [2, 3, 3, 3]}

@@ -288,3 +288,39 @@ cases:
   - {desc: output_size, kwargs: {output_size: [3, 4, 5]}}
   - {desc: unbatched, inputs: [{shape: [1, 2, 2, 1]}, {values: [[[[1], [8]], [[14], [23]]]], dtype: i64}]}
   - {desc: unequal_shapes, inputs: [{shape: [2, 2, 1, 2, 2]}, *indices_3d], raises: true}
+---
+# Cubes and squares, which stay valid when options or axes are mixed up.
+x-square: &square [{shape: [1, 2, 2]}, {shape: [1, 2, 2], fill: arange, dtype: i64}]
+x-cube: &cube [{shape: [1, 2, 2, 2]}, {shape: [1, 2, 2, 2], fill: arange, dtype: i64}]
+x-2d: &2d {kernel_size: 2, _random_samples: {shape: [1, 2, 2], fill: rand}}
+x-3d: &3d {kernel_size: 2, _random_samples: {shape: [1, 2, 3], fill: rand}}
+defaults: {input_size: [2, 5, 5, 5]}
+cases:
+  - {each: [AvgPool3d, MaxPool3d, avg_pool3d, max_pool3d], desc: lopsided, options: {kernel_size: 2, padding: [0, 0, 1]}}
+  - {each: &max [MaxPool3d, max_pool3d], desc: lopsided_dilation, options: {kernel_size: 2, dilation: [1, 1, 2]}}
+  - {each: *max, desc: spread, options: {kernel_size: 3, padding: 1, dilation: 2}}
+  - {each: *max, desc: padding_of_two, options: {kernel_size: 4, padding: 2}}
+  - {each: [LPPool1d, lp_pool1d], desc: other_kernel, options: {norm_type: 2, kernel_size: 4}, input_size: [2, 8]}
+
+  - {each: &unpool_2d [MaxUnpool2d, max_unpool2d], desc: wide, options: {kernel_size: 4}, inputs: *square}
+  - {each: &unpool_3d [MaxUnpool3d, max_unpool3d], desc: wide, options: {kernel_size: 4}, inputs: *cube}
+  - {each: *unpool_3d, desc: lopsided, options: {kernel_size: 4, stride: [2, 3, 4], padding: [0, 0, 1]}, inputs: *cube}
+  - {each: [MaxUnpool2d], desc: lopsided_size, constructor_args: [3], inputs: *square, kwargs: {output_size: [5, 7]}}
+  - {each: [MaxUnpool3d], desc: lopsided_size, constructor_args: [3], inputs: *cube, kwargs: {output_size: [5, 6, 7]}}
+  - {each: [max_unpool2d], desc: lopsided_size, inputs: *square, kwargs: {kernel_size: 3, output_size: [5, 7]}}
+  - {each: [max_unpool3d], desc: lopsided_size, inputs: *cube, kwargs: {kernel_size: 3, output_size: [5, 6, 7]}}
+
+  - each: &fractional_2d [FractionalMaxPool2d, fractional_max_pool2d]
+    desc: ties
+    options: {<<: *2d, output_size: 3}
+    inputs: [{shape: [2, 5, 5], fill: 1}]
+  - each: &fractional_3d [FractionalMaxPool3d, fractional_max_pool3d]
+    desc: ties
+    options: {<<: *3d, output_size: 2}
+    inputs: [{shape: [2, 4, 4, 4], fill: 1}]
+  - {each: *fractional_3d, desc: lopsided, options: {<<: *3d, kernel_size: [1, 1, 3], output_size: [1, 2, 2]}}
+  # Given both, the functions go by the size, and the modules refuse.
+  - {each: [fractional_max_pool2d], desc: both, options: &both_2d {<<: *2d, output_size: 3, output_ratio: [0.5, 0.5]}, input_size: [2, 5, 5]}
+  - {each: [fractional_max_pool3d], desc: both, options: &both_3d {<<: *3d, output_size: 3, output_ratio: [0.5, 0.5, 0.5]}}
+  - {each: [FractionalMaxPool2d], desc: both, options: *both_2d, input_size: [2, 5, 5], raises: true}
+  - {each: [FractionalMaxPool3d], desc: both, options: *both_3d, raises: true}

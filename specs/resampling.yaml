@@ -94,3 +94,9 @@ cases:
   - {desc: volume, input_size: [2, 3, 4], extra_args: [[2, 1, 3, 4, 2]], matrix: {align_corners: [false, true]}}
   - {desc: wrong_matrix, input_size: [2, 3, 3], raises: true}
   - {desc: zero_size, extra_args: [[2, 3, 0, 5]], raises: true}
+---
+- each: [UpsamplingBilinear2d, UpsamplingNearest2d]
+  desc: size_beside_factor
+  options: {size: 5, scale_factor: 2}
+  input_size: [1, 2, 3, 3]
+  raises: true

@@ -160,3 +160,6 @@ cases:
   - {desc: empty, extra_args: [1, 6, 0]}
   - {desc: past_the_end, extra_args: [1, 4, 3], raises: true}
   - {desc: negative_length, extra_args: [1, 2, -1], raises: true}
+---
+- {each: [PixelShuffle, pixel_shuffle], desc: by_four, options: {upscale_factor: 4}, input_size: [16, 1, 2]}
+- {each: [PixelUnshuffle, pixel_unshuffle], desc: by_four, options: {downscale_factor: 4}, input_size: [1, 4, 8]}

@@ -135,3 +135,11 @@ cases:
     inputs: [{shape: [2, 4]}, {shape: [2, 4]}]
     no_grad: true
     constructor_args: {d_model: 4, nhead: 2, num_encoder_layers: 1, num_decoder_layers: 1}
+  - {<<: *whole, desc: eight_features, constructor_args: {<<: *sizes, d_model: 8, dropout: 0}, inputs: [{shape: [2, 8]}, {shape: [2, 8]}]}
+  - {<<: *whole, desc: wide_input, inputs: [{shape: [1, 512]}, {shape: [1, 512]}], raises: true}
+  - {<<: *encoder, desc: empty, inputs: [&no_steps {shape: [3, 0, 4]}]}
+  - {<<: *decoder_step, desc: empty, inputs: [*no_steps, *no_steps]}
+  - {<<: *decoder, desc: empty, inputs: [*no_steps, *no_steps]}
+  - {<<: *whole, desc: empty, inputs: [*no_steps, *no_steps]}
+  - {<<: *encoder, desc: wrong_features, inputs: [{shape: [3, 2, 6]}], raises: true}
+  - {<<: *decoder, desc: wrong_features, inputs: [{shape: [3, 2, 6]}, *source], raises: true}

@@ -1,0 +1,46 @@
+# A sum that is kept in half precision stops growing long before these do.
+x-inputs:
+  - &row {shape: [2, 1024], fill: rand}
+  - &line {shape: [2, 2, 512], fill: rand}
+  - &image {shape: [1, 2, 24, 24], fill: rand}
+  - &volume {shape: [1, 2, 8, 8, 8], fill: rand}
+  - &shares {shape: [2, 512], fill: rand, low: 0.1, high: 0.9}
+
+defaults: {desc: long, dtype: [f16], inputs: [*row]}
+cases:
+  - {each: [softmax, softmin, log_softmax], options: {dim: 1}}
+  - {each: [Softmax2d], input_size: [512, 2, 1]}
+  - {each: [linear, CosineSimilarity, PairwiseDistance, cosine_similarity, pairwise_distance], inputs: [*row, *row]}
+  - {each: [addmm], inputs: [{shape: [2]}, *row, {shape: [1024, 2]}]}
+  - {each: [Bilinear], constructor_args: [1024, 2, 2], inputs: [*row, {shape: [2, 2]}]}
+  - {each: [bilinear], inputs: [*row, {shape: [2, 2]}, {shape: [2, 1024, 2]}]}
+  - {each: [scaled_dot_product_attention], inputs: [{shape: [2, 2]}, {shape: [512, 2]}, {shape: [512, 2], fill: rand}]}
+
+  - {each: [Conv1d, ConvTranspose1d], constructor_args: [512, 2, 1], input_size: [512, 2]}
+  - {each: [Conv2d, ConvTranspose2d], constructor_args: [512, 2, 1], input_size: [512, 1, 2]}
+  - {each: [Conv3d, ConvTranspose3d], constructor_args: [512, 2, 1], input_size: [512, 1, 1, 2]}
+  - {each: [conv1d], inputs: [{shape: [512, 2]}, {shape: [2, 512, 1]}]}
+  - {each: [conv2d], inputs: [{shape: [512, 1, 2]}, {shape: [2, 512, 1, 1]}]}
+  - {each: [conv3d], inputs: [{shape: [512, 1, 1, 2]}, {shape: [2, 512, 1, 1, 1]}]}
+  - {each: [conv_transpose1d], inputs: [{shape: [512, 2]}, {shape: [512, 2, 1]}]}
+  - {each: [conv_transpose2d], inputs: [{shape: [512, 1, 2]}, {shape: [512, 2, 1, 1]}]}
+  - {each: [conv_transpose3d], inputs: [{shape: [512, 1, 1, 2]}, {shape: [512, 2, 1, 1, 1]}]}
+
+  - {each: [AvgPool1d, avg_pool1d], options: {kernel_size: 512}}
+  - {each: [avg_pool2d], options: {kernel_size: 24}, inputs: [*image]}
+  - {each: [AdaptiveAvgPool1d, adaptive_avg_pool1d], options: {output_size: 2}}
+  - {each: [adaptive_avg_pool2d], options: {output_size: 1}, inputs: [*image]}
+  - {each: [AdaptiveAvgPool3d, adaptive_avg_pool3d], options: {output_size: 1}, inputs: [*volume]}
+
+  - {each: [BatchNorm3d, InstanceNorm3d], constructor_args: [2], inputs: [*volume]}
+  - {each: [GroupNorm], constructor_args: [1, 2], inputs: [*line]}
+  - {each: [group_norm], inputs: [*line, 1]}
+  - {each: [batch_norm], inputs: [*line, null, null], kwargs: {training: true}}
+  - {each: [instance_norm], inputs: [*line]}
+  - {each: [layer_norm, rms_norm], inputs: [*row, [1024]]}
+
+  - each: [BCELoss, BCEWithLogitsLoss, KLDivLoss, binary_cross_entropy, binary_cross_entropy_with_logits, huber_loss,
+           kl_div, l1_loss, mse_loss, smooth_l1_loss]
+    inputs: [*shares]
+    target: *shares
+  - {each: [NLLLoss, nll_loss], inputs: [{shape: [512, 2], fill: rand}], target: {shape: [512], fill: randint, high: 2}}
