@@ -181,8 +181,14 @@ Value adaptive_max_pool(const Args& args) {
 }
 
 Value adaptive_avg_pool(const Args& args) {
-  Planes planes(real_only(args.tensor("input")), args.rank(), args.rank() < 3);
-  std::vector<Spans> spans = adaptive_spans(args, planes.sizes);
+  Tensor x = real_only(args.tensor("input"));
+  int rank = args.rank();
+  std::vector<Spans> spans = adaptive_spans(args, slice(with_rank(x, rank + 1, x.rank()).shape(), -rank));
+  // In two and three dimensions a global average is a plain mean, which takes further leading axes.
+  if (rank > 1 && x.rank() > rank + 2 && product(window_counts(spans)) == 1) {
+    return mean(x, range(x.rank() - rank, x.rank()));
+  }
+  Planes planes(x, rank, rank < 3);
   Tensor table = window_table(spans, planes.sizes);
   return means(planes, table, places_inside(table), window_counts(spans));
 }
