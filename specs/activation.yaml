@@ -43,6 +43,10 @@ cases:
     options: {inplace: true}
 
   - {each: [GELU, PReLU, ReLU, Sigmoid, Softplus], desc: scalar, input_size: []}
+  # Drawn near zero, away from the poles on the imaginary axis.
+  - each: [Sigmoid, Softsign, Tanh, Tanhshrink, sigmoid, softsign, tanh, tanhshrink]
+    inputs: [{shape: [3, 8], std: 0.4}]
+    dtype: [c64, c128]
 
   - {each: [CELU, ELU, celu, elu], matrix: {alpha: [0.4, 2.5]}}
   - {each: [GELU, gelu], matrix: {approximate: [none, tanh]}}

@@ -69,6 +69,9 @@ cases:
   # The causal mask starts at the top left, whichever of the two is longer.
   - {desc: causal, kwargs: {is_causal: true}}
   - {desc: causal_more_queries, inputs: [{shape: [2, 2, 6, 5]}, *keys, *values], kwargs: {is_causal: true}}
+  - desc: causal_without_heads
+    inputs: [{shape: [2, 3, 5]}, {shape: [2, 4, 5]}, {shape: [2, 4, 6]}]
+    kwargs: {is_causal: true}
   - desc: masked
     kwargs: {attn_mask: {values: [[true, false, true, true], [false, true, true, false], [true, true, false, true]]}}
   - {desc: masked_by_addition, kwargs: {attn_mask: {shape: [2, 1, 3, 4], requires_grad: true}}}

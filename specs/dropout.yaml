@@ -5,6 +5,8 @@ defaults:
 cases:
   - {mode: [eval], layout: [contiguous, transposed, offset]}
   - {mode: eval, dtype: [f32, f16, bf16]}
+  # With nothing to drop, the input passes through whatever its type.
+  - {desc: integers, mode: eval, inputs: [{shape: [2, 3, 4], fill: randint, high: 9}]}
   - {matrix: {p: [0, 1]}}
   # The alpha dropout modules take `inplace` and ignore it.
   - {desc: inplace, options: {p: 1, inplace: true}}

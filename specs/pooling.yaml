@@ -159,6 +159,7 @@ cases:
   - {desc: empty, input_size: [0, 3, 10]}
   - {desc: nan, inputs: [{values: [[1, .nan, .nan, 2, 3, 4, .inf, 5]]}], no_grad: true}
   - {desc: wrong_rank, input_size: [10], raises: true}
+  - {desc: extra_axis, input_size: [2, 2, 3, 10], raises: true}
   - {each: &adaptive_1d [AdaptiveMaxPool1d, adaptive_max_pool1d], matrix: {return_indices: [true]}}
   - {each: *adaptive_1d, desc: ties, inputs: [{shape: [1, 6], fill: 1}]}
 ---
@@ -174,8 +175,16 @@ cases:
   - {desc: unbatched, input_size: [2, 5, 6]}
   - {desc: empty, input_size: [0, 2, 7, 6]}
   - {desc: wrong_rank, input_size: [6], raises: true}
+  - {desc: extra_axis, input_size: [2, 3, 2, 7, 6], raises: true}
   - {each: [AdaptiveAvgPool2d, AdaptiveMaxPool2d], desc: negative_size, options: {output_size: [-1, 2]}, raises: true}
   - {each: &adaptive_2d [AdaptiveMaxPool2d, adaptive_max_pool2d], matrix: {return_indices: [true]}}
+  # A global average is a plain mean, which takes any number of leading axes. A global maximum does not.
+  - &extra_axis_2d
+    each: [AdaptiveAvgPool2d, adaptive_avg_pool2d]
+    desc: global_extra_axis
+    options: {output_size: 1}
+    input_size: [2, 3, 2, 7, 6]
+  - {<<: *extra_axis_2d, each: *adaptive_2d, raises: true}
   - {each: *adaptive_2d, desc: ties, inputs: [{shape: [1, 4, 6], fill: 1}]}
   - {each: *adaptive_2d, desc: nan, options: {output_size: 1}, inputs: [{values: [[[1, .nan], [3, 2]]]}], no_grad: true}
   - each: [AdaptiveAvgPool2d]
@@ -196,7 +205,15 @@ cases:
   - {desc: unbatched, input_size: [2, 3, 5, 6]}
   - {desc: empty, input_size: [0, 2, 3, 5, 6]}
   - {desc: wrong_rank, input_size: [5, 6], raises: true}
+  - {desc: extra_axis, input_size: [2, 3, 2, 3, 5, 6], raises: true}
   - {each: &adaptive_3d [AdaptiveMaxPool3d, adaptive_max_pool3d], matrix: {return_indices: [true]}}
+  # A global average is a plain mean, which takes any number of leading axes. A global maximum does not.
+  - &extra_axis_3d
+    each: [AdaptiveAvgPool3d, adaptive_avg_pool3d]
+    desc: global_extra_axis
+    options: {output_size: 1}
+    input_size: [2, 3, 2, 3, 5, 6]
+  - {<<: *extra_axis_3d, each: *adaptive_3d, raises: true}
   - {each: *adaptive_3d, desc: ties, inputs: [{shape: [1, 3, 4, 5], fill: 1}]}
 ---
 # Fractional pooling is deterministic once it is given its random samples: one per plane and axis.
