@@ -32,7 +32,10 @@ pub(crate) fn judge(
         return Ok(faults::judge_rejection(subject, &evidence.rounded));
     }
     let seconds = Seconds { subject: subject.seconds, reference: evidence.rounded.seconds };
-    let fault = faults::worst_fault(evidence, subject).or_else(|| ignored_state(case, evidence, subject));
+    let fault = faults::worst_fault(evidence, subject);
+    if let (Some(verdict), None) = (ignored_state(case, evidence, subject), &fault) {
+        return Ok(verdict);
+    }
     let laws = law::laws(case, &evidence.trial);
     let lawless = lawless(case, evidence, &laws);
     if let (Some(verdict), None) = (&lawless, &fault) {

@@ -64,5 +64,5 @@ fn unread_state_is_named() {
     };
     let wrong = verdict(LINEAR, port);
     assert_says(&wrong, Status::Mismatch, "never read `bias`");
-    assert_says(&wrong, Status::Mismatch, "with bias left out");
+    assert_says(&wrong, Status::Mismatch, "with bias=false");
 }

@@ -1,7 +1,7 @@
 use ndarray::ArrayD;
 
 use super::*;
-use crate::{Answer, Context, DType, Fault, Layer, Value};
+use crate::{Answer, Context, Fault, Layer, Value};
 
 const TANH: &str = "module_name: Tanh, input_size: [3, 4]";
 
@@ -76,7 +76,8 @@ fn a_result_in_another_type_is_a_mismatch() {
 
 #[test]
 fn a_random_reference_passes_no_subject() {
-    let port = || Port::new("test").dtypes([DType::F32]).forward("Sequential", |cx| Ok(cx.input::<ArrayD<f32>>(0)? * 0.0));
+    let zeros = |cx: &Context| Ok(cx.input::<ArrayD<f32>>(0)? * 0.0);
+    let port = move || Port::new("test").forward("Sequential", zeros).forward("Dropout", zeros);
     let case = "module_name: Sequential, constructor_args: [{module_name: Dropout}], input_size: [64]";
     assert_says(&verdict(case, port), Status::Inconclusive, "`mode: eval`");
 }
