@@ -207,8 +207,9 @@ impl<'a> Lab<'a> {
             distance(subject, found.get(what))
                 <= UNEXPLAINED * distance(subject, self.reference.get(what)).min(f64::MAX)
         };
-        let known = |what: &String| self.subject.contains_key(what) || self.reference.contains_key(what);
-        self.wrong.iter().any(known)
+        // Where only a type differs, any mistake would seem to explain the numbers.
+        let differs = |what: &String| distance(self.subject.get(what), self.reference.get(what)) > 0.0;
+        self.wrong.iter().any(differs)
             && self.wrong.iter().all(explained)
             && self.telling.iter().all(|what| self.is_close(what, self.subject.get(what), found.get(what)))
     }

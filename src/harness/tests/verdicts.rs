@@ -71,7 +71,9 @@ fn only_a_rejection_satisfies_raises() {
 #[test]
 fn a_result_in_another_type_is_a_mismatch() {
     let port = || Port::new("test").forward("Tanh", |cx| Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| f64::from(x).tanh())));
-    assert_eq!(differing(&verdict(TANH, port)), ["output"]);
+    let wrong = verdict(TANH, port);
+    assert_eq!(differing(&wrong), ["output"]);
+    assert_eq!(wrong.cause, None);
 }
 
 #[test]
