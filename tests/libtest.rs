@@ -30,7 +30,7 @@ fn each_case_is_a_test(project: &Project) {
         &[
             "a::SampleModule_agrees  ... ok",
             "a::SampleModule_differs ... FAILED",
-            "ignored, not yet",
+            "ignored (not yet)",
             "expected_mismatch: a::SampleModule_known",
             "-- --exact a::SampleModule_differs",
             "2 passed; 1 failed; 1 ignored",
