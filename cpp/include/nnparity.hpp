@@ -422,6 +422,16 @@ class Side {
     return offer(kind == NNP_FUNCTION ? functions_ : modules_, name, std::move(factory));
   }
 
+  // A class derived from Module that runs Build::raw.graph, as docs/graphs.md specifies.
+  template <class Class>
+  Side& graphs() {
+    table_.features |= NNP_RUNS_GRAPHS;
+    table_.backward = on_backward;
+    table_.state = on_state;
+    graphs_ = make<Class>;
+    return *this;
+  }
+
   // What nnparity_side() returns.
   const nnp_side* table() {
     table_.modules = modules_.names.data();
@@ -482,8 +492,9 @@ class Side {
     return guard(host, [&] {
       auto& factories = (build->kind == NNP_FUNCTION ? only()->functions_ : only()->modules_).factories;
       auto found = factories.find(build->name);
-      if (found == factories.end()) unsupported("`" + std::string(build->name) + "` is not implemented");
-      *instance = new Instance{found->second(Build(*build)), true};
+      Factory factory = build->graph ? only()->graphs_ : found == factories.end() ? nullptr : found->second;
+      if (!factory) unsupported("`" + std::string(build->name) + "` is not implemented");
+      *instance = new Instance{factory(Build(*build)), true};
     });
   }
 
@@ -520,6 +531,7 @@ class Side {
 
   nnp_side table_{};
   Offers modules_, functions_;
+  Factory graphs_;
 };
 
 }  // namespace nnp

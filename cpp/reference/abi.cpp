@@ -4,6 +4,7 @@
 
 #include "half.hpp"
 #include "kernels/generic.hpp"
+#include "tape.hpp"
 
 namespace ref {
 namespace {
@@ -91,9 +92,15 @@ Tensor tensor_from(const nnp_tensor& lent) {
   return x;
 }
 
-nnp::Value to_abi(const Value& value) {
+Tensor unshared(const Tensor& x) {
+  Tensor copy = kernel::convert(x, x.dtype());
+  copy.slot = x.slot;
+  return copy;
+}
+
+nnp::Value to_abi(const Value& value, Flags flags) {
   std::vector<nnp::Value> items;
-  for (const Value& item : value.items) items.push_back(to_abi(item));
+  for (const Value& item : value.items) items.push_back(to_abi(item, flags));
   switch (value.kind) {
     case Value::None:
       return {};
@@ -105,8 +112,11 @@ nnp::Value to_abi(const Value& value) {
       return value.real;
     case Value::String:
       return nnp::Value::string(value.text);
-    case Value::TensorKind:
-      return tensor_to_abi(value.variable->value);
+    case Value::TensorKind: {
+      const Tensor& x = value.variable->value;
+      bool is_flagged = flags == Flags::WhereTracked && is_variable(x);
+      return is_flagged ? nnp::Value::parameter(tensor_to_abi(x)) : tensor_to_abi(x);
+    }
     case Value::List:
       return nnp::Value::list(items);
     case Value::Tuple:

@@ -9,7 +9,13 @@ namespace ref {
 DType dtype_from(nnp_dtype type);
 // A copy, whatever the strides.
 Tensor tensor_from(const nnp_tensor& lent);
-nnp::Value to_abi(const Value& value);
+
+// Which tensors get NNP_REQUIRES_GRAD.
+enum class Flags { Nowhere, WhereTracked };
+nnp::Value to_abi(const Value& value, Flags flags = Flags::Nowhere);
+
+// With elements of its own, since the host takes tensors that share theirs for one.
+Tensor unshared(const Tensor& x);
 
 // Copies what the host lends. A tensor that comes twice becomes one variable.
 class Importer {

@@ -5,6 +5,7 @@
 
 #include "kernels.hpp"
 #include "ops.hpp"
+#include "tracer.hpp"
 
 namespace ref {
 namespace {
@@ -120,7 +121,9 @@ Module& Module::add_child(const std::string& name, Module child) {
 
 void Module::add_method(const char* name, Method method) { methods_.emplace_back(name, method); }
 
-Value Module::call(const Args& args) { return run("forward", args); }
+Value Module::call(const Args& args) {
+  return Tracer::call(*this, args, [this](const Args& given) { return run("forward", given); });
+}
 
 Tensor Module::operator()(const Tensor& input) { return call({{"0", input}}).as_tensor("output"); }
 

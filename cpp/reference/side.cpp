@@ -3,11 +3,16 @@
 #include <set>
 
 #include "abi.hpp"
-#include "module.hpp"
+#include "graph/machine.hpp"
+#include "host.hpp"
 #include "tape.hpp"
+#include "tracer.hpp"
 
 namespace ref {
 namespace {
+
+// By path. Tied tensors share their variable.
+using State = std::vector<Module::State>;
 
 // What a forward pass leaves for its backward pass.
 struct Recording {
@@ -16,6 +21,21 @@ struct Recording {
   Tensors watched;  // Arguments, then parameters, as they were before the call.
   std::vector<std::string> names;
   size_t argument_count = 0;
+
+  // Puts on the tape whatever needs a gradient, and takes the rest of the state off any older one.
+  Recording(const Importer& importer, const State& state) {
+    for (const Importer::Loan& loan : importer.loans()) {
+      if (loan.wants_gradient) watch(loan.name, *loan.variable);
+    }
+    argument_count = names.size();
+    std::set<Variable*> seen;
+    for (const auto& [name, tensor, is_parameter] : state) {
+      Variable& variable = *tensor.variable;
+      if (!seen.insert(&variable).second) continue;  // A tied parameter goes by its first name.
+      variable.value = detach(variable.value);
+      if (is_parameter) watch(name, variable);
+    }
+  }
 
   void watch(const std::string& name, Variable& variable) {
     variable.value = watched.emplace_back(tape.watch(variable.value));
@@ -34,30 +54,18 @@ Context context_of(const nnp_build& build, uint64_t seed, Tape* tape = nullptr) 
   return {dtype_from(build.dtype), dtype_from(build.case_dtype), seed, tape};
 }
 
-Module module_from(const nnp_build& build) {
-  Context context = context_of(build, build.seed);
-  return build.kind == NNP_FUNCTION ? Module() : Module(build.name, Args(Importer().map(build.args.map)));
-}
-
 class Instance : public nnp::Module {
  public:
-  explicit Instance(const nnp::Build& build) : module_(module_from(build.raw)) {
-    if (build.raw.state) load(Args(Importer().map(*build.raw.state)));
-  }
-
   nnp::Value forward(nnp::Call& call) override { return call_path(call); }
 
   nnp::Value call_path(nnp::Call& call) override {
-    const nnp_build& build = call.build.raw;
-    auto recording = std::make_shared<Recording>();
-    Context context = context_of(build, call.raw.seed, call.raw.grad ? &recording->tape : nullptr);
     Importer importer;
     Args args(importer.map(call.raw.args.map));
-    watch(importer, *recording);
-
-    if (call.raw.mode != NNP_AS_BUILT) module_.set_training(call.training);
-    Value output =
-        build.kind == NNP_FUNCTION ? call_function(build.name, args) : module_.call_path(call.raw.path, args);
+    State state = held();
+    auto recording = std::make_shared<Recording>(importer, state);
+    Context context = context_of(call.build.raw, call.raw.seed, call.raw.grad ? &recording->tape : nullptr);
+    Host host(call.host);
+    Value output = run(call.raw, args, state, importer);
     importer.write_back();
     recording->add_outputs(output);
     if (call.raw.grad) call.saved = recording;
@@ -68,6 +76,7 @@ class Instance : public nnp::Module {
     if (!call.saved.has_value()) broke("the call was made without gradients");
     Recording& recording = *std::any_cast<std::shared_ptr<Recording>&>(call.saved);
     Context context = context_of(call.build.raw, call.raw.seed);
+    Host host(call.host);
     Tensors upstream;
     for (size_t i = 0; i < call.upstream.count; i++) {
       upstream.push_back(tensor_from(call.upstream.items[i].as.tensor));
@@ -84,15 +93,36 @@ class Instance : public nnp::Module {
 
   std::optional<nnp::Value::Entries> state() override {
     nnp::Value::Entries entries;
-    std::map<Variable*, nnp::Value> shown;  // Tied tensors must come out as one.
-    for (const auto& [name, own] : module_.state_dict()) {
-      const nnp::Value& tensor = shown.emplace(own->tensor.variable.get(), to_abi(own->tensor)).first->second;
-      entries.emplace_back(name, own->is_parameter ? nnp::Value::parameter(tensor) : tensor);
+    std::map<Variable*, nnp::Value> shown;  // Tied tensors must come out as one, and no others.
+    for (const auto& [name, own, is_parameter] : held()) {
+      auto [place, is_new] = shown.try_emplace(own.variable.get());
+      if (is_new) place->second = to_abi(unshared(own.variable->value));
+      entries.emplace_back(name, is_parameter ? nnp::Value::parameter(place->second) : place->second);
     }
     return entries;
   }
 
  private:
+  virtual State held() = 0;
+  // `state` is what held() gave, now on the call's tape. `importer` has the variables of `args`.
+  virtual Value run(const nnp_call& call, const Args& args, const State& state, const Importer& importer) = 0;
+};
+
+// A module or a function of the catalog.
+class CatalogInstance : public Instance {
+ public:
+  explicit CatalogInstance(const nnp::Build& build) : module_(module_from(build.raw)) {
+    if (build.raw.delegated.count) unsupported("only a graph can have a submodule run elsewhere");
+    if (build.raw.state) load(Args(Importer().map(*build.raw.state)));
+  }
+
+ private:
+  static ref::Module module_from(const nnp_build& build) {
+    Context context = context_of(build, build.seed);
+    if (build.kind == NNP_FUNCTION) return {};
+    return {build.name, Args(Importer().map(build.args.map))};
+  }
+
   // A name that only one side has is left alone: the host reports it when it compares state.
   void load(const Args& given) {
     for (const auto& [name, own] : module_.state_dict()) {
@@ -103,22 +133,69 @@ class Instance : public nnp::Module {
     }
   }
 
-  // Puts on the new tape whatever needs a gradient, and takes the rest of the state off any older one.
-  void watch(const Importer& importer, Recording& recording) {
-    for (const Importer::Loan& loan : importer.loans()) {
-      if (loan.wants_gradient) recording.watch(loan.name, *loan.variable);
-    }
-    recording.argument_count = recording.names.size();
-    std::set<Variable*> seen;
-    for (const auto& [name, own] : module_.state_dict()) {
-      Variable& variable = *own->tensor.variable;
-      if (!seen.insert(&variable).second) continue;  // A tied parameter goes by its first name.
-      variable.value = detach(variable.value);
-      if (own->is_parameter) recording.watch(name, variable);
-    }
+  State held() override {
+    State state;
+    for (const auto& [name, own] : module_.state_dict())
+      state.push_back({name, own->tensor, own->is_parameter});
+    return state;
+  }
+
+  Value run(const nnp_call& call, const Args& args, const State&, const Importer&) override {
+    if (call.build->kind == NNP_FUNCTION) return call_function(call.build->name, args);
+    if (call.mode != NNP_AS_BUILT) module_.set_training(call.mode == NNP_TRAIN);
+    std::optional<Tracer> tracer;
+    if (call.trace) tracer.emplace(module_);
+    return module_.call_path(call.path, args);
   }
 
   ref::Module module_;
+};
+
+// A program, driven as "What a side does" in docs/graphs.md says.
+class GraphInstance : public Instance {
+ public:
+  explicit GraphInstance(const nnp::Build& build) : build_(build.raw), machine_(*build_.graph) {
+    Context context = context_of(build_, build_.seed);
+    if (build_.state) machine_.enter("load", {Importer().map(*build_.state)});
+    for (size_t i = 0; i < build_.delegated.count; i++) {
+      machine_.enter("delegate", {Importer().value(build_.delegated.items[i], "")});
+    }
+  }
+
+ private:
+  State held() override {
+    Context context = context_of(build_, build_.seed);
+    machine_.forget_tape();
+    Args all(machine_.enter("state", {}));
+    State state;
+    for (size_t i = 0; i < all.map().items.size(); i++) {
+      const std::vector<Value>& entry = all.map().items[i].items;
+      const Value& first = all[entry.at(2).text.c_str()].items.at(0);
+      first.as_tensor("state");
+      state.push_back({all.map().keys[i], first, entry.at(1).integer != 0});
+    }
+    return state;
+  }
+
+  Value run(const nnp_call& call, const Args& args, const State& state, const Importer& importer) override {
+    Args leaves;
+    for (const auto& own : state) leaves.set(own.name, own.tensor);
+    machine_.enter("load", {leaves.map()});
+    Value given = tuple({args.map(), static_cast<int64_t>(call.args.positional)});
+    Value training = call.mode == NNP_AS_BUILT ? Value() : Value(call.mode == NNP_TRAIN);
+    Value result = machine_.enter("call", {call.path, given, training, call.trace != 0});
+    Args changed(result.items.at(1));
+    for (const Importer::Loan& loan : importer.loans()) {
+      Tensor now = changed.optional_tensor(loan.name.c_str());
+      if (!now.defined()) continue;
+      if (now.shape() != loan.variable->value.shape()) broke("`{}` changed its shape", {loan.name});
+      loan.variable->assign(now);
+    }
+    return result.items[0];
+  }
+
+  const nnp_build& build_;
+  graph::Machine machine_;
 };
 
 }  // namespace
@@ -127,7 +204,7 @@ class Instance : public nnp::Module {
 const nnp_side* nnparity_side() {
   static nnp::Side side("nnparity's C++ reference",
                         NNP_F64 | NNP_F32 | NNP_F16 | NNP_BF16 | NNP_C64 | NNP_C128, NNP_CHANGES_ARGUMENTS);
-  for (const std::string& name : ref::module_names()) side.module<ref::Instance>(name);
-  for (const std::string& name : ref::function_names()) side.function<ref::Instance>(name);
-  return side.table();
+  for (const std::string& name : ref::module_names()) side.module<ref::CatalogInstance>(name);
+  for (const std::string& name : ref::function_names()) side.function<ref::CatalogInstance>(name);
+  return side.graphs<ref::GraphInstance>().table();
 }
