@@ -148,6 +148,8 @@ typedef struct nnp_build {
   const nnp_value* graph;
   /* Strings: the paths of submodules to run through host->delegate(). */
   nnp_list delegated;
+  /* If the case lowers to this side: each method that may be called, with a map of its options. */
+  nnp_map compile_spec;
 } nnp_build;
 
 enum { NNP_AS_BUILT, NNP_TRAIN, NNP_EVAL };

@@ -9,7 +9,7 @@ use super::gradcheck::gradcheck;
 use super::judge::shape_difference;
 use super::recording::{Recordings, Renew};
 use super::resolve::{case_dtype, left_out, names_used, offers, outline, unknown_names};
-use super::scripts::{self, Adapter, Variant};
+use super::scripts::{self, Adapter, Backends, Variant};
 use super::settle::{Outcome, Party, settle};
 use super::trial::Trial;
 use super::verdict::{Mismatch, Role, Standard, Status, Verdict};
@@ -41,6 +41,7 @@ pub(crate) struct Engine {
     settings: Settings,
     subject: Pool,
     reference: Pool,
+    backends: Backends,
     /// What is recorded into, or else what stands for the reference.
     recordings: Option<Recordings>,
 }
@@ -57,23 +58,24 @@ pub(crate) struct Inspection {
 impl Engine {
     pub fn open(sides: &Sides, settings: Settings, renew: Renew) -> Result<Self, String> {
         let open = |name: &str| Pool::open(sides, name, settings.in_process, settings.timeout);
+        let backends = Backends::new(sides, settings.in_process, settings.timeout);
         if let Some(folder) = &settings.record {
             let reference = open(&settings.reference)?;
             let subject = Pool::absent("", reference.description().clone(), "only the reference is recorded");
             let recordings = Some(Recordings::create(folder, &settings.reference, renew)?);
-            return Ok(Self { subject, reference, recordings, settings });
+            return Ok(Self { subject, reference, backends, recordings, settings });
         }
         if let Some(folder) = settings.reference.strip_prefix("recording:").filter(|path| !path.is_empty()) {
             let recordings = Recordings::open(folder.as_ref(), renew);
             let (subject, reference) = (open(&settings.subject)?, recordings.stand_in());
-            return Ok(Self { subject, reference, recordings: Some(recordings), settings });
+            return Ok(Self { subject, reference, backends, recordings: Some(recordings), settings });
         }
         let (subject, reference) = std::thread::scope(|scope| {
             let subject = scope.spawn(|| open(&settings.subject));
             let reference = open(&settings.reference);
             (subject.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), reference)
         });
-        Ok(Self { subject: subject?, reference: reference?, recordings: None, settings })
+        Ok(Self { subject: subject?, reference: reference?, backends, recordings: None, settings })
     }
 
     pub fn recordings(&self) -> Option<&Recordings> {
@@ -110,8 +112,7 @@ impl Engine {
             .filter(|(role, _)| self.runs(*role))
             .filter_map(|(role, offer)| Some(format!("the {role} {}", lack(case, dtype, offer)?)))
             .next();
-        lack.or_else(|| unimplemented_key(case).filter(|_| self.runs(Role::Subject)))
-            .map(|reason| Verdict::because(Status::Unsupported, reason))
+        lack.map(|reason| Verdict::because(Status::Unsupported, reason))
     }
 
     fn skipped(&self, case: &Case) -> Option<String> {
@@ -184,6 +185,10 @@ impl Engine {
                 if other.status != Status::Pass {
                     other.note(format_args!("this is the subject {variant}; {} it passes", Variant::Eager));
                     verdict = other;
+                } else if variant == Variant::Lowered {
+                    // A backend may compare less, as when it has no backward pass.
+                    other.notes.retain(|note| !verdict.notes.contains(note));
+                    other.notes.iter().for_each(|note| verdict.note(format_args!("{variant}: {note}")));
                 }
             }
         }
@@ -218,7 +223,7 @@ impl Engine {
     ) -> (Verdict, Vec<String>) {
         let name = case.test_name();
         let start = |role: Role, pool| {
-            let loads_anew = role == Role::Subject && variant == Variant::Saved;
+            let loads_anew = role == Role::Subject && variant.is_saved();
             let lease = if loads_anew { Pool::fresh_lease } else { lease };
             lease(pool, &name).map_err(|fault| fault.about(format_args!("the {role} did not start")))
         };
@@ -230,9 +235,30 @@ impl Engine {
         };
         let mut earlier: Vec<String> =
             [&subject, &reference].iter().filter_map(|l| l.previous_case().map(str::to_owned)).collect();
-        earlier.dedup();
 
-        let dtype = case_dtype(case, self.offers(case));
+        let lower = case.lower.as_ref().map(|lower| &lower.value).filter(|_| variant.is_lowered());
+        let pool = match lower.map(|lower| self.backends.open(case, &lower.to)).transpose() {
+            Ok(pool) => pool,
+            Err(fault) => return (fault.into(), earlier),
+        };
+        let lease = if variant.is_saved() { Pool::fresh_lease } else { lease };
+        let mut backend = match pool.as_ref().map(|pool| lease(pool, &name)).transpose() {
+            Ok(backend) => backend,
+            Err(fault) => return (fault.about("the backend did not start").into(), earlier),
+        };
+        earlier.extend(backend.as_ref().and_then(Lease::previous_case).map(str::to_owned));
+        earlier.dedup();
+        let backend = backend.as_mut().zip(pool.as_ref());
+        let backend = backend.map(|(side, pool)| Party { side, offer: pool.description() });
+
+        let mut dtype = case_dtype(case, self.offers(case));
+        if let Some(Party { offer, .. }) = backend.as_ref().filter(|it| !it.offer.dtypes.contains(&dtype)) {
+            dtype = case_dtype(case, [offer, offer]);
+            if !offer.dtypes.contains(&dtype) {
+                let fault = Fault::unsupported(format_args!("the backend does not offer the type {dtype}"));
+                return (fault.into(), earlier);
+            }
+        }
         let draw = |dtype, seed| {
             let mut factory = |function: &str, seed| self.call_factory(case, function, dtype, seed);
             draw_trial(case, dtype, Some(seed), &mut factory)?.map_err(Fault::broke)
@@ -240,15 +266,12 @@ impl Engine {
         let seed = Seed::of(case, self.settings.seed);
         let subject = Party { side: &mut subject, offer: self.subject.description() };
         let reference = Party { side: &mut reference, offer: self.reference.description() };
-        let (mut subject, subject_offer) = Adapter::new(subject, case, variant);
+        let (mut subject, subject_offer) = match self.subject_as(case, variant, subject, backend) {
+            Ok(subject) => subject,
+            Err(fault) => return (fault.into(), earlier),
+        };
         let (mut reference, reference_offer) = Adapter::new(reference, case, Variant::Eager);
-        if variant == Variant::Scripted {
-            match self.trial(case, None) {
-                Ok(trial) => subject = subject.for_calls_with(&trial.steps[0].call.args),
-                Err(fault) => return (fault.into(), earlier),
-            }
-        }
-        let subject = &mut Party { side: &mut subject, offer: &subject_offer };
+        let subject = &mut Party { side: subject.as_mut(), offer: &subject_offer };
         let reference = &mut Party { side: &mut reference, offer: &reference_offer };
         if self.checks_gradients(case) {
             let undecided = if case.gradcheck { Status::Inconclusive } else { Status::Skipped };
@@ -279,9 +302,33 @@ impl Engine {
                 outcome.verdict =
                     with_nodes(outcome.verdict, scripts::nodes_mismatch(case, &outcome.evidence.trial));
             }
+            if let Some(lower) = lower.filter(|_| !case.raises) {
+                let found =
+                    scripts::compile_spec_mismatch(case, lower, variant, &outcome.evidence.trial.build);
+                outcome.verdict = with_finding(outcome.verdict, found);
+            }
             self.dumped(case, outcome)
         };
         (outcome.map_or_else(Verdict::from, conclude), earlier)
+    }
+
+    /// The subject in one form, and what it offers in that.
+    fn subject_as<'a>(
+        &self,
+        case: &'a Case,
+        variant: Variant,
+        subject: Party<'a>,
+        backend: Option<Party<'a>>,
+    ) -> Answer<(Box<dyn Side + 'a>, Description)> {
+        if let (Some(backend), Some(lower)) = (backend, &case.lower) {
+            let outline = self.trial(case, None)?.build;
+            return scripts::lowered([subject, backend], case, &lower.value, variant, &outline);
+        }
+        let (mut subject, offer) = Adapter::new(subject, case, variant);
+        if variant == Variant::Scripted {
+            subject = subject.for_calls_with(&self.trial(case, None)?.steps[0].call.args);
+        }
+        Ok((Box::new(subject), offer))
     }
 
     fn trial(&self, case: &Case, seed: Option<Seed>) -> Answer<Trial> {
@@ -324,7 +371,12 @@ impl Engine {
 
     /// A first verdict on a stand-in for the subject, by what the reference has said before.
     #[cfg(feature = "cli")]
-    pub fn judge_again(&self, case: &Case, evidence: &super::Evidence, side: &mut dyn Side) -> Answer<Status> {
+    pub fn judge_again(
+        &self,
+        case: &Case,
+        evidence: &super::Evidence,
+        side: &mut dyn Side,
+    ) -> Answer<Status> {
         let subject = &mut Party { side, offer: self.subject.description() };
         Ok(super::settle::try_subject(case, evidence.clone(), subject, &mut Ok)?.verdict.status)
     }
@@ -360,15 +412,19 @@ impl Engine {
     }
 }
 
-/// Adds the outcome of `expect.nodes` to a verdict that nothing worse has decided.
-fn with_nodes(mut verdict: Verdict, nodes: Answer<Option<Mismatch>>) -> Verdict {
-    match (verdict.status, nodes) {
+fn with_nodes(verdict: Verdict, nodes: Answer<Option<Mismatch>>) -> Verdict {
+    with_finding(verdict, nodes.map_err(|fault| fault.about("`expect.nodes` needs a graph")))
+}
+
+/// Adds the outcome of one more check to a verdict that nothing worse has decided.
+fn with_finding(mut verdict: Verdict, finding: Answer<Option<Mismatch>>) -> Verdict {
+    match (verdict.status, finding) {
         (Status::Pass | Status::Mismatch, Ok(Some(mismatch))) => {
             verdict.status = Status::Mismatch;
             verdict.mismatches.push(mismatch);
             verdict
         }
-        (Status::Pass, Err(fault)) => fault.about("`expect.nodes` needs a graph").into(),
+        (Status::Pass, Err(fault)) => fault.into(),
         _ => verdict,
     }
 }
@@ -383,9 +439,4 @@ fn lack(case: &Case, dtype: DType, offer: &Description) -> Option<String> {
         return Some(format!("does not offer `{}`", name.value));
     }
     (!offer.dtypes.contains(&dtype)).then(|| format!("does not offer the type {dtype}"))
-}
-
-fn unimplemented_key(case: &Case) -> Option<String> {
-    let keys = [("lower", case.lower.is_some())];
-    keys.iter().find(|(_, used)| *used).map(|(key, _)| format!("`{key}` is not implemented"))
 }

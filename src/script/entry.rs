@@ -6,7 +6,7 @@ use super::graph::Program;
 use super::heap::Item;
 use super::interpreter::Interpreter;
 use super::shapes::Shapes;
-use crate::value::{Answer, Args, DType, Fault, Map, Mode, State, Tensor, Value};
+use crate::value::{Answer, Args, DType, Fault, Map, Mode, ModuleArg, State, Tensor, Value};
 
 impl Program {
     /// A method of `owner` with its arguments, ready to be called.
@@ -63,6 +63,19 @@ impl Program {
     /// From now on, the submodule at `path` goes through [`Backend::delegate`].
     pub fn delegate(&mut self, path: &str) -> Answer<()> {
         self.ask_entry("delegate", &[path.into()]).map(drop)
+    }
+
+    /// The name of a submodule's class, and whether the script defines it.
+    pub fn class_at(&mut self, path: &str) -> Answer<(String, bool)> {
+        match self.ask_entry("class_at", &[path.into()])?.items() {
+            Some([Value::Str(name), Value::Bool(is_scripts)]) => Ok((name.clone(), *is_scripts)),
+            _ => Err(Fault::broke("the program's class is misshapen")),
+        }
+    }
+
+    /// How a port of the script's class at `path` is built.
+    pub fn module_at(&mut self, path: &str) -> Answer<ModuleArg> {
+        self.ask_entry("module_at", &[path.into()])?.to()
     }
 
     /// The output, and the new values of the arguments that changed.

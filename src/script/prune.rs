@@ -7,7 +7,7 @@ use super::graph::{Graph, Node, Op, Operand, Program};
 use super::heap::{Cell, Heap, Item, TYPES};
 
 /// The methods of the entry that sides and the harness call.
-const ENTRY_POINTS: [&str; 5] = ["retype", "state", "load", "delegate", "call"];
+const ENTRY_POINTS: [&str; 7] = ["retype", "class_at", "module_at", "state", "load", "delegate", "call"];
 
 /// A member of one of the library's classes or namespaces counts as reached once its name is.
 #[derive(Default)]

@@ -92,6 +92,8 @@ pub struct Build {
     pub graph: Option<Value>,
     /// The paths of submodules to run through [`Host::delegate`].
     pub delegated: Vec<String>,
+    /// If the case lowers to this side: each method that may be called, with its options.
+    pub compile_spec: Map<Map<Value>>,
 }
 
 impl Build {
@@ -108,6 +110,7 @@ impl Build {
             script: None,
             graph: None,
             delegated: Vec::new(),
+            compile_spec: Map::new(),
         }
     }
 }

@@ -185,7 +185,7 @@ pub(super) fn lower(node: &Node, values: Values) -> Parsed<Lower> {
             .get("compile_spec")
             .map(|spec| spec.map(&options))
             .transpose()?
-            .unwrap_or_default(),
+            .unwrap_or_else(|| [("forward".to_owned(), Map::new())].into()),
     })
 }
 

@@ -7,6 +7,7 @@ mod compile;
 mod faulty;
 mod isolation;
 mod known;
+mod lowering;
 mod messages;
 mod pytorch;
 mod pytorch_recordings;

@@ -12,7 +12,7 @@ use crate::side::{
     Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, RustSide, Side, WithGraphs,
 };
 use crate::spec::Case;
-use crate::value::{Answer, Args, Fault, State, Tensor};
+use crate::value::{Answer, Args, Fault, Map, State, Tensor, Value};
 
 enum Runner<'a> {
     Itself(&'a mut dyn Side),
@@ -28,12 +28,21 @@ pub(crate) struct Adapter<'a> {
     /// The names of a call's arguments, which an optimised graph is made for.
     arguments: Args,
     shows_state: bool,
+    compile_spec: Map<Map<Value>>,
 }
 
 impl<'a> Adapter<'a> {
     /// Also gives what the side offers in this form.
-    pub fn new(Party { side, offer }: Party<'a>, case: &'a Case, variant: Variant) -> (Self, Description) {
-        let variant = (variant != Variant::Eager || needs_graph(case, offer)).then_some(variant);
+    pub fn new(party: Party<'a>, case: &'a Case, variant: Variant) -> (Self, Description) {
+        let variant = (variant != Variant::Eager || needs_graph(case, party.offer)).then_some(variant);
+        Self::in_form(party, case, variant)
+    }
+
+    pub(super) fn in_form(
+        Party { side, offer }: Party<'a>,
+        case: &'a Case,
+        variant: Option<Variant>,
+    ) -> (Self, Description) {
         let runner = if variant.is_none() || offer.graphs {
             Runner::Itself(side)
         } else {
@@ -42,12 +51,24 @@ impl<'a> Adapter<'a> {
             Runner::Harness(WithGraphs::new(layers), used)
         };
         let changes_arguments = offer.changes_arguments || variant.is_some();
-        let adapter = Self { runner, case, variant, arguments: Args::default(), shows_state: offer.state };
+        let adapter = Self {
+            runner,
+            case,
+            variant,
+            arguments: Args::default(),
+            shows_state: offer.state,
+            compile_spec: Map::new(),
+        };
         (adapter, Description { changes_arguments, ..offer.clone() })
     }
 
     pub fn for_calls_with(self, arguments: &Args) -> Self {
         Self { arguments: arguments.clone(), ..self }
+    }
+
+    /// For a backend.
+    pub(super) fn compiled_with(self, compile_spec: &Map<Map<Value>>) -> Self {
+        Self { compile_spec: compile_spec.clone(), ..self }
     }
 
     fn side(&mut self) -> &mut dyn Side {
@@ -59,13 +80,15 @@ impl<'a> Adapter<'a> {
 
     fn as_graph(&self, build: &Build, variant: Variant) -> Answer<Build> {
         let (program, state) = match variant {
-            Variant::Eager => (program(self.case, build)?, build.state.clone()),
+            Variant::Eager | Variant::Lowered => (program(self.case, build)?, build.state.clone()),
             Variant::Scripted => {
                 let call =
                     Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
                 (program(self.case, build)?.optimised(&call, &PASSES)?, build.state.clone())
             }
-            Variant::Saved => (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program, None),
+            Variant::Saved | Variant::LoweredAndSaved => {
+                (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program, None)
+            }
         };
         Ok(Build {
             graph: Some(program.encode()),
@@ -85,7 +108,9 @@ impl Side for Adapter<'_> {
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
         let graph =
             self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
-        self.side().build(graph.transpose()?.as_ref().unwrap_or(build))
+        let build = graph.transpose()?.unwrap_or_else(|| build.clone());
+        let compile_spec = self.compile_spec.clone();
+        self.side().build(&Build { compile_spec, ..build })
     }
 
     fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {

@@ -9,7 +9,7 @@ use crate::spec::Case;
 use crate::value::{Answer, Fault, State, Value};
 
 /// With placeholders for its state, unless a constructor reads a tensor's elements.
-fn outlined(case: &Case, build: &Build) -> Answer<Program> {
+pub(super) fn outlined(case: &Case, build: &Build) -> Answer<Program> {
     match program_on(&mut Shapes(build.dtype), case, build) {
         Err(fault) if depends_on_data(&fault) && build.args.tensors().is_empty() => program(case, build),
         outlined => outlined,

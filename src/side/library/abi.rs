@@ -118,6 +118,7 @@ pub struct Build {
     pub seed: u64,
     pub graph: *const Value,
     pub delegated: Slice<Value>,
+    pub compile_spec: Slice<Entry>,
 }
 
 #[repr(C)]
@@ -203,7 +204,9 @@ mod tests {
             nnp_value = Value { kind, flags, payload = "as" }
             nnp_entry = Entry { key, value, read }
             nnp_args = Args { map, positional }
-            nnp_build = Build { size, kind, name, args, state, dtype, case_dtype, seed, graph, delegated }
+            nnp_build = Build {
+                size, kind, name, args, state, dtype, case_dtype, seed, graph, delegated, compile_spec
+            }
             nnp_call = Call { size, build, path, args, mode, grad, trace, seed }
             nnp_host = Host { size, context, answer, fail, allocate, tap, delegate, delegate_backward }
             nnp_side = Side {

@@ -247,6 +247,7 @@ fn lend_build(loan: &mut Loan, build: &Build) -> Answer<*const abi::Build> {
     let state = state.transpose()?.unwrap_or(ptr::null());
     let graph = build.graph.as_ref().map(|graph| loan.message("the constant").pointer("graph", graph));
     let delegated: Vec<Value> = build.delegated.iter().map(|path| path.as_str().into()).collect();
+    let methods = build.compile_spec.iter().map(|(method, options)| (method.clone(), options.clone().into()));
     let request = abi::Build {
         size: size_of::<abi::Build>(),
         kind: match build.kind {
@@ -262,6 +263,7 @@ fn lend_build(loan: &mut Loan, build: &Build) -> Answer<*const abi::Build> {
         seed: build.seed,
         graph: graph.transpose()?.unwrap_or(ptr::null()),
         delegated: loan.message("the path").list("", &delegated)?,
+        compile_spec: loan.message("the compile spec").map("", &methods.collect())?,
     };
     Ok(loan.keep(request))
 }

@@ -4,6 +4,8 @@
 pub(super) mod compile;
 mod faults;
 mod interface;
+#[cfg(all(feature = "native", feature = "script"))]
+mod native;
 mod pool;
 mod values;
 

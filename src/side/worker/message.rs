@@ -96,7 +96,7 @@ macro_rules! records {
 records! {
     Args { values, positional }
     Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments }
-    Build { kind, name, args, state, dtype, case_dtype, seed, script, graph, delegated }
+    Build { kind, name, args, state, dtype, case_dtype, seed, script, graph, delegated, compile_spec }
     Call { path, args, mode, grad, trace, seed }
     Called { id, output, changed, unread_args, unread_state }
     Gradients { arguments, parameters }

@@ -41,7 +41,7 @@
 //! | Request | Body | Result |
 //! |---|---|---|
 //! | `describe` | | `name`; lists of strings `modules`, `functions`, `dtypes`; bools `backward`, `state`, `graphs`, `python`, `changes_arguments` |
-//! | `build` | `kind` (`module`, `function`, `constructor`), `name`, `args`, `state` (a map or none), `dtype`, `case_dtype`, `seed`, `script` (a path or none), `graph` (or none), `delegated` | the instance, an int |
+//! | `build` | `kind` (`module`, `function`, `constructor`), `name`, `args`, `state` (a map or none), `dtype`, `case_dtype`, `seed`, `script` (a path or none), `graph` (or none), `delegated`, `compile_spec` | the instance, an int |
 //! | `call` | `instance`, `path`, `args`, `mode` (`train`, `eval` or none), `grad`, `trace`, `seed` | `id`, `output`, `changed` (a map of tensors), lists of strings `unread_args` and `unread_state` |
 //! | `backward` | `call`, `upstream` (a list of tensors) | none, or maps of tensors `arguments` and `parameters` |
 //! | `state` | `instance` | none, or a map of tensors |
