@@ -219,6 +219,7 @@ cases:
   - {<<: *plane, desc: lopsided, options: {stride: 3, output_padding: [0, 1]}}
   - {<<: *space, desc: lopsided, options: {stride: 3, output_padding: [0, 0, 1]}}
   - {<<: *plane, desc: lopsided_size, options: {stride: 3}, kwargs: {output_size: [5, 7]}}
+  - {<<: *space, desc: least_size, options: {stride: 3}}
   - {<<: *space, desc: lopsided_size, options: {stride: 3}, kwargs: {output_size: [5, 6, 7]}}
 
   - {each: [conv_tbc], desc: strided, inputs: [*line, {shape: [2, 5, 3]}, {shape: [3]}], layout: [transposed]}

@@ -18,7 +18,9 @@ x-layer: &layer {d_model: 4, nhead: 2, dim_feedforward: 6, dropout: 0}
 
 defaults: {desc: nan, no_grad: true, inputs: [*rows]}
 cases:
-  - each: [GLU, glu, normalize, pdist, tril, triu, Identity, Flatten, flatten, contiguous, squeeze]
+  - each: [GLU, glu, normalize, pdist, triu, Identity, Flatten, flatten, contiguous, squeeze]
+  - {each: [tril], inputs: [{<<: *nan, shape: [4, 3]}]}
+  - {each: [gumbel_softmax], inputs: [{<<: *nan, shape: [1400, 4]}]}
   - each: [RReLU, Dropout, Dropout1d, Dropout2d, Dropout3d, AlphaDropout, FeatureAlphaDropout]
     mode: eval
   - each: [rrelu, dropout, dropout1d, dropout2d, dropout3d, alpha_dropout, feature_alpha_dropout]

@@ -220,8 +220,8 @@ cases:
 defaults: {options: {affine: true}, constructor_args: [3]}
 cases:
   - {each: &1d [InstanceNorm1d], desc: sliced, input_size: &line [2, 3, 4], layout: offset}
-  - {each: &2d [InstanceNorm2d], desc: sliced, input_size: &image [2, 3, 2, 3], layout: offset}
-  - {each: &3d [InstanceNorm3d], desc: sliced, input_size: &volume [2, 3, 2, 1, 3], layout: offset}
+  - {each: &2d [InstanceNorm2d], desc: sliced, input_size: [2, 3, 2, 3], layout: offset}
+  - {each: &3d [InstanceNorm3d], desc: sliced, input_size: [2, 3, 2, 1, 3], layout: offset}
   - {each: *1d, desc: other_width, constructor_args: [5], input_size: *line, raises: true}
-  - {each: *2d, desc: other_width, constructor_args: [5], input_size: *image, raises: true}
-  - {each: *3d, desc: other_width, constructor_args: [5], input_size: *volume, raises: true}
+  - {each: *2d, desc: other_width, constructor_args: [5], input_size: [2, 2, 2, 3], raises: true}
+  - {each: *3d, desc: other_width, constructor_args: [5], input_size: [2, 2, 2, 1, 3], raises: true}

@@ -321,6 +321,7 @@ cases:
 
   - {each: &unpool_2d [MaxUnpool2d, max_unpool2d], desc: wide, options: {kernel_size: 4}, inputs: *square}
   - {each: &unpool_3d [MaxUnpool3d, max_unpool3d], desc: wide, options: {kernel_size: 4}, inputs: *cube}
+  - {each: *unpool_3d, desc: cube, options: {kernel_size: 2}, inputs: *cube, layout: [transposed]}
   - {each: *unpool_3d, desc: lopsided, options: {kernel_size: 4, stride: [2, 3, 4], padding: [0, 0, 1]}, inputs: *cube}
   - {each: [MaxUnpool2d], desc: lopsided_size, constructor_args: [3], inputs: *square, kwargs: {output_size: [5, 7]}}
   - {each: [MaxUnpool3d], desc: lopsided_size, constructor_args: [3], inputs: *cube, kwargs: {output_size: [5, 6, 7]}}

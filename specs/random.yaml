@@ -37,6 +37,7 @@ defaults: {each: [gumbel_softmax], input_size: [800, 4]}
 cases:
   - {desc: drawn}
   - {desc: drawn, dtype: [f32], layout: [transposed]}
+  - {desc: drawn, layout: [offset]}
   - {desc: drawn_cold, options: {tau: 0.4}}
   - {desc: drawn_axis, options: {dim: 1}, input_size: [40, 4, 20]}
   - {desc: drawn_hard, options: {hard: true}, input_size: [2400, 3]}

@@ -163,3 +163,5 @@ cases:
 ---
 - {each: [PixelShuffle, pixel_shuffle], desc: by_four, options: {upscale_factor: 4}, input_size: [16, 1, 2]}
 - {each: [PixelUnshuffle, pixel_unshuffle], desc: by_four, options: {downscale_factor: 4}, input_size: [1, 4, 8]}
+- {each: [view, reshape], desc: upright, input_size: [3, 4], extra_args: [[4, 3]]}
+- {functional_name: permute, desc: same_order, input_size: [3, 4], extra_args: [[0, 1]]}

@@ -143,3 +143,22 @@ cases:
   - {<<: *whole, desc: empty, inputs: [*no_steps, *no_steps]}
   - {<<: *encoder, desc: wrong_features, inputs: [{shape: [3, 2, 6]}], raises: true}
   - {<<: *decoder, desc: wrong_features, inputs: [{shape: [3, 2, 6]}, *source], raises: true}
+  # With as many steps as samples, the wrong axis order still fits.
+  - {<<: [*batch_first, *decoder_step], desc: batch_first_square, inputs: &squares [{shape: [3, 3, 4]}, {shape: [3, 3, 4]}]}
+  - {<<: [*batch_first, *whole], desc: batch_first_square, inputs: *squares}
+  - {<<: *decoder_step, desc: square, inputs: *squares}
+  - {<<: *whole, desc: square, inputs: *squares}
+  - {<<: *encoder, desc: trained_mask, kwargs: {mask: &trained {<<: *source_scores, requires_grad: true}}}
+  - {<<: *whole, desc: trained_source_mask, kwargs: {src_mask: *trained}}
+  - {<<: *decoder_step, desc: trained_mask, kwargs: &trained_mask {tgt_mask: {<<: *target_scores, requires_grad: true}}}
+  - {<<: *decoder, desc: trained_mask, kwargs: *trained_mask}
+  - {<<: *whole, desc: trained_mask, kwargs: *trained_mask}
+  - {<<: *decoder_step, desc: trained_padding, kwargs: &trained_padding {tgt_key_padding_mask: {shape: [2, 4], requires_grad: true}}}
+  - {<<: *decoder, desc: trained_padding, kwargs: *trained_padding}
+  - {<<: *whole, desc: trained_padding, kwargs: *trained_padding}
+  - {<<: *decoder_step, desc: one_hint, kwargs: {tgt_mask: *target_scores, memory_mask: *memory_scores, tgt_is_causal: true}}
+  - {<<: *whole, desc: more_heads_than_features, constructor_args: {<<: *sizes, d_model: 2, nhead: 4}, raises: true}
+  - <<: *whole
+    desc: default_heads
+    constructor_args: {d_model: 8, dim_feedforward: 4, num_encoder_layers: 1, num_decoder_layers: 1, dropout: 0}
+    inputs: [{shape: [3, 8]}, {shape: [3, 8]}]

@@ -230,7 +230,8 @@ fn half_accumulator() -> Mutant {
         let outputs = called.output.floating_tensors().first().map_or(1, |output| output.numel());
         let normalizes = example.build.name.to_lowercase().contains("norm");
         let groups = if normalizes { input.shape().get(1).copied().unwrap_or(1) } else { outputs };
-        if input.shape().iter().chain([&(input.numel() / groups.max(1))]).any(|&terms| terms >= 512) {
+        let axes = example.call.args.tensors().into_iter().flat_map(|(_, tensor)| tensor.shape());
+        if axes.chain([&(input.numel() / groups.max(1))]).any(|&terms| terms >= 512) {
             change_output(&mut called.output, |tensor| scaled(tensor, 0.9));
         }
     })

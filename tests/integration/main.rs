@@ -9,6 +9,7 @@ mod isolation;
 mod known;
 mod lowering;
 mod messages;
+mod mutation;
 mod pytorch;
 mod pytorch_recordings;
 mod recordings;
