@@ -98,6 +98,7 @@ cases:
 
   - {each: [ConvTranspose3d], desc: output_padding, options: {stride: [2, 1, 3], output_padding: [1, 0, 2]}}
   - {each: [ConvTranspose3d], desc: output_size, options: {stride: [2, 1, 3]}, kwargs: {output_size: [9, 7, 9]}}
+  - {each: [ConvTranspose3d], desc: no_output_size, options: {stride: [2, 1, 3]}}
   - {each: [ConvTranspose3d], desc: replicate, options: {padding_mode: replicate}, raises: true}
 ---
 # The functions. With four channels in and out, one weight shape serves both directions.
