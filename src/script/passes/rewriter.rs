@@ -6,6 +6,7 @@ use std::rc::Rc;
 use crate::script::entry::Invocation;
 use crate::script::graph::{Graph, Node, Op, Operand, Program, Register};
 use crate::script::heap::Item;
+use crate::script::interpreter::Keywords;
 use crate::value::Answer;
 
 /// Inlining and unrolling stop here; what is left of calls and loops still runs.
@@ -16,7 +17,7 @@ pub(super) struct Rewriter<'a> {
     pub graph: Graph,
     /// The register of each of the graph's parameters.
     pub inputs: Vec<Register>,
-    pub defaults: Vec<(Rc<str>, Item)>,
+    pub defaults: Keywords,
     /// The name of each state tensor, by its cell.
     pub state: HashMap<usize, Rc<str>>,
     /// Attributes that some graph may set during a call. All others are constants.
@@ -140,7 +141,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// The graph with its registers numbered in order, and the defaults of its parameters.
-    pub fn finish(mut self) -> Answer<(Graph, Vec<(Rc<str>, Item)>)> {
+    pub fn finish(mut self) -> Answer<(Graph, Keywords)> {
         let nodes = std::mem::take(&mut self.graph.nodes);
         let read = nodes.iter().flat_map(|node| &node.inputs).filter_map(Operand::register);
         let mut renamed: HashMap<_, _> = read.map(|register| (register, Item::Unbound.into())).collect();
