@@ -13,7 +13,6 @@ use super::scripts::{self, Adapter, Backends, Variant};
 use super::settle::{Outcome, Party, settle};
 use super::trial::Trial;
 use super::verdict::{Mismatch, Role, Standard, Status, Verdict};
-use crate::script::Pass;
 use crate::side::{Build, Call, Description, Lease, NoHost, Pool, Side, Sides};
 use crate::spec::{Case, Problem};
 use crate::value::{Answer, DType, Fault, Kind, Value};
@@ -338,14 +337,16 @@ impl Engine {
     }
 
     /// The case's graph after these passes, and what is wrong with its shapes if anything is.
-    pub fn listing(&self, case: &Case, passes: &[Pass]) -> Answer<(String, Option<Fault>)> {
-        scripts::listing(case, &self.trial(case, None)?, passes)
+    #[cfg(feature = "cli")]
+    pub fn listing(&self, case: &Case, passes: &[&str]) -> Answer<(String, Option<Fault>)> {
+        scripts::verbs::listing(case, &self.trial(case, None)?, passes)
     }
 
     /// The contents of the file that holds the case's module.
+    #[cfg(feature = "cli")]
     pub fn export(&self, case: &Case) -> Answer<Vec<u8>> {
         let seed = Seed::of(case, self.settings.seed).with(0);
-        scripts::export(case, self.trial(case, Some(seed))?, seed)
+        scripts::verbs::export(case, self.trial(case, Some(seed))?, seed)
     }
 
     #[cfg(feature = "cli")]

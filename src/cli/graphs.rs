@@ -7,28 +7,28 @@ use super::selection::Selection;
 use super::{Ending, say};
 use crate::Harness;
 use crate::check::{Engine, file_stem};
-use crate::script::{PASSES, Pass};
+use crate::script::PASSES;
 use crate::spec::Case;
 use crate::value::{Answer, did_you_mean};
 
 /// Reads `--passes`.
-pub(super) fn passes(names: &str) -> Result<Vec<Pass>, String> {
-    let known = PASSES.map(|pass| pass.name);
+pub(super) fn passes(names: &str) -> Result<Vec<&str>, String> {
     let chosen: Vec<_> = match names {
-        "all" => known.into(),
+        "all" => PASSES.into(),
         "none" | "" => Vec::new(),
         _ => names.split(',').map(str::trim).collect(),
     };
-    let find = |name: &str| {
-        let unknown = || {
-            format!("there is no pass `{name}` (there are {}){}", known.join(", "), did_you_mean(name, known))
-        };
-        PASSES.into_iter().find(|pass| pass.name == name).ok_or_else(unknown)
-    };
-    chosen.into_iter().map(find).collect()
+    match chosen.iter().find(|name| !PASSES.contains(name)) {
+        Some(name) => Err(format!(
+            "there is no pass `{name}` (there are {}){}",
+            PASSES.join(", "),
+            did_you_mean(name, PASSES)
+        )),
+        None => Ok(chosen),
+    }
 }
 
-pub(super) fn graph(harness: &Harness, selection: &Selection, passes: &[Pass]) -> Ending {
+pub(super) fn graph(harness: &Harness, selection: &Selection, passes: &[&str]) -> Ending {
     each_case(harness, selection, &|engine, case| {
         let (text, wrong) = engine.listing(case, passes)?;
         say(&format!("# {}\n{text}", case.test_name()));

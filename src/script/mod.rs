@@ -20,14 +20,14 @@ mod prune;
 mod saved;
 mod shapes;
 mod source;
-#[cfg(all(test, feature = "script"))]
+#[cfg(all(test, feature = "script", feature = "cli"))]
 mod tests;
 
 pub(crate) use array::{Backend, Layer, Ran, Selection};
 pub(crate) use compile::may_define;
 pub(crate) use entry::Invocation;
 pub(crate) use graph::Program;
-pub(crate) use passes::{PASSES, Pass};
+pub(crate) use passes::PASSES;
 pub(crate) use saved::Saved;
 pub(crate) use shapes::{Shapes, depends_on_data};
 pub(crate) use source::Script;

@@ -3,10 +3,10 @@
 use super::programs::{program, program_on};
 use crate::check::trial::Trial;
 use crate::check::verdict::{Mismatch, Role, Standard};
-use crate::script::{Invocation, PASSES, Pass, Program, Shapes, depends_on_data};
+use crate::script::{Invocation, PASSES, Program, Shapes, depends_on_data};
 use crate::side::{Build, Call};
 use crate::spec::Case;
-use crate::value::{Answer, Fault, State, Value};
+use crate::value::{Answer, State, Value};
 
 /// With placeholders for its state, unless a constructor reads a tensor's elements.
 pub(super) fn outlined(case: &Case, build: &Build) -> Answer<Program> {
@@ -52,13 +52,4 @@ pub(crate) fn nodes_mismatch(case: &Case, trial: &Trial) -> Answer<Option<Mismat
             format!("the optimised graph has no `{}`{after}; it holds {shown}", wanted.value[place]);
         Mismatch::stated("nodes", Role::Reference, Standard::Expectation, sentence)
     }))
-}
-
-/// The case's graph after these passes, and what is wrong with its shapes if anything is.
-pub(crate) fn listing(case: &Case, trial: &Trial, passes: &[Pass]) -> Answer<(String, Option<Fault>)> {
-    let (program, call) = (outlined(case, &trial.build)?, invocation(&trial.steps[0].call));
-    let inlined = passes.iter().any(|pass| pass.name == "inline");
-    let called = if inlined { String::new() } else { program.fresh_listing() };
-    let (text, stopped) = program.optimised(&call, passes)?.listing(&call, trial.build.dtype)?;
-    Ok((text + &called, stopped.filter(|fault| !depends_on_data(fault) && !case.raises)))
 }

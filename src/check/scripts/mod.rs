@@ -5,13 +5,15 @@ mod inference;
 mod layers;
 mod lowering;
 mod programs;
+#[cfg(feature = "cli")]
+pub(crate) mod verbs;
 
 use std::fmt;
 
 pub(crate) use adapter::Adapter;
-pub(crate) use inference::{inferred_output, inferred_state, listing, nodes_mismatch};
+pub(crate) use inference::{inferred_output, inferred_state, nodes_mismatch};
 pub(crate) use lowering::{Backends, compile_spec_mismatch, lowered};
-pub(crate) use programs::{evaluate, export, is_scripts_own};
+pub(crate) use programs::{evaluate, is_scripts_own};
 
 use super::resolve::offers;
 use crate::catalog;

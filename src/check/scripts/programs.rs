@@ -4,9 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use crate::check::draw::{Seed, draw_state};
 use crate::check::resolve::names_used;
-use crate::check::trial::Trial;
 use crate::script::{Backend, Program, Saved, Script, may_define};
 use crate::side::{Build, Executor, RustSide};
 use crate::spec::Case;
@@ -81,11 +79,4 @@ pub(super) fn saved(case: &Case, build: &Build) -> Answer<Saved> {
     let lowered = case.lower.iter().map(|lower| (lower.value.at.clone(), lower.value.compile_spec.clone()));
     let compile_specs: Map<_> = lowered.collect();
     Ok(Saved { name: build.name.clone(), dtype: build.dtype, program: program.pruned(), compile_specs })
-}
-
-/// The case's module with the state that the case asks for, as a file's contents.
-pub(crate) fn export(case: &Case, trial: Trial, seed: Seed) -> Answer<Vec<u8>> {
-    let built = program(case, &trial.build)?.state()?;
-    let state = draw_state(case, Some(built), trial.build.dtype, seed)?;
-    Ok(saved(case, &Build { state, ..trial.build })?.to_bytes())
 }

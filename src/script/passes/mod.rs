@@ -18,20 +18,25 @@ use super::graph::{Graph, Op, Program};
 use super::heap::{Cell, Function, Item};
 use crate::value::{Answer, Fault};
 
-#[derive(Clone, Copy)]
-pub(crate) struct Pass {
-    pub name: &'static str,
-    run: fn(&mut Rewriter),
-}
+pub(crate) const PASSES: [&str; 7] = [
+    "inline",
+    "constant_propagation",
+    "eliminate_lists",
+    "loop_unrolling",
+    "lift_parameters",
+    "dead_code",
+    "peephole",
+];
 
-pub(crate) const PASSES: [Pass; 7] = [
-    Pass { name: "inline", run: inline::run },
-    Pass { name: "constant_propagation", run: constant_propagation::run },
-    Pass { name: "eliminate_lists", run: eliminate_lists::run },
-    Pass { name: "loop_unrolling", run: loop_unrolling::run },
-    Pass { name: "lift_parameters", run: lift_parameters::run },
-    Pass { name: "dead_code", run: dead_code::run },
-    Pass { name: "peephole", run: peephole::run },
+/// In the order of [`PASSES`].
+const RUNS: [fn(&mut Rewriter); 7] = [
+    inline::run,
+    constant_propagation::run,
+    eliminate_lists::run,
+    loop_unrolling::run,
+    lift_parameters::run,
+    dead_code::run,
+    peephole::run,
 ];
 
 /// Recursion could otherwise be inlined for ever.
@@ -40,10 +45,11 @@ const MAX_ROUNDS: usize = 200;
 impl Program {
     /// The program with a graph for calls that have this one's path and argument names, after the passes
     /// have run until they change nothing.
-    pub fn optimised(mut self, call: &Invocation, passes: &[Pass]) -> Answer<Self> {
+    pub fn optimised(mut self, call: &Invocation, passes: &[&str]) -> Answer<Self> {
         let mut rewriter = Rewriter::new(&mut self, call)?;
         for _ in 0..MAX_ROUNDS {
-            passes.iter().for_each(|pass| (pass.run)(&mut rewriter));
+            let chosen = PASSES.iter().zip(RUNS).filter(|(name, _)| passes.contains(name));
+            chosen.for_each(|(_, run)| run(&mut rewriter));
             if !std::mem::take(&mut rewriter.changed) {
                 break;
             }

@@ -2,7 +2,7 @@ mod passes;
 mod properties;
 mod semantics;
 
-use super::{Invocation, PASSES, Pass, Program, Script};
+use super::{Invocation, PASSES, Program, Script};
 use crate::side::{Build, Call, Called, Executor, Host, NoHost, RustSide, Side, WithGraphs};
 use crate::value::{Answer, Args, DType, Kind, Map, Tensor, Value};
 
@@ -61,6 +61,6 @@ fn run(program: &Program, args: Args) -> Answer<(Value, Map<Tensor>)> {
     )
 }
 
-fn passes_but(left_out: &str) -> Vec<Pass> {
-    PASSES.into_iter().filter(|pass| pass.name != left_out).collect()
+fn passes_but(left_out: &str) -> Vec<&'static str> {
+    PASSES.into_iter().filter(|pass| *pass != left_out).collect()
 }

@@ -12,7 +12,7 @@ const STACK: &str = "class Model(nn.Module):
             steps.append(layer(steps[-1]))
         return steps[-1] * (1 + 1)";
 
-fn listing(text: &str, passes: &[Pass]) -> String {
+fn listing(text: &str, passes: &[&str]) -> String {
     let args = input();
     let mut program = model(text).unwrap().optimised(&invocation(&args), passes).unwrap();
     program.listing(&invocation(&args), DType::F64).unwrap().0

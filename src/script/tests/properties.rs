@@ -93,7 +93,7 @@ fn passes_keep_results() {
         let script = writer.script();
         let program = model(&script).unwrap();
         let wanted = run(&program, input()).unwrap();
-        let left_out = PASSES.choose(&mut writer.0).unwrap().name;
+        let left_out = PASSES.choose(&mut writer.0).unwrap();
         for passes in [PASSES.into(), passes_but(left_out)] {
             let optimised = program.clone().optimised(&invocation(&args), &passes).unwrap();
             assert_eq!(

@@ -1,24 +1,16 @@
-//! A graph as text, in the script's own terms.
+//! A graph as `nnparity graph` prints it.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
-use super::entry::Invocation;
-use super::graph::{Graph, Node, Op, Operand, Program, Register};
-use super::heap::{Cell, Item};
-use super::interpreter::Interpreter;
-use super::shapes::{Shapes, depends_on_data, placeholders};
+use super::Listing;
+use crate::script::entry::Invocation;
+use crate::script::graph::{Graph, Node, Op, Operand, Program, Register};
+use crate::script::heap::{Cell, Item};
+use crate::script::interpreter::Interpreter;
+use crate::script::shapes::{Shapes, depends_on_data, placeholders};
 use crate::value::{Answer, DType, Fault};
 
 impl Program {
-    /// The operations of an optimised call, in order.
-    pub fn operations(&self, path: &str) -> Answer<Vec<String>> {
-        let graph = self.optimised_graph(path)?;
-        let listing = Listing::new(self, &graph);
-        let shown = graph.nodes.iter().filter(|node| !listing.is_hidden(node) && node.op != Op::End);
-        Ok(shown.map(|node| listing.spelling(node).0).collect())
-    }
-
     /// The graph of an optimised call with inferred shapes, and why inference stopped if it did.
     pub fn listing(&mut self, call: &Invocation, dtype: DType) -> Answer<(String, Option<Fault>)> {
         let graph = self.optimised_graph(call.path)?;
@@ -30,81 +22,32 @@ impl Program {
         let stopped = interpreter.call(&function, arguments, Vec::new()).err();
         let values = interpreter.watched.take().unwrap_or_default().1;
         let unknown = if stopped.as_ref().is_some_and(depends_on_data) { ": depends on data" } else { "" };
-        Ok((Listing { values, unknown, ..Listing::new(self, &graph) }.text(), stopped))
+        Ok((Text { values, unknown, ..Text::new(self, &graph) }.text(), stopped))
     }
 
     /// The script's own functions as they were compiled, which is without shapes.
     pub fn fresh_listing(&self) -> String {
         let own = self.graphs.iter().filter(|graph| graph.is_from_script());
-        own.map(|graph| Listing::new(self, graph).text()).collect()
+        own.map(|graph| Text::new(self, graph).text()).collect()
     }
 }
 
-struct Listing<'a> {
-    program: &'a Program,
+struct Text<'a> {
+    listing: Listing<'a>,
     graph: &'a Graph,
-    /// Each `getattr` that only feeds a call, by its output.
-    methods: HashMap<Register, &'a Node>,
     values: Vec<Item>,
     /// What marks a value that inference did not reach.
     unknown: &'static str,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> Text<'a> {
     fn new(program: &'a Program, graph: &'a Graph) -> Self {
-        let reads = graph.nodes.iter().filter(|node| node.op == Op::GetAttr && node.inputs.len() == 2);
-        let mut candidates: HashMap<_, _> = reads.map(|node| (node.outputs[0], node)).collect();
-        let mut methods = HashMap::new();
-        for node in &graph.nodes {
-            for (place, register) in node.inputs.iter().map(Operand::register).enumerate() {
-                let Some(register) = register else { continue };
-                methods.remove(&register);
-                let is_callee = place == 0 && matches!(node.op, Op::Call | Op::Apply);
-                methods.extend(candidates.remove_entry(&register).filter(|_| is_callee));
-            }
-        }
-        Self { program, graph, methods, values: Vec::new(), unknown: "" }
-    }
-
-    fn is_hidden(&self, node: &Node) -> bool {
-        node.op == Op::GetAttr && self.methods.contains_key(&node.outputs[0])
-    }
-
-    /// A node's name, and the operands to show after it.
-    fn spelling(&self, node: &Node) -> (String, Vec<Operand>) {
-        let method = node.inputs.first().and_then(|callee| self.methods.get(&callee.register()?));
-        let rest = node.inputs.get(1..).unwrap_or_default();
-        match (node.op, method, node.inputs.first().and_then(Operand::constant)) {
-            (_, Some(read), _) => {
-                let name = read.inputs[1].text().unwrap_or("call").trim_start_matches('.');
-                (name.to_owned(), [&read.inputs[..1], rest].concat())
-            }
-            (Op::Call | Op::Apply, _, Some(callee)) => (self.callee_name(callee), rest.to_vec()),
-            (Op::Div, ..) => ("div".to_owned(), node.inputs.clone()),
-            (op, ..) => (op.name().to_owned(), node.inputs.clone()),
-        }
-    }
-
-    fn callee_name(&self, callee: &Item) -> String {
-        let heap = &self.program.heap;
-        let function = heap.function(callee);
-        let graph = function.and_then(|function| self.program.graphs.get(function.graph));
-        let owner = function.map_or(Some(callee), |function| function.bound.last());
-        let owner = owner.filter(|owner| !heap.is_class(owner));
-        let catalog_name = owner.and_then(|owner| heap.find(owner, ".name")?.text().ok());
-        match (catalog_name, graph) {
-            (_, Some(graph)) if graph.is_from_script() => graph.name.clone(),
-            (Some(name), _) => name.to_string(),
-            (_, Some(graph)) => {
-                graph.name.rsplit('.').next().unwrap_or_default().trim_matches('_').to_owned()
-            }
-            _ => heap.type_name(callee).to_owned(),
-        }
+        Self { listing: Listing::new(program, graph), graph, values: Vec::new(), unknown: "" }
     }
 
     /// `None` for what has no short description.
     fn describe(&self, item: &Item, depth: usize) -> Option<String> {
-        let heap = &self.program.heap;
+        let heap = &self.listing.program.heap;
         let listed = |items: &[Item]| {
             let described = items.iter().take(8).map(|item| self.describe(item, depth.checked_sub(1)?));
             let more = if items.len() > 8 { ", ..." } else { "" };
@@ -136,7 +79,7 @@ impl<'a> Listing<'a> {
             },
             Operand::Constant(Item::Unbound) => "unbound".to_owned(),
             Operand::Constant(item) => {
-                self.describe(item, 3).unwrap_or_else(|| match &*self.callee_name(item) {
+                self.describe(item, 3).unwrap_or_else(|| match &*self.listing.callee_name(item) {
                     "" => "globals".to_owned(),
                     name => name.to_owned(),
                 })
@@ -155,7 +98,7 @@ impl<'a> Listing<'a> {
     }
 
     fn statement(&self, node: &Node) -> String {
-        let (name, operands) = self.spelling(node);
+        let (name, operands) = self.listing.spelling(node);
         let names = std::iter::repeat_n(None, operands.len().saturating_sub(node.keywords.len()))
             .chain(node.keywords.iter().map(Some));
         let named = |(operand, name): (&Operand, Option<_>)| {
@@ -178,7 +121,7 @@ impl<'a> Listing<'a> {
         let inputs =
             if inputs.len() > 4 { format!("\n    {}\n", inputs.join(",\n    ")) } else { inputs.join(", ") };
         let (mut text, mut depth) = (format!("graph {}({inputs})\n", self.graph.name), 1);
-        for node in self.graph.nodes.iter().filter(|node| !self.is_hidden(node)) {
+        for node in self.graph.nodes.iter().filter(|node| !self.listing.is_hidden(node)) {
             if node.op != Op::End {
                 let place = if node.line > 0 { format!("  # line {}", node.line) } else { String::new() };
                 let _ = writeln!(text, "{}{}{place}", "  ".repeat(depth), self.statement(node));
