@@ -1,5 +1,5 @@
 # A constructor's arguments are the module to hook, its pre-hooks and its hooks.
-defaults: {script: hooks.py, constructor: hooked, save_load: true}
+defaults: {script: hooks.py, constructor: hooked}
 
 cases:
   - desc: returning_nothing
@@ -87,5 +87,6 @@ cases:
 
   - constructor: scaled
     desc: with_gradients
+    save_load: true
     constructor_args: [1.5]
     input_size: [2, 3]

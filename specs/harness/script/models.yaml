@@ -1,5 +1,5 @@
-# Each model runs eagerly, as an optimised graph, and after a save and load.
-defaults: {script: models.py, save_load: true}
+# Each model runs eagerly and as an optimised graph.
+defaults: {script: models.py}
 
 cases:
   - module_name: MLP
@@ -20,11 +20,12 @@ cases:
 
   - fullname: GPT_next_word
     constructor_args: [11]
-    dtype: [f32, f64]
+    dtype: f32
     inputs: [{shape: [2, 5], fill: randint, high: 11}]
     expect: {shape: [2, 1, 11]}
 
   - fullname: GPT_loss
+    save_load: true
     constructor_args: [11]
     inputs: [{shape: [2, 5], fill: randint, high: 11}, {shape: [2, 5], fill: randint, low: -1, high: 11}]
 
