@@ -204,7 +204,8 @@ impl<'b, 'a> Boundary<'b, 'a> {
             .side
             .call(instance.part, &call, &mut NoHost)
             .map_err(|fault| self.part.blamed(fault))?;
-        if !called.changed.is_empty() && !(self.part.may_work_in_place && inside.is_empty()) {
+        let is_written_back = self.part.may_work_in_place && inside.is_empty();
+        if !called.changed.is_empty() && !is_written_back {
             let why = "it changed an argument in place, and that cannot cross back";
             return Err(self.part.blamed(Fault::unsupported(why)));
         }
