@@ -58,18 +58,20 @@ impl Slope {
             }
             Ok(results.steps.first().map(|step| (moved.numbers(), loss_terms(step, upstream))))
         };
-        let (Some((above, high)), Some((_, middle)), Some((below, low))) = (at(1.0)?, at(0.0)?, at(-1.0)?)
+        let [Some((above, high)), Some((_, half)), Some((_, middle)), Some((below, low))] =
+            [at(1.0)?, at(0.5)?, at(0.0)?, at(-1.0)?]
         else {
             return Ok(None);
         };
         // Term by term, so that two kinks cannot cancel and a constant term adds no rounding.
-        let terms =
-            high.iter().zip(&middle).zip(&low).filter(|((high, _), low)| high != low || high.is_finite());
         let (mut rise, mut doubt) = (0.0, 0.0);
-        for ((high, middle), low) in terms {
-            rise += high - low;
-            doubt +=
-                (high - 2.0 * middle + low).abs() + if high == low { 0.0 } else { 4.0 * eps * middle.abs() };
+        for (((high, half), middle), low) in high.iter().zip(&half).zip(&middle).zip(&low) {
+            if high != low || high.is_finite() {
+                // The half step shows a bend that is the same both ways, as in `x / |x|` at zero.
+                let bend = (high - 2.0 * middle + low).abs().max((high - 2.0 * half + middle).abs());
+                rise += high - low;
+                doubt += bend + if high == low { 0.0 } else { 4.0 * eps * middle.abs() };
+            }
         }
         let direction = above
             .iter()

@@ -1,0 +1,18 @@
+# For `--gradcheck`: cases where PyTorch's own gradient is not the derivative. The same file holds for
+# `--subject torch`, which is the evidence.
+
+- cases: ["distance::CosineSimilarity_eps_2", "distance::cosine_similarity_eps_2", "distance::*imilarity_tiny"]
+  reason: PyTorch clamps a norm that is below eps, but differentiates it as if it had not.
+  class: convention
+
+- cases: ["loss::Gaussian*_eps_1.2", "loss::gaussian*_eps_1.2", "loss::*_tiny_variance"]
+  what: grad.inputs.2
+  reason: PyTorch clamps a variance that is below eps, but differentiates it as if it had not.
+  class: convention
+
+- cases:
+    - normalization::CrossMapLRN2d_default
+    - normalization::CrossMapLRN2d_eval_*
+    - normalization::CrossMapLRN2d_size_[245]
+  reason: PyTorch's hand-written backward pass is not the derivative of its forward pass.
+  class: convention
