@@ -1,5 +1,8 @@
 //! A parity test harness for neural-network modules.
 
+// What only the command or the compiler uses is still checked when their features are on.
+#![cfg_attr(not(all(feature = "cli", feature = "script")), allow(dead_code, unused_imports))]
+
 mod catalog;
 mod check;
 #[cfg(feature = "cli")]

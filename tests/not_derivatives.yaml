@@ -9,10 +9,3 @@
   what: grad.inputs.2
   reason: PyTorch clamps a variance that is below eps, but differentiates it as if it had not.
   class: convention
-
-- cases:
-    - normalization::CrossMapLRN2d_default
-    - normalization::CrossMapLRN2d_eval_*
-    - normalization::CrossMapLRN2d_size_[245]
-  reason: PyTorch's hand-written backward pass is not the derivative of its forward pass.
-  class: convention

@@ -34,9 +34,20 @@ pub(super) fn has_spread(evidence: &Evidence) -> bool {
     evidence.random.is_none() && evidence.exact.is_some()
 }
 
-pub(super) fn spread_at(case: &Case, evidence: &Evidence, reference: &mut dyn Side, reach: Reach, seed: Seed) -> Answer<Spread> {
+pub(super) fn spread_at(
+    case: &Case,
+    evidence: &Evidence,
+    reference: &mut dyn Side,
+    reach: Reach,
+    seed: Seed,
+) -> Answer<Spread> {
     let exact = evidence.exact.iter().flat_map(|exact| &exact.steps);
-    let mut prober = Prober { trial: evidence.trial.for_reference(), centres: exact.map(|step| step.tensors()).collect(), reference, seed };
+    let mut prober = Prober {
+        trial: evidence.trial.for_reference(),
+        centres: exact.map(|step| step.tensors()).collect(),
+        reference,
+        seed,
+    };
     let (dtype, labels) = (evidence.trial.build.dtype, written_arguments(case));
     let state_is_written = matches!(case.state.value, StateSource::Given(_) | StateSource::Initial);
     let is_drawn = |place: Place<'_>| match place {
@@ -59,7 +70,9 @@ pub(super) fn spread_at(case: &Case, evidence: &Evidence, reference: &mut dyn Si
     let factor = if reach == Reach::Kink { KINK_FACTOR / ulps } else { 1.0 };
     each_element(&mut squares).for_each(|square| *square = factor * (*square / PROBES as f64).sqrt());
     let step = |(spreads, centres): (Map<Vec<f64>>, &Map<Tensor>)| {
-        let tensor = |(what, spread): (String, Vec<f64>)| Ok((what.clone(), Tensor::from_numbers(DType::F32, centres[&what].shape(), spread)?));
+        let tensor = |(what, spread): (String, Vec<f64>)| {
+            Ok((what.clone(), Tensor::from_numbers(DType::F32, centres[&what].shape(), spread)?))
+        };
         spreads.into_iter().map(tensor).collect()
     };
     squares.into_iter().zip(&prober.centres).map(step).collect()
@@ -80,8 +93,14 @@ struct Prober<'a> {
 impl Prober<'_> {
     /// The sums of squared distances from the exact results, when the tensors that `moves` chooses move
     /// by up to `ulps` units in the last place. Distances above `jump` times a tensor's size are left out.
-    fn squares(&mut self, ulps: f64, moves: &dyn Fn(Place<'_>) -> bool, jump: f64) -> Answer<Vec<Map<Vec<f64>>>> {
-        let zeros = |step: &Map<Tensor>| step.iter().map(|(what, t)| (what.clone(), vec![0.0; t.numel()])).collect();
+    fn squares(
+        &mut self,
+        ulps: f64,
+        moves: &dyn Fn(Place<'_>) -> bool,
+        jump: f64,
+    ) -> Answer<Vec<Map<Vec<f64>>>> {
+        let zeros =
+            |step: &Map<Tensor>| step.iter().map(|(what, t)| (what.clone(), vec![0.0; t.numel()])).collect();
         let mut squares: Vec<Map<Vec<f64>>> = self.centres.iter().map(zeros).collect();
         for probe in 0..PROBES {
             let generator = &mut self.seed.with("probe").with(probe).generator();
@@ -90,7 +109,8 @@ impl Prober<'_> {
                     return Ok(tensor.clone());
                 }
                 let reach = ulps * tensor.dtype().epsilon();
-                let numbers = tensor.numbers().into_iter().map(|z| z * (1.0 + generator.random_range(-reach..reach)));
+                let numbers =
+                    tensor.numbers().into_iter().map(|z| z * (1.0 + generator.random_range(-reach..reach)));
                 Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
             })?;
             // A probe may leave the function's domain; then it only adds nothing.
@@ -100,7 +120,8 @@ impl Prober<'_> {
             }
             for ((step, centres), squares) in results.steps.iter().zip(&self.centres).zip(&mut squares) {
                 for (what, tensor) in step.tensors() {
-                    if let Some(centre) = centres.get(&what).filter(|centre| centre.shape() == tensor.shape()) {
+                    if let Some(centre) = centres.get(&what).filter(|centre| centre.shape() == tensor.shape())
+                    {
                         add_squares(&mut squares[&what], &tensor, centre, jump);
                     }
                 }
@@ -116,7 +137,10 @@ fn add_squares(sums: &mut [f64], probe: &Tensor, centre: &Tensor, jump: f64) {
     // A true zero has no size of its own.
     let most = jump * jump * if largest < 1e-20 { 1.0 } else { largest };
     let squares = probe.numbers().into_iter().zip(centre).map(|(a, b)| (a - b).norm_sqr());
-    sums.iter_mut().zip(squares).filter(|(_, square)| *square < most).for_each(|(sum, square)| *sum += square);
+    sums.iter_mut()
+        .zip(squares)
+        .filter(|(_, square)| *square < most)
+        .for_each(|(sum, square)| *sum += square);
 }
 
 /// The labels of the tensor arguments whose values the spec chose exactly.

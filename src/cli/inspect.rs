@@ -31,7 +31,10 @@ fn calls(results: &StepResults) -> Vec<String> {
         let tap = |suffix| results.taps.get(&format!("{name}{suffix}"));
         let input = tap(":in").map(|input| format!("{input} -> ")).unwrap_or_default();
         let class = tap(":module").and_then(|module| module.to::<ModuleArg>().ok());
-        format!("call   {name:width$}  {input}{output}  {}", class.map(|class| class.name).unwrap_or_default())
+        format!(
+            "call   {name:width$}  {input}{output}  {}",
+            class.map(|class| class.name).unwrap_or_default()
+        )
     });
     lines.map(|line| line.trim_end().to_owned()).chain([format!("output {}", results.output)]).collect()
 }

@@ -2,6 +2,7 @@
 
 mod check;
 mod graphs;
+mod inspect;
 mod mutate;
 mod run;
 mod selection;
@@ -33,6 +34,8 @@ enum Verb {
     Check(Selection),
     /// Print test names, one on each line
     List(Selection),
+    /// List the reference's calls, shapes and state names
+    Inspect(Selection),
     /// Store the reference's results, for `--reference recording:DIR`
     Record {
         /// The folder to store them in
@@ -83,6 +86,7 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
         Verb::Run(selection) => run::run(harness, &selection),
         Verb::Check(selection) => check::check(harness, &selection),
         Verb::List(selection) => list(harness, &selection),
+        Verb::Inspect(selection) => inspect::inspect(harness, &selection),
         Verb::Record { out, mut selection } => {
             selection.options.record = Some(out);
             run::run(harness, &selection)

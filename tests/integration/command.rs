@@ -170,13 +170,20 @@ fn dump_saves_failing_cases_only() {
 #[test]
 fn inspect_lists_calls_and_state() {
     let layers = "[{module_name: Linear, constructor_args: [4, 2]}, {module_name: BatchNorm1d, constructor_args: [2]}]";
-    let project = Project::with(&[("a.yaml", &format!("- {{module_name: Sequential, constructor_args: {layers}, input_size: [3, 4]}}"))]);
-    project.nnparity("inspect a.yaml").expect(0, &["call   0  f64[3, 4] -> f64[3, 2]", "state  0.weight", "f64[2]  buffer"]);
+    let project = Project::with(&[(
+        "a.yaml",
+        &format!("- {{module_name: Sequential, constructor_args: {layers}, input_size: [3, 4]}}"),
+    )]);
+    project
+        .nnparity("inspect a.yaml")
+        .expect(0, &["call   0  f64[3, 4] -> f64[3, 2]", "state  0.weight", "f64[2]  buffer"]);
 }
 
 #[test]
 fn the_readmes_case_fails_as_it_shows() {
-    let block = |language: &str| include_str!("../../README.md").split(&format!("```{language}\n")).nth(1)?.split("```").next();
+    let block = |language: &str| {
+        include_str!("../../README.md").split(&format!("```{language}\n")).nth(1)?.split("```").next()
+    };
     let shown = block("text").unwrap().split("  rerun:").next().unwrap();
     Project::with(&[("specs/mine.yaml", block("yaml").unwrap())]).nnparity("run").expect(1, &[shown]);
 }

@@ -24,6 +24,7 @@ pub(super) fn definitions() -> Vec<Definition> {
             .calls("rms_norm(input=x)"),
         module("LocalResponseNorm(size, alpha=1e-4, beta=0.75, k=1.0)").calls("local_response_norm"),
         module("CrossMapLRN2d(size, alpha=1e-4, beta=0.75, k=1)")
+            .surrogate_gradient(|_| Ok(true))
             .output(|given| given.ranked("input", &[4])?.value()),
         function(
             "batch_norm(input, running_mean, running_var, weight=None, bias=None, training=False, \

@@ -2,8 +2,8 @@
 
 use super::Take;
 use crate::check::evidence::Evidence;
-use crate::check::spread::Spread;
 use crate::check::run::{Results, Stage, StepResults};
+use crate::check::spread::Spread;
 use crate::check::trial::{Step, Trial};
 use crate::side::{Build, Call, Wire, body};
 use crate::spec::{Case, StateSource};

@@ -3,7 +3,11 @@ use ndarray::{Array1, Array2, Axis, s};
 use super::*;
 use crate::{Answer, Context};
 
-fn cause(name: &'static str, rest: &str, forward: fn(&Context, Array2<f32>) -> Answer<Array2<f32>>) -> Verdict {
+fn cause(
+    name: &'static str,
+    rest: &str,
+    forward: fn(&Context, Array2<f32>) -> Answer<Array2<f32>>,
+) -> Verdict {
     let port = move || Port::new("test").forward(name, move |cx| forward(cx, cx.input(0)?));
     let found = verdict(&format!("module_name: {name}, inputs: [{{shape: [4, 4], std: 0.1}}], {rest}"), port);
     assert_eq!(found.status, Status::Mismatch, "{found:#?}");
@@ -17,7 +21,8 @@ fn assert_cause(verdict: Verdict, text: &str) {
 
 fn normalised(cx: &Context, x: Array2<f32>, freedom: f32, eps: f32) -> Answer<Array2<f32>> {
     let centred = &x - &x.mean_axis(Axis(1)).unwrap().insert_axis(Axis(1));
-    let deviation = x.var_axis(Axis(1), freedom).mapv(|variance| (variance + eps).sqrt()).insert_axis(Axis(1));
+    let deviation =
+        x.var_axis(Axis(1), freedom).mapv(|variance| (variance + eps).sqrt()).insert_axis(Axis(1));
     Ok(centred / deviation * cx.state::<Array1<f32>>("weight")? + cx.state::<Array1<f32>>("bias")?)
 }
 
@@ -27,21 +32,44 @@ fn leaky(x: Array2<f32>, slope: f32) -> Answer<Array2<f32>> {
 
 #[test]
 fn options_are_named_and_fitted() {
-    assert_cause(cause("LeakyReLU", "options: {negative_slope: 0.3}", |_, x| leaky(x, 0.01)), "negative_slope ignored");
+    assert_cause(
+        cause("LeakyReLU", "options: {negative_slope: 0.3}", |_, x| leaky(x, 0.01)),
+        "negative_slope ignored",
+    );
     assert_cause(cause("LeakyReLU", "", |_, x| leaky(x, 0.17)), "negative_slope=0.17");
-    assert_cause(cause("LayerNorm", "constructor_args: [4]", |cx, x| normalised(cx, x, 0.0, 1e-6)), "eps=1e-06");
-    assert_cause(cause("LayerNorm", "constructor_args: [4]", |cx, x| normalised(cx, x, 0.0, 3e-3)), "eps=0.003");
-    assert_cause(cause("Softmax", "constructor_args: [1]", |_, x| Ok(x.exp() / x.exp().sum_axis(Axis(0)))), "dim=0");
+    assert_cause(
+        cause("LayerNorm", "constructor_args: [4]", |cx, x| normalised(cx, x, 0.0, 1e-6)),
+        "eps=1e-06",
+    );
+    assert_cause(
+        cause("LayerNorm", "constructor_args: [4]", |cx, x| normalised(cx, x, 0.0, 3e-3)),
+        "eps=0.003",
+    );
+    assert_cause(
+        cause("Softmax", "constructor_args: [1]", |_, x| Ok(x.exp() / x.exp().sum_axis(Axis(0)))),
+        "dim=0",
+    );
 }
 
 #[test]
 fn mistakes_in_the_formula_are_named() {
-    assert_cause(cause("LayerNorm", "constructor_args: [4]", |cx, x| normalised(cx, x, 1.0, 1e-5)), "unbiased variance");
-    assert_cause(cause("Linear", "constructor_args: [4, 4, false]", |cx, x| Ok(x.dot(&cx.state::<Array2<f32>>("weight")?))), "weight transposed");
+    assert_cause(
+        cause("LayerNorm", "constructor_args: [4]", |cx, x| normalised(cx, x, 1.0, 1e-5)),
+        "unbiased variance",
+    );
+    assert_cause(
+        cause("Linear", "constructor_args: [4, 4, false]", |cx, x| {
+            Ok(x.dot(&cx.state::<Array2<f32>>("weight")?))
+        }),
+        "weight transposed",
+    );
     assert_cause(cause("SiLU", "", |_, x| leaky(x, 0.0)), "computes ReLU");
     assert_cause(cause("Tanh", "", |_, x| Ok(x.tanh().reversed_axes())), "axes permuted");
     assert_cause(cause("Tanh", "", |_, x| Ok(x.tanh() * 1.5)), "constant factor, 1.5");
-    assert_cause(cause("Tanh", "", |_, x| Ok(x.tanh() * ndarray::array![[1.0], [0.0], [0.0], [0.0]])), "only the first sample");
+    assert_cause(
+        cause("Tanh", "", |_, x| Ok(x.tanh() * ndarray::array![[1.0], [0.0], [0.0], [0.0]])),
+        "only the first sample",
+    );
 }
 
 #[test]

@@ -36,7 +36,8 @@ fn two_passes(row: &[f32], mean: f32) -> f32 {
 fn a_large_offset_excuses_rounding_but_not_cancellation() {
     let case = "functional_name: layer_norm, inputs: [{shape: [1, 8], mean: 1000}], extra_args: [[8]]";
     assert_all(&over_seeds(case, 60, layer_norm(two_passes)), Status::Pass);
-    let one_pass = |row: &[f32], mean: f32| row.iter().map(|x| x * x).sum::<f32>() / row.len() as f32 - mean * mean;
+    let one_pass =
+        |row: &[f32], mean: f32| row.iter().map(|x| x * x).sum::<f32>() / row.len() as f32 - mean * mean;
     let wide = case.replace("[1, 8]", "[4, 8]");
     assert_all(&over_seeds(&wide, 20, layer_norm(one_pass)), Status::Mismatch);
 }
@@ -49,7 +50,21 @@ fn a_constant_row_that_was_written_out_is_no_false_alarm() {
 
 #[test]
 fn one_number_is_no_false_alarm_when_the_reference_is_lucky() {
-    let sum = |skipped| move || Port::new("test").forward("sum", move |cx| Ok(arr0(cx.input::<ArrayD<f32>>(0)?.into_iter().collect::<Vec<_>>().iter().rev().skip(skipped).sum::<f32>())));
+    let sum = |skipped| {
+        move || {
+            Port::new("test").forward("sum", move |cx| {
+                Ok(arr0(
+                    cx.input::<ArrayD<f32>>(0)?
+                        .into_iter()
+                        .collect::<Vec<_>>()
+                        .iter()
+                        .rev()
+                        .skip(skipped)
+                        .sum::<f32>(),
+                ))
+            })
+        }
+    };
     let case = "functional_name: sum, input_size: [200]";
     assert_all(&over_seeds(case, 200, sum(0)), Status::Pass);
     assert_all(&over_seeds(case, 20, sum(1)), Status::Mismatch);
@@ -73,9 +88,13 @@ impl Layer for Clamp {
 fn a_draw_within_rounding_of_a_kink_is_drawn_again_but_a_written_kink_is_judged() {
     let port = |bound| move || Port::new("test").layer("Hardtanh", move |_| Ok(Clamp(bound)));
     let near = 1.0 + 2.0 * f32::EPSILON;
-    let drawn = over_seeds("module_name: Hardtanh, inputs: [{shape: [16], mean: 1, std: 2e-5}]", 60, port(near));
+    let drawn =
+        over_seeds("module_name: Hardtanh, inputs: [{shape: [16], mean: 1, std: 2e-5}]", 60, port(near));
     assert_all(&drawn, Status::Pass);
     assert!(drawn.iter().any(|verdict| verdict.notes.iter().any(|note| note.contains("draw 2"))));
-    assert_all(&over_seeds("module_name: Hardtanh, inputs: [{values: [0.5, 1, 2]}]", 20, port(near)), Status::Mismatch);
+    assert_all(
+        &over_seeds("module_name: Hardtanh, inputs: [{values: [0.5, 1, 2]}]", 20, port(near)),
+        Status::Mismatch,
+    );
     assert_all(&over_seeds("module_name: Hardtanh, input_size: [64]", 20, port(2.0)), Status::Mismatch);
 }

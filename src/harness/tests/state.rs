@@ -31,7 +31,10 @@ impl Layer for Split {
 fn split() -> Port {
     Port::new("test").layer("Linear", |cx| {
         let [left, right]: [Array2<f32>; 2] = [cx.state("left")?, cx.state("right")?];
-        Ok(Split { weight: concatenate![Axis(1), left, right], shift: cx.state_or("shift", Array1::zeros(4))? })
+        Ok(Split {
+            weight: concatenate![Axis(1), left, right],
+            shift: cx.state_or("shift", Array1::zeros(4))?,
+        })
     })
 }
 
@@ -40,12 +43,22 @@ fn state_map_bridges_names_and_layouts_both_ways() {
     let bridged = verdict(&format!("{LINEAR}, state_map: {{{HALVES}, shift: bias}}"), split);
     assert!(bridged.status == Status::Pass && bridged.compared.backward, "{bridged:#?}");
     let swapped = HALVES.replace("[0, 2]", "[x]").replace("[1, 2]", "[0, 2]").replace("[x]", "[1, 2]");
-    assert_eq!(verdict(&format!("{LINEAR}, state_map: {{{swapped}, shift: bias}}"), split).status, Status::Mismatch);
+    assert_eq!(
+        verdict(&format!("{LINEAR}, state_map: {{{swapped}, shift: bias}}"), split).status,
+        Status::Mismatch
+    );
 }
 
 #[test]
 fn what_state_map_leaves_unmapped_fails() {
-    let with = |map: &str| verdict(&format!("{LINEAR}, no_grad: true, state: {{weight: {{shape: [4, 3]}}, bias: {{shape: [4], fill: 0}}}}, state_map: {{{map}}}"), split);
+    let with = |map: &str| {
+        verdict(
+            &format!(
+                "{LINEAR}, no_grad: true, state: {{weight: {{shape: [4, 3]}}, bias: {{shape: [4], fill: 0}}}}, state_map: {{{map}}}"
+            ),
+            split,
+        )
+    };
     assert_says(&with(HALVES), Status::Error, "never read `bias`");
     assert_says(&with("left: {from: weight, chunk: [0, 2]}"), Status::Error, "a chunk of `weight` unmapped");
     assert_says(&with("shift: bais"), Status::Error, "did you mean `bias`");
@@ -60,7 +73,9 @@ fn a_subject_that_takes_no_state_is_an_error() {
 #[test]
 fn unread_state_is_named() {
     let port = || {
-        Port::new("test").forward("Linear", |cx| Ok(cx.input::<Array2<f32>>(0)?.dot(&cx.state::<Array2<f32>>("weight")?.t())))
+        Port::new("test").forward("Linear", |cx| {
+            Ok(cx.input::<Array2<f32>>(0)?.dot(&cx.state::<Array2<f32>>("weight")?.t()))
+        })
     };
     let wrong = verdict(LINEAR, port);
     assert_says(&wrong, Status::Mismatch, "never read `bias`");

@@ -16,7 +16,9 @@ fn model(names: [&'static str; 3], errors: [f32; 3]) -> impl Fn() -> Port {
             }
             Ok((x * 0.0).insert_axis(Axis(0)))
         });
-        ["Tanh", "Sigmoid", "Threshold"].into_iter().fold(port, |port, name| port.forward(name, |cx| cx.input::<ArrayD<f32>>(0)))
+        ["Tanh", "Sigmoid", "Threshold"]
+            .into_iter()
+            .fold(port, |port, name| port.forward(name, |cx| cx.input::<ArrayD<f32>>(0)))
     }
 }
 
@@ -47,5 +49,9 @@ fn a_layers_input_can_be_tapped() {
 fn a_name_that_is_unknown_or_never_arrives_fails() {
     assert_says(&verdict(MODEL, model(["0", "1:inn", "2"], [0.0; 3])), Status::Error, "did you mean `1:in`");
     assert_says(&verdict(MODEL, model(["0", "1", "1"], [0.0; 3])), Status::Error, "tapped `1#1`");
-    assert_says(&verdict(&format!("{MODEL}, taps: ['0', '3']"), model(NAMES, [0.0; 3])), Status::Error, "never tapped `3`");
+    assert_says(
+        &verdict(&format!("{MODEL}, taps: ['0', '3']"), model(NAMES, [0.0; 3])),
+        Status::Error,
+        "never tapped `3`",
+    );
 }

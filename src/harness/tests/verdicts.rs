@@ -39,7 +39,11 @@ fn the_forward_comparison_stands_when_the_backward_pass_fails() {
     let wrong = verdict(TANH, tanh(2.0, None));
     assert_says(&wrong, Status::Mismatch, "out of memory");
     assert_eq!(differing(&wrong), ["output"]);
-    assert_says(&verdict(&format!("{TANH}, has_parity: false"), tanh(2.0, None)), Status::Error, "out of memory");
+    assert_says(
+        &verdict(&format!("{TANH}, has_parity: false"), tanh(2.0, None)),
+        Status::Error,
+        "out of memory",
+    );
 }
 
 #[test]
@@ -51,17 +55,27 @@ fn finite_differences_say_whose_gradient_is_wrong() {
 
 #[test]
 fn gradcheck_needs_no_reference() {
-    let own = |slope| move || Port::new("test").layer("Own", move |_| Ok(Tanh { scale: 3.0, slope: Some(slope) }));
+    let own =
+        |slope| move || Port::new("test").layer("Own", move |_| Ok(Tanh { scale: 3.0, slope: Some(slope) }));
     let case = "module_name: Own, input_size: [3, 4], gradcheck: true";
     assert_eq!(verdict(case, own(3.0)).status, Status::Pass);
     assert_eq!(differing(&verdict(case, own(2.7))), ["grad.inputs.0"]);
-    assert_says(&verdict(&format!("{case}, no_grad: true"), own(3.0)), Status::Inconclusive, "no backward pass");
+    assert_says(
+        &verdict(&format!("{case}, no_grad: true"), own(3.0)),
+        Status::Inconclusive,
+        "no backward pass",
+    );
 }
 
 #[test]
 fn only_a_rejection_satisfies_raises() {
-    let failing = |fault: fn() -> Fault| move || Port::new("test").forward("Softmax", move |_| Err::<Value, _>(fault()));
-    let status = |fault| verdict("module_name: Softmax, constructor_args: [5], input_size: [3], raises: true", failing(fault)).status;
+    let failing = |fault: fn() -> Fault| {
+        move || Port::new("test").forward("Softmax", move |_| Err::<Value, _>(fault()))
+    };
+    let status = |fault| {
+        verdict("module_name: Softmax, constructor_args: [5], input_size: [3], raises: true", failing(fault))
+            .status
+    };
     assert_eq!(status(|| Fault::rejected("no such axis")), Status::Pass);
     assert_eq!(status(|| Fault::unsupported("not yet")), Status::Unsupported);
     assert_eq!(status(|| Fault::broke("oops")), Status::Error);
@@ -70,7 +84,9 @@ fn only_a_rejection_satisfies_raises() {
 
 #[test]
 fn a_result_in_another_type_is_a_mismatch() {
-    let port = || Port::new("test").forward("Tanh", |cx| Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| f64::from(x).tanh())));
+    let port = || {
+        Port::new("test").forward("Tanh", |cx| Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| f64::from(x).tanh())))
+    };
     let wrong = verdict(TANH, port);
     assert_eq!(differing(&wrong), ["output"]);
     assert_eq!(wrong.cause, None);
