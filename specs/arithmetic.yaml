@@ -89,6 +89,9 @@ cases:
   - {desc: tensor_value, inputs: [{shape: [3, 4]}, *filled, {shape: []}]}
   - {desc: input_broadcast, inputs: [{shape: [4]}, *filled, 2]}
   - {desc: vector_value, inputs: [{shape: [3, 4]}, *filled, {shape: [1]}], raises: true}
+  - {desc: infinite_integer, inputs: [{shape: [3, 4], fill: 1, dtype: i64}, *filled, -.inf], raises: true}
+  - {desc: large_byte, inputs: [&bytes {shape: [3, 4], fill: 1, dtype: u8}, *filled, 256], raises: true}
+  - {desc: negative_byte, inputs: [*bytes, *filled, -1]}
   - {desc: unequal_shapes, inputs: [{shape: [4, 3]}, *filled, 0], raises: true}
 ---
 defaults: {each: [tril, triu], input_size: [2, 3, 5]}

@@ -105,3 +105,11 @@ cases:
   inputs: [{shape: [2, 1, 3, 4]}, {shape: [2, 2, 3, 4]}, {shape: [2, 2, 3, 4]}]
   kwargs: {enable_gqa: true}
   raises: true
+---
+# Only PyTorch's fused kernel takes a mask beside is_causal, and it needs a batch of heads.
+defaults:
+  functional_name: scaled_dot_product_attention
+  kwargs: {attn_mask: {shape: [3, 3], requires_grad: false}, is_causal: true}
+cases:
+  - {desc: fused_causal_mask, inputs: [&heads {shape: [1, 2, 3, 4]}, *heads, *heads]}
+  - {desc: unfused_causal_mask, inputs: [&no_heads {shape: [2, 3, 4]}, *no_heads, *no_heads], raises: true}

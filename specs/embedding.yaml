@@ -55,6 +55,11 @@ cases:
   - {desc: padded, options: {padding_idx: 1}, matrix: *every_mode}
   - {desc: only_padding, options: {padding_idx: -7}, matrix: *every_mode}
   - {desc: last_offset, options: {include_last_offset: true}, inputs: [*flat, *closed], matrix: *every_mode}
+  # The last bag runs to the end all the same. In other types PyTorch's sum and mean are not consistent here.
+  - desc: early_last_offset
+    options: {include_last_offset: true}
+    inputs: [*flat, {values: [0, 3, 6], dtype: i64}]
+    matrix: *every_mode
   - {desc: weighted, options: {mode: sum}, inputs: [*flat, *offsets, {shape: [8]}], matrix: {padding_idx: [null, 4]}}
   - {matrix: {max_norm: [0.6]}}
   - {matrix: {max_norm: [0.6], norm_type: [1]}}

@@ -260,6 +260,10 @@ cases:
     desc: large
     inputs: [{values: [-80, -20, 20, 80]}]
     target: {values: [1, 1, 1, -1]}
+  - each: [SoftMarginLoss, soft_margin_loss]
+    desc: target_gradient
+    target: {shape: [3, 4], requires_grad: true}
+    raises: true
 ---
 defaults:
   each: [MarginRankingLoss, margin_ranking_loss]

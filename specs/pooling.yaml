@@ -185,6 +185,7 @@ cases:
     options: {output_size: 1}
     input_size: [2, 3, 2, 7, 6]
   - {<<: *extra_axis_2d, each: *adaptive_2d, raises: true}
+  - {<<: *extra_axis_2d, desc: global_no_channels, input_size: [7, 6]}
   - {each: *adaptive_2d, desc: ties, inputs: [{shape: [1, 4, 6], fill: 1}]}
   - {each: *adaptive_2d, desc: nan, options: {output_size: 1}, inputs: [{values: [[[1, .nan], [3, 2]]]}], no_grad: true}
   - each: [AdaptiveAvgPool2d]
@@ -214,6 +215,7 @@ cases:
     options: {output_size: 1}
     input_size: [2, 3, 2, 3, 5, 6]
   - {<<: *extra_axis_3d, each: *adaptive_3d, raises: true}
+  - {<<: *extra_axis_3d, desc: global_no_channels, input_size: [3, 5, 6]}
   - {each: *adaptive_3d, desc: ties, inputs: [{shape: [1, 3, 4, 5], fill: 1}]}
 ---
 # Fractional pooling is deterministic once it is given its random samples: one per plane and axis.

@@ -46,6 +46,19 @@ cases:
     options: {scale_factor: 0.45, mode: bilinear, antialias: true}
     input_size: [2, 2, 8, 7]
   - {each: [interpolate], desc: nearest_antialiased, options: {size: 3, antialias: true}, raises: true}
+
+  # Where a factor rounds to the same or the double size, PyTorch's two passes read different inputs.
+  - {desc: line_rounded, options: {}, input_size: [1, 2, 7], matrix: {scale_factor: [1.1, 2.1]}}
+  - {desc: small_rounded, options: {scale_factor: [1.1, 2.1]}, input_size: [1, 1, 7, 7]}
+  - {desc: large_rounded, options: {scale_factor: [1.1, 2.01]}, input_size: [1, 1, 7, 70]}
+  - {desc: volume_rounded, options: {scale_factor: [1.1, 1.5, 2.1]}, input_size: [1, 1, 7, 2, 4]}
+  - {desc: bicubic_rounded, options: {scale_factor: 1.1, mode: bicubic}}
+  - each: [interpolate]
+    desc: antialiased_rounded
+    options: {scale_factor: [1.1, 0.6], antialias: true}
+    matrix: {mode: [bilinear, bicubic, lanczos]}
+  # Output 23 lies on the border between two inputs, so the precision decides.
+  - {desc: line_on_border, options: {size: 46}, input_size: [1, 1, 14], dtype: [f64, f32]}
 ---
 # UpsamplingBilinear2d aligns the corners, which Upsample does not.
 defaults: {each: [UpsamplingNearest2d, UpsamplingBilinear2d], options: {size: [7, 4]}, input_size: [2, 2, 4, 5]}

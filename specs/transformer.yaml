@@ -96,6 +96,10 @@ cases:
   - {<<: [*target_causal, *decoder]}
   - {<<: [*memory_causal, *decoder]}
   - {<<: *decoder, desc: final_norm, options: {norm: *norm}}
+  # PyTorch's copies of a decoder layer call ReLU in place of an activation that is a module.
+  - <<: *decoder
+    desc: module_activation
+    constructor_args: [{<<: *decoder_layer, constructor_args: {<<: *layer, activation: {module_name: PReLU}}}, 2]
   - {<<: *decoder, desc: unbatched, inputs: [{shape: [4, 4]}, {shape: [3, 4]}]}
 
   - {<<: [*types, *whole]}

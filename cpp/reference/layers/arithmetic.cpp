@@ -59,9 +59,21 @@ Value run_where(const Args& args) {
   return where(args.tensor("condition"), args.operand("input"), args.operand("other"));
 }
 
+// Whether a number lies in the range of an integer type. Negative integers may wrap around into u8.
+bool is_in_range(const Tensor& value, DType type) {
+  double most = type == DType::U8 ? UINT8_MAX : type == DType::I32 ? INT32_MAX : 0x1p63;
+  double least = type == DType::I32                                 ? INT32_MIN
+                 : type == DType::I64 || is_integral(value.dtype()) ? -most
+                                                                    : 0;
+  Tensor number = cast(value, DType::F64);
+  return any((number >= least) & (number <= most));
+}
+
 Value masked_fill(const Args& args) {
   Tensor x = args.tensor("input"), mask = args.tensor("mask"), value = with_rank(args.operand("value"), 0, 0);
   require_type(mask, DType::Bool, "mask");
+  require(!is_integral(x.dtype()) || x.dtype() == DType::Bool || is_in_range(value, x.dtype()),
+          "`value` is outside the range of {}", name_of(x.dtype()));
   Tensor fill = cast(value, x.dtype());
   require(!any((abs(fill) == infinity) & (abs(cast(value, DType::C128)) < infinity)),
           "`value` is too large for {}", name_of(x.dtype()));

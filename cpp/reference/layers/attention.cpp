@@ -30,8 +30,13 @@ Value scaled_dot_product_attention(const Args& args) {
   Tensor scores =
       matmul(widen(query), keys, true) * args.real("scale", width == 0 ? 1 : 1 / std::sqrt(width));
   if (args.flag("is_causal", false)) {
-    require(!mask.defined(), "is_causal takes no attn_mask");
-    mask = arange(scores.size(-1)) <= unsqueeze(arange(scores.size(-2)), 1);
+    // Only PyTorch's fused kernel takes both, and this is what it asks for.
+    require(!mask.defined() || (query.rank() == 4 && keys.shape() == values.shape() &&
+                                slice(keys.shape(), 0, -2) == slice(query.shape(), 0, -2) &&
+                                mask.rank() % 2 == 0 && !is_variable(mask) && args.real("dropout_p", 0) == 0),
+            "is_causal takes no attn_mask");
+    scores =
+        scores + additive(arange(scores.size(-1)) > unsqueeze(arange(scores.size(-2)), 1), scores.dtype());
   }
   if (mask.defined()) {
     if (mask.dtype() != DType::Bool && mask.dtype() != DType::F32) {

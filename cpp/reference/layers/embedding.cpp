@@ -58,6 +58,8 @@ Shape bag_bounds(const Args& args, const Tensor& index) {
   require(std::is_sorted(bounds.begin(), bounds.end()), "the offsets must not decrease");
   if (!args.flag("include_last_offset", false)) bounds.push_back(index.numel());
   require(!bounds.empty(), "include_last_offset needs an offset");
+  // The last bag runs to the end, whatever a closing offset says.
+  bounds.back() = index.numel();
   return bounds;
 }
 

@@ -183,9 +183,9 @@ Value adaptive_max_pool(const Args& args) {
 Value adaptive_avg_pool(const Args& args) {
   Tensor x = real_only(args.tensor("input"));
   int rank = args.rank();
-  std::vector<Spans> spans = adaptive_spans(args, slice(with_rank(x, rank + 1, x.rank()).shape(), -rank));
-  // In two and three dimensions a global average is a plain mean, which takes further leading axes.
-  if (rank > 1 && x.rank() > rank + 2 && product(window_counts(spans)) == 1) {
+  std::vector<Spans> spans = adaptive_spans(args, slice(with_rank(x, rank, INT32_MAX).shape(), -rank));
+  // In two and three dimensions a global average is a plain mean, which takes any number of leading axes.
+  if (rank > 1 && (x.rank() == rank || x.rank() > rank + 2) && product(window_counts(spans)) == 1) {
     return mean(x, range(x.rank() - rank, x.rank()));
   }
   Planes planes(x, rank, rank < 3);

@@ -31,8 +31,8 @@ std::string activation_name(const Args& options) { return options.choice("activa
 
 Tensor feed_forward(Module& layer, const Tensor& x) {
   Tensor hidden = layer.child("linear1")(x);
-  if (Module* activation = layer.find_child("activation")) {
-    hidden = (*activation)(hidden);
+  if (layer.options["activation"].kind == Value::Map) {
+    hidden = layer.child("activation")(hidden);
   } else {
     hidden = call_function(activation_name(layer.options), {{"input", hidden}}).as_tensor("output");
   }
@@ -117,6 +117,8 @@ template <bool decodes>
 void set_up_stack(Module& stack) {
   const Args& options = stack.options;
   Module layer(options[decodes ? "decoder_layer" : "encoder_layer"]), layers;
+  // In PyTorch a copy of a decoder layer keeps an activation that is a module, but calls ReLU in its place.
+  if (decodes && layer.find_child("activation")) layer.options.set("activation", "relu");
   for (int64_t i = 0; i < options.count("num_layers"); i++) {
     layers.add_child(std::to_string(i), layer.clone());
   }

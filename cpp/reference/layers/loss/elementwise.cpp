@@ -131,6 +131,7 @@ Value gaussian_nll_loss(const Args& args) {
 
 Value soft_margin_loss(const Args& args) {
   Tensor x = real_only(args.tensor("input"));
+  constant(args, "target");
   return reduced(args, log1p(exp(-x * expand(args.tensor("target"), x.shape()))), x.dtype());
 }
 

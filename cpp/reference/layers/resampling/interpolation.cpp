@@ -29,6 +29,7 @@ struct Taps {
   Tensor places, weights;
 };
 
+// How PyTorch picks the nearest inputs in the backward pass, and for small images in the forward pass.
 Tensor nearest_places(const Resizing& axis, bool exact) {
   Tensor outputs = arange(axis.to);
   if (!exact && axis.to == axis.from) return outputs;
@@ -36,6 +37,15 @@ Tensor nearest_places(const Resizing& axis, bool exact) {
   // In single precision whatever the type.
   Tensor positions = (cast(outputs, DType::F32) + (exact ? 0.5 : 0)) * axis.ratio(DType::F32);
   return minimum(cast(positions, DType::I64), axis.from - 1);
+}
+
+// How it picks them otherwise: with no shortcut for a size that stays or doubles, and in the working type,
+// with one rounding for the product and the shift.
+Tensor general_nearest_places(const Resizing& axis, bool exact, DType type) {
+  double shift = exact ? 0.5 : 0;
+  Tensor positions = (cast(arange(axis.to), DType::F64) + shift) * cast(axis.ratio(type), DType::F64) - shift;
+  positions = cast(cast(positions, type), DType::F64) + shift;
+  return minimum(cast(cast(positions, DType::F32), DType::I64), axis.from - 1);
 }
 
 Taps linear_taps(const Resizing& axis, DType type) {
@@ -105,6 +115,37 @@ std::string checked_mode(const Args& args, int rank) {
   return mode;
 }
 
+Tensor copied(const Tensor& x, const std::vector<Resizing>& axes, bool exact) {
+  bool is_small_image = axes.size() == 2 && axes[0].to + axes[1].to <= 128;
+  DType type = x.dtype() == DType::F64 ? DType::F64 : DType::F32;
+  Tensor y = x, values = detach(x);
+  for (int at = x.rank() - 1; at >= 2; at--) {
+    y = take(y, at, nearest_places(axes[at - 2], exact));
+    if (!is_small_image) values = take(values, at, general_nearest_places(axes[at - 2], exact, type));
+  }
+  return is_small_image ? y : with_gradient_of(y, values);
+}
+
+// Where a factor leaves a size as it is, PyTorch's gradient is not that of its result: antialiasing skips
+// such an axis in the forward pass alone, and plain bicubic skips such an image in the backward pass alone.
+Tensor filtered(const Tensor& x, const std::vector<Resizing>& axes, const std::string& mode, bool antialias) {
+  auto resized = [&](Tensor y, bool skips_kept_sizes) {
+    for (int at = x.rank() - 1; at >= 2; at--) {
+      const Resizing& axis = axes[at - 2];
+      if (skips_kept_sizes && axis.from == axis.to) continue;
+      auto [places, weights] = antialias           ? antialiased_taps(axis, mode, y.dtype())
+                               : mode == "bicubic" ? cubic_taps(axis, y.dtype())
+                                                   : linear_taps(axis, y.dtype());
+      weights = reshape(weights, weights.shape() + Shape(x.rank() - 1 - at, 1));
+      y = squeeze(sum(take(y, at, places) * weights, {at + 1}), at + 1);
+    }
+    return y;
+  };
+  Tensor y = resized(x, false);
+  if (antialias) return with_gradient_of(y, resized(detach(x), true));
+  return mode == "bicubic" && y.shape() == x.shape() ? with_gradient_of(x, detach(y)) : y;
+}
+
 Value interpolate(const Args& args) {
   Tensor x = with_rank(args.tensor("input"), 3, 5);
   std::string mode = checked_mode(args, x.rank() - 2);
@@ -121,18 +162,7 @@ Value interpolate(const Args& args) {
   if (x.dtype() == DType::U8 && !copies && x.rank() == 4) unsupported("interpolating u8 in fixed point");
 
   Tensor y = widen(x.dtype() == DType::U8 && copies ? x : real_only(x));
-  for (int at = x.rank() - 1; at >= 2; at--) {
-    const Resizing& axis = axes[at - 2];
-    if (copies) {
-      y = take(y, at, nearest_places(axis, mode != "nearest"));
-    } else if (!antialias || axis.from != axis.to) {
-      auto [places, weights] = antialias           ? antialiased_taps(axis, mode, y.dtype())
-                               : mode == "bicubic" ? cubic_taps(axis, y.dtype())
-                                                   : linear_taps(axis, y.dtype());
-      weights = reshape(weights, weights.shape() + Shape(x.rank() - 1 - at, 1));
-      y = squeeze(sum(take(y, at, places) * weights, {at + 1}), at + 1);
-    }
-  }
+  y = copies ? copied(y, axes, mode != "nearest") : filtered(y, axes, mode, antialias);
   return cast(y, x.dtype());
 }
 
