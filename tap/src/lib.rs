@@ -1,0 +1,1 @@
+//! Shows nnparity the values inside a model.
