@@ -70,6 +70,9 @@ enum Verb {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Time the comparison of two large tensors, for the benchmarks
+    #[command(hide = true)]
+    TimeComparison { elements: usize },
     /// Print the header for a side in C
     Header {
         /// Print the C++ helper instead, which includes it as "nnparity.h"
@@ -96,6 +99,7 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
         }
         Verb::Export { out, selection } => graphs::export(harness, &selection, &out),
         Verb::Mutate { causes, selection } => mutate::mutate(harness, selection, causes),
+        Verb::TimeComparison { elements } => time_comparison(elements),
         Verb::Header { cpp } => {
             say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
             Ok(true)
@@ -114,6 +118,17 @@ fn list(harness: &Harness, selection: &Selection) -> Ending {
     let chosen = selection.read(harness)?;
     chosen.refuse()?;
     chosen.cases.iter().for_each(|(case, _)| say(&case.test_name()));
+    Ok(true)
+}
+
+/// Waits for a line before and after, which lets the benchmark tell the comparison's memory from that of the tensors.
+fn time_comparison(elements: usize) -> Ending {
+    let pause = |line: &str| {
+        say(line);
+        let _ = std::io::stdin().read_line(&mut String::new());
+    };
+    let seconds = crate::check::time_rules(elements, || pause("ready")).map_err(|fault| fault.to_string())?;
+    pause(&format!("{seconds:?}"));
     Ok(true)
 }
 

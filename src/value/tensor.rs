@@ -230,8 +230,12 @@ impl Tensor {
         if dtype == self.dtype {
             return self.clone();
         }
-        let cast = Self::from_numbers(dtype, &self.shape, self.numbers()).expect("the shape is unchanged");
-        cast.with_requires_grad(self.requires_grad)
+        let cast = match (self.dtype, dtype) {
+            // Every narrow case makes this one, for its run in f64.
+            (DType::F32, DType::F64) => Self::new(&self.shape, &self.reals()),
+            _ => Self::from_numbers(dtype, &self.shape, self.numbers()),
+        };
+        cast.expect("the shape is unchanged").with_requires_grad(self.requires_grad)
     }
 
     /// A row-major copy in memory of its own.

@@ -4,23 +4,23 @@ use approx::abs_diff_eq;
 
 use super::{Comparison, Excess, Found, Measure, Scale, equally_finite, largest, modulus};
 use crate::spec::Tolerance;
-use crate::value::{DType, Tensor};
+use crate::value::{DType, Flat, Tensor};
 
 /// For integers and booleans.
 pub(super) fn equal(actual: &Tensor, wanted: &Tensor) -> Found {
     // Through f64, two large i64 values could look equal.
-    let found = if let (Ok(a), Ok(b)) = (actual.to_vec::<i64>(), wanted.to_vec::<i64>()) {
-        Found::at_places((0..a.len()).filter(|&i| a[i] != b[i]))
+    let found = if let (Ok(a), Ok(b)) = (actual.view::<i64>(), wanted.view::<i64>()) {
+        Found::at_places(a.iter().zip(&b).enumerate().filter(|(_, (a, b))| a != b).map(|(i, _)| i))
     } else {
-        let (a, b) = (actual.numbers(), wanted.numbers());
-        Found::at_places((0..a.len()).filter(|&i| a[i] != b[i]))
+        let (a, b) = (Flat::of(actual), Flat::of(wanted));
+        Found::at_places((0..a.len()).filter(|&i| a.at(i) != b.at(i)))
     };
     found.unwrap_or(Found::Settled(Comparison::Match(0.0)))
 }
 
 /// The default for f64, and the fallback for narrower types when the reference has no f64.
 pub(super) fn fixed(dtype: DType, wanted: &Tensor, scale: Scale) -> Tolerance {
-    let size = largest(&wanted.numbers()).min(1.0);
+    let size = largest(wanted).min(1.0);
     let (rtol, size) = match dtype.real() {
         DType::F64 => (1e-7, size.max(scale.0)),
         DType::F32 => (2e-5, size),
@@ -32,24 +32,40 @@ pub(super) fn fixed(dtype: DType, wanted: &Tensor, scale: Scale) -> Tolerance {
 
 /// `|actual - wanted| <= atol + rtol * |wanted|`
 pub(super) fn within(actual: &Tensor, wanted: &Tensor, tolerance: Tolerance) -> Found {
-    let (actual, wanted) = (actual.numbers(), wanted.numbers());
-    if let Some(found) =
-        Found::at_places((0..actual.len()).filter(|&i| !equally_finite(actual[i], wanted[i])))
-    {
-        return found;
-    }
+    let (mut actual, mut wanted) = (Flat::of(actual), Flat::of(wanted));
     let mut count = 0;
     let mut worst = (0, Excess { measure: Measure::Element, error: 0.0, limit: 0.0 });
-    for (i, (&a, &b)) in actual.iter().zip(&wanted).enumerate().filter(|(_, (a, _))| a.is_finite()) {
-        let (error, limit) = (modulus(a - b), tolerance.atol + tolerance.rtol * modulus(b));
-        count += usize::from(!abs_diff_eq!(error, 0.0, epsilon = limit));
-        let excess = Excess { measure: Measure::Element, error, limit };
-        if (excess.ratio(), error) > (worst.1.ratio(), worst.1.error) {
-            worst = (i, excess);
+    for block in actual.blocks() {
+        // Most blocks hold no element that fails, or is the worst so far.
+        if let (Some(a), Some(b)) = (actual.reals(&block), wanted.reals(&block))
+            && all_within(a, b, tolerance, (worst.1.ratio() * (1.0 + 1e-9)).min(1.0))
+        {
+            continue;
+        }
+        let misplaced = |&i: &usize| !equally_finite(actual.at(i), wanted.at(i));
+        if block.clone().any(|i| misplaced(&i)) {
+            return Found::at_places((block.start..actual.len()).filter(misplaced))
+                .expect("this block has one");
+        }
+        for (i, a, b) in block.map(|i| (i, actual.at(i), wanted.at(i))).filter(|(_, a, _)| a.is_finite()) {
+            let (error, limit) = (modulus(a - b), tolerance.atol + tolerance.rtol * modulus(b));
+            count += usize::from(!abs_diff_eq!(error, 0.0, epsilon = limit));
+            let excess = Excess { measure: Measure::Element, error, limit };
+            if (excess.ratio(), error) > (worst.1.ratio(), worst.1.error) {
+                worst = (i, excess);
+            }
         }
     }
     match count {
         0 => Found::Settled(Comparison::Match(worst.1.ratio())),
         _ => Found::Off { count, worst: worst.0, excess: Some(worst.1) },
     }
+}
+
+/// Whether every error is finite and at most `share` of its limit. Having no branch, this is vectorised.
+fn all_within(actual: &[f64], wanted: &[f64], tolerance: Tolerance, share: f64) -> bool {
+    let (atol, rtol) = (share * tolerance.atol, share * tolerance.rtol);
+    // An infinite error leaves infinity or NaN, whatever the limit.
+    let within = |(a, b): (&f64, &f64)| (a - b).abs() - (atol + rtol * b.abs()) <= 0.0;
+    actual.iter().zip(wanted).fold(true, |all, pair| all & within(pair))
 }

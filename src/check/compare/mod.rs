@@ -1,17 +1,21 @@
 //! Whether one tensor matches another. `docs/tolerances.md` gives the rules and their reasons.
 
 mod elementwise;
+mod norms;
 mod normwise;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod timing;
 
 pub(crate) use normwise::{Noise, noise_factors};
 use num_complex::Complex64;
 pub(crate) use structure::structure;
+pub(crate) use timing::time_rules;
 
+use self::norms::Norms;
 use crate::spec::Tolerance;
-use crate::value::{DType, Tensor};
+use crate::value::{DType, Flat, Tensor};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Difference {
@@ -98,7 +102,7 @@ impl Scale {
     /// A product is as small as its smallest factor, but a sum carries the rounding of its largest term.
     pub fn of<'a>(tensors: impl IntoIterator<Item = &'a Tensor>) -> Self {
         let floating = tensors.into_iter().filter(|tensor| tensor.dtype().is_floating());
-        let sizes: Vec<f64> = floating.map(|t| largest(&t.numbers())).filter(|&size| size > 0.0).collect();
+        let sizes: Vec<f64> = floating.map(largest).filter(|&size| size > 0.0).collect();
         let smallest = sizes.iter().copied().fold(f64::INFINITY, f64::min);
         let largest = sizes.iter().copied().fold(0.0, f64::max);
         Self(smallest.max(1e-5 * largest).min(1.0))
@@ -122,7 +126,7 @@ pub(crate) fn values(actual: &Tensor, wanted: &Tensor, rule: &Rule<'_>, scale: S
     };
     let exact = match rule {
         Rule::Noise(noise) if !noise.pinned && actual.dtype().is_floating() => {
-            Some(noise.exact.numbers()[at])
+            Some(Flat::of(noise.exact).at(at))
         }
         _ => None,
     };
@@ -131,8 +135,8 @@ pub(crate) fn values(actual: &Tensor, wanted: &Tensor, rule: &Rule<'_>, scale: S
         shape: actual.shape().to_vec(),
         count,
         index: unravel(at, actual.shape()),
-        actual: actual.numbers()[at],
-        wanted: wanted.numbers()[at],
+        actual: Flat::of(actual).at(at),
+        wanted: Flat::of(wanted).at(at),
         exact,
         excess,
     })))
@@ -169,8 +173,14 @@ fn modulus(z: Complex64) -> f64 {
 }
 
 /// The largest finite modulus.
-fn largest(numbers: &[Complex64]) -> f64 {
-    numbers.iter().filter(|z| z.is_finite()).map(|&z| modulus(z)).fold(0.0, f64::max)
+fn largest(tensor: &Tensor) -> f64 {
+    let mut flat = Flat::of(tensor);
+    let blocks = flat.blocks();
+    let in_block = |block| match flat.reals(&block) {
+        Some(x) => Norms::of(x, x, |x, _| if x.is_finite() { x.abs() } else { 0.0 }).max,
+        None => block.map(|i| flat.at(i)).filter(|z| z.is_finite()).map(modulus).fold(0.0, f64::max),
+    };
+    blocks.map(in_block).fold(0.0, f64::max)
 }
 
 /// Whether both are finite, or have the same infinities and NaNs.

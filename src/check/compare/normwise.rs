@@ -2,9 +2,11 @@
 //! reference is.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use super::{Comparison, Excess, Found, Measure, Scale, equally_finite, modulus};
-use crate::value::{DType, Tensor};
+use super::norms::Norms;
+use super::{Comparison, Excess, Found, Measure, Scale, equally_finite, largest, modulus};
+use crate::value::{DType, Flat, Tensor};
 
 /// Elements this many times larger than others are judged apart from them.
 const BAND_RATIO: f64 = 16.0;
@@ -36,33 +38,10 @@ pub(crate) fn noise_factors(dtype: DType) -> (f64, f64) {
     }
 }
 
-/// The L2 and maximum norms of a stream of sizes.
-#[derive(Clone, Copy, Default)]
-struct Norms {
-    squares: f64,
-    max: f64,
-}
-
-impl Norms {
-    fn add(&mut self, size: f64) {
-        self.squares += size * size;
-        self.max = self.max.max(size);
-    }
-
-    fn l2(self) -> f64 {
-        self.squares.sqrt()
-    }
-
-    fn at_least(self, size: f64, count: usize) -> Self {
-        Self { squares: self.squares.max(size * size * count as f64), max: self.max.max(size) }
-    }
-}
-
 /// Elements of about one magnitude.
 #[derive(Default)]
 struct Band {
-    /// Each element's position and error.
-    errors: Vec<(usize, f64)>,
+    count: usize,
     error: Norms,
     size: Norms,
     noise: Norms,
@@ -70,6 +49,14 @@ struct Band {
 }
 
 impl Band {
+    fn join(&mut self, other: &Self) {
+        self.count += other.count;
+        self.error.join(other.error);
+        self.size.join(other.size);
+        self.noise.join(other.noise);
+        self.from_rounded.join(other.from_rounded);
+    }
+
     fn excess(&self, dtype: DType) -> Excess {
         let ((l2, max), eps) = (noise_factors(dtype), dtype.epsilon());
         let l2 = Excess {
@@ -94,65 +81,144 @@ impl Band {
         (share > WIDEST_LIMIT && !close).then_some(share)
     }
 
-    fn elements_over(&self, excess: Excess) -> usize {
-        let share = if excess.measure == Measure::L2Norm { (self.errors.len() as f64).sqrt() } else { 1.0 };
-        self.errors.iter().filter(|(_, error)| *error > excess.limit / share).count()
+    /// The error that each element would have if all were alike and just within the limit.
+    fn share_of(&self, excess: Excess) -> f64 {
+        excess.limit / if excess.measure == Measure::L2Norm { (self.count as f64).sqrt() } else { 1.0 }
+    }
+}
+
+/// Sorts the elements of a result into bands.
+struct Sorter {
+    actual: Flat,
+    wanted: Flat,
+    rounded: Flat,
+    exact: Flat,
+    spread: Option<Flat>,
+    pinned: bool,
+    smallest_normal: f64,
+    scale: Scale,
+}
+
+impl Sorter {
+    fn level(&self, size: f64) -> u32 {
+        let size = size / self.scale.0;
+        if size < BAND_RATIO { 0 } else { size.log(BAND_RATIO) as u32 }
+    }
+
+    /// Whether NaN or infinity stands where it should not, or is missing.
+    fn is_misplaced(&self, i: usize) -> bool {
+        let actual = self.actual.at(i);
+        !equally_finite(actual, self.wanted.at(i))
+            && (self.pinned || !equally_finite(actual, self.exact.at(i)))
+    }
+
+    /// A finite element as a band of its own, with its level.
+    fn element(&self, i: usize) -> Option<(u32, Band)> {
+        let actual = Some(self.actual.at(i)).filter(|z| z.is_finite())?;
+        let (wanted, exact) = (self.wanted.at(i), self.exact.at(i));
+        let centre = if self.pinned || !exact.is_finite() { wanted } else { exact };
+        let (size, error) = (modulus(centre), modulus(actual - centre));
+        // Where the reference overflowed, it says nothing of the noise.
+        let known = |distance: f64| if distance.is_finite() { distance } else { 0.0 };
+        let moved = self.spread.as_ref().map_or(0.0, |spread| known(spread.at(i).re));
+        let mut band = Band { count: 1, ..Band::default() };
+        band.error.add(error);
+        band.size.add(size.max(self.smallest_normal));
+        band.noise.add(known(modulus(self.rounded.at(i) - exact)).max(moved));
+        band.from_rounded.add(if wanted.is_finite() { modulus(actual - wanted) } else { error });
+        Some((self.level(size), band))
+    }
+
+    /// The sum of a block's elements, in the usual case: all are real, finite and of the lowest level.
+    fn plain_block(&mut self, block: &Range<usize>) -> Option<Band> {
+        let (actual, wanted) = (self.actual.reals(block)?, self.wanted.reals(block)?);
+        let (rounded, exact) = (self.rounded.reals(block)?, self.exact.reals(block)?);
+        let (centre, floor) = (if self.pinned { wanted } else { exact }, self.smallest_normal);
+        let band = Band {
+            count: block.len(),
+            error: Norms::between(actual, centre),
+            size: Norms::of(centre, centre, |x, _| if x.abs() < floor { floor } else { x.abs() }),
+            noise: Norms::between(rounded, exact),
+            from_rounded: Norms::between(actual, wanted),
+        };
+        let is_finite = [band.error, band.size, band.noise, band.from_rounded].iter().all(|n| n.is_finite());
+        (is_finite && self.spread.is_none() && self.level(band.size.max) == 0).then_some(band)
+    }
+
+    /// Fails with the places where NaN or infinity is wrong.
+    fn bands(&mut self) -> Result<BTreeMap<u32, Band>, Found> {
+        let mut bands: BTreeMap<u32, Band> = BTreeMap::new();
+        for block in self.actual.blocks() {
+            if let Some(band) = self.plain_block(&block) {
+                bands.entry(0).or_default().join(&band);
+            } else if block.clone().any(|i| self.is_misplaced(i)) {
+                let places = (block.start..self.actual.len()).filter(|&i| self.is_misplaced(i));
+                return Err(Found::at_places(places).expect("this block has one"));
+            } else {
+                for (level, element) in block.filter_map(|i| self.element(i)) {
+                    bands.entry(level).or_default().join(&element);
+                }
+            }
+        }
+        Ok(bands)
+    }
+
+    /// Counts the elements that are over their share of a failing band's limit, and finds the worst in
+    /// the band of level `worst`.
+    fn failure(&self, bands: &BTreeMap<u32, Band>, worst: u32, dtype: DType) -> Found {
+        let judged = bands.iter().map(|(level, band)| (*level, band, band.excess(dtype)));
+        let failing = judged.filter(|(.., excess)| excess.ratio() > 1.0);
+        let shares: BTreeMap<u32, f64> =
+            failing.map(|(at, band, excess)| (at, band.share_of(excess))).collect();
+        let (mut count, mut largest) = (0, (0, 0.0));
+        for (i, (level, element)) in (0..self.actual.len()).filter_map(|i| Some((i, self.element(i)?))) {
+            let error = element.error.max;
+            count += usize::from(shares.get(&level).is_some_and(|share| error > *share));
+            if level == worst && error >= largest.1 {
+                largest = (i, error);
+            }
+        }
+        Found::Off { count: count.max(1), worst: largest.0, excess: Some(bands[&worst].excess(dtype)) }
     }
 }
 
 pub(super) fn within(actual: &Tensor, wanted: &Tensor, noise: &Noise<'_>, scale: Scale) -> Found {
-    let (actual, wanted) = (actual.numbers(), wanted.numbers());
-    let (rounded, exact) = (noise.rounded.numbers(), noise.exact.numbers());
-    let spread = noise.spread.map(Tensor::reals);
-    let centres = if noise.pinned { &wanted } else { &exact };
-
-    let misplaced =
-        |&i: &usize| !equally_finite(actual[i], centres[i]) && !equally_finite(actual[i], wanted[i]);
-    if let Some(found) = Found::at_places((0..actual.len()).filter(misplaced)) {
-        return found;
-    }
-
-    let mut bands: BTreeMap<u32, Band> = BTreeMap::new();
-    for i in (0..actual.len()).filter(|&i| actual[i].is_finite()) {
-        let centre = if centres[i].is_finite() { centres[i] } else { wanted[i] };
-        let (size, error) = (modulus(centre), modulus(actual[i] - centre));
-        // Where the reference overflowed, it says nothing of the noise.
-        let known = |distance: f64| if distance.is_finite() { distance } else { 0.0 };
-        let moved = spread.as_ref().map_or(0.0, |spread| known(spread[i]));
-        let level = if size < scale.0 * BAND_RATIO { 0 } else { (size / scale.0).log(BAND_RATIO) as u32 };
-        let band = bands.entry(level).or_default();
-        band.errors.push((i, error));
-        band.error.add(error);
-        band.size.add(size.max(noise.dtype.smallest_normal()));
-        band.noise.add(known(modulus(rounded[i] - exact[i])).max(moved));
-        band.from_rounded.add(if wanted[i].is_finite() { modulus(actual[i] - wanted[i]) } else { error });
-    }
+    let dtype = noise.dtype;
+    let mut sorter = Sorter {
+        actual: Flat::of(actual),
+        wanted: Flat::of(wanted),
+        rounded: Flat::of(noise.rounded),
+        exact: Flat::of(noise.exact),
+        spread: noise.spread.map(Flat::of),
+        pinned: noise.pinned,
+        smallest_normal: dtype.smallest_normal(),
+        scale,
+    };
+    let mut bands = match sorter.bands() {
+        Ok(bands) => bands,
+        Err(found) => return found,
+    };
 
     // What cancels to nothing, or lies beside far larger values, carries the rounding of what went in.
     let nothing = if noise.is_gradient { f64::from(f32::EPSILON) } else { 1e-12 } * scale.0;
-    let vanishes = exact.iter().all(|&z| !z.is_finite() || modulus(z) <= nothing)
-        && bands.values().all(|band| band.size.max <= nothing.max(noise.dtype.smallest_normal()));
+    let vanishes = bands.values().all(|band| band.size.max <= nothing.max(dtype.smallest_normal()))
+        && largest(noise.exact) <= nothing;
     let has_larger = bands.len() > 1;
     if let Some(band) = bands.get_mut(&0).filter(|_| vanishes || has_larger) {
-        band.size = band.size.at_least(scale.0, band.errors.len());
+        band.size = band.size.at_least(scale.0, band.count);
     }
 
-    let judged: Vec<(&Band, Excess)> = bands.values().map(|band| (band, band.excess(noise.dtype))).collect();
-    let Some(&(worst, excess)) = judged.iter().max_by(|a, b| a.1.ratio().total_cmp(&b.1.ratio())) else {
-        return Found::Settled(Comparison::Match(0.0));
-    };
-    if excess.ratio() > 1.0 {
-        let failing = judged.iter().filter(|(_, excess)| excess.ratio() > 1.0);
-        let count = failing.map(|(band, excess)| band.elements_over(*excess)).sum::<usize>().max(1);
-        let worst = worst.errors.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(i, _)| *i);
-        return Found::Off { count, worst, excess: Some(excess) };
+    let ratios = bands.iter().map(|(level, band)| (*level, band.excess(dtype).ratio()));
+    let (worst, ratio) = ratios.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
+    if ratio > 1.0 {
+        return sorter.failure(&bands, worst, dtype);
     }
     // A few elements that cancelled by chance are noisy without making the whole result so.
     let weighty = bands
         .values()
         .rev()
         .enumerate()
-        .filter(|(rank, band)| *rank == 0 || 2 * band.errors.len() >= actual.len());
-    let noisy = weighty.filter(|_| !vanishes).find_map(|(_, band)| band.too_noisy(noise.dtype));
-    Found::Settled(noisy.map_or(Comparison::Match(excess.ratio()), Comparison::TooNoisy))
+        .filter(|(rank, band)| *rank == 0 || 2 * band.count >= actual.numel());
+    let noisy = weighty.filter(|_| !vanishes).find_map(|(_, band)| band.too_noisy(dtype));
+    Found::Settled(noisy.map_or(Comparison::Match(ratio), Comparison::TooNoisy))
 }

@@ -151,6 +151,32 @@ proptest! {
         prop_assert_eq!(differing(in_f64(&subject, &exact, ORDINARY)).index, [place]);
     }
 
+    /// Complex tensors are read element by element, and real ones in blocks.
+    #[test]
+    fn blocks_change_no_verdict(
+        len in 1..1200usize,
+        place in any::<prop::sample::Index>(),
+        change in prop::sample::select(vec![0.0, 3e-6, 1e-3, 40.0, f64::INFINITY, f64::NAN]),
+        in_reference in any::<bool>(),
+    ) {
+        let exact: Vec<f64> = (0..len).map(|i| (i as f64).sin() * 3.0).collect();
+        let mut results = [exact.iter().map(|x| x * (1.0 + 5e-8)).collect(), exact.clone()];
+        results[usize::from(in_reference)][place.index(len)] += change;
+        let judged = |narrow, wide| {
+            let ([subject, rounded], exact) = (results.each_ref().map(|x| vector(narrow, x)), vector(wide, &exact));
+            let noise = Noise { dtype: F32, rounded: &rounded, exact: &exact, spread: None, pinned: false, is_gradient: false };
+            [Rule::Fixed(F32), Rule::Noise(noise)].map(|rule| {
+                let comparison = values(&subject, &rounded, &rule, ORDINARY);
+                let ratio = comparison.ratio().map(|ratio| format!("{ratio:.5e}"));
+                match comparison {
+                    Comparison::Differs(Difference::Elements(found)) => (ratio, Some((found.count, found.index))),
+                    _ => (ratio, None),
+                }
+            })
+        };
+        prop_assert_eq!(judged(F32, F64), judged(DType::C64, C128));
+    }
+
     #[test]
     fn nan_passes_only_where_the_reference_has_it(numbers in prop::collection::vec([prop::num::f64::ANY; 3], 0..8)) {
         let [subject, rounded, exact] = [0, 1, 2].map(|i| numbers.iter().map(|three| three[i]).collect::<Vec<_>>());
