@@ -180,17 +180,18 @@ Value adaptive_max_pool(const Args& args) {
   return maxima(args, planes, adaptive_spans(args, planes.sizes));
 }
 
+// Asked for one window, PyTorch calls `mean` instead. That takes complex numbers, empty axes and, except
+// in one dimension, any number of leading axes: even none, if the size is given as one number.
 Value adaptive_avg_pool(const Args& args) {
-  Tensor x = real_only(args.tensor("input"));
   int rank = args.rank();
-  std::vector<Spans> spans = adaptive_spans(args, slice(with_rank(x, rank, INT32_MAX).shape(), -rank));
-  // In two and three dimensions a global average is a plain mean, which takes any number of leading axes.
-  if (rank > 1 && (x.rank() == rank || x.rank() > rank + 2) && product(window_counts(spans)) == 1) {
-    return mean(x, range(x.rank() - rank, x.rank()));
-  }
-  Planes planes(x, rank, rank < 3);
+  bool needs_channels = rank == 1 || args["output_size"].is_sequence();
+  Tensor x = with_rank(args.tensor("input"), rank + needs_channels, rank == 1 ? 3 : INT32_MAX);
+  std::vector<Spans> spans = adaptive_spans(args, slice(x.shape(), -rank));
+  Shape counts = window_counts(spans);
+  if (counts == Shape(rank, 1)) return mean(x, range(-rank, 0));
+  Planes planes(real_only(x), rank, rank < 3 || x.rank() == 4);
   Tensor table = window_table(spans, planes.sizes);
-  return means(planes, table, places_inside(table), window_counts(spans));
+  return means(planes, table, places_inside(table), counts);
 }
 
 Shape fractional_counts(const Args& args, const Shape& sizes) {
