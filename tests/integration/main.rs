@@ -15,3 +15,4 @@ mod pytorch_recordings;
 mod recordings;
 mod scripts;
 mod support;
+mod taps;

@@ -1,4 +1,5 @@
-use ndarray::{ArrayD, Axis};
+use ndarray::{Array2, ArrayD, Axis};
+use nnparity_tap::{scope, tap};
 
 use super::*;
 
@@ -54,4 +55,49 @@ fn a_name_that_is_unknown_or_never_arrives_fails() {
         Status::Error,
         "never tapped `3`",
     );
+}
+
+const NESTED: &str = "module_name: Sequential, input_size: [2, 3], no_grad: true, taps: ['0.0', '0.1', '1'],
+    constructor_args: [{module_name: Sequential, constructor_args: [{module_name: Tanh}, {module_name: Tanh}]}, {module_name: Tanh}]";
+
+/// A model on any type of tensor that knows nothing of the harness. Its first and last layers are off by `error`.
+fn nested<T: 'static>(x: T, tanh: impl Fn(T, f32) -> T, error: f32) -> T {
+    let x = scope!("0", tap!("1", tanh(tap!("0", tanh(x, error)), 0.0)));
+    tap!("1", tanh(x, error))
+}
+
+fn with_tanh(port: Port) -> Port {
+    port.forward("Tanh", |cx| cx.input::<ArrayD<f32>>(0))
+}
+
+struct Foreign(Array2<f32>);
+
+fn foreign(error: f32) -> Port {
+    with_tanh(Port::new("test")).forward("Sequential", move |cx| {
+        Ok(nested(Foreign(cx.input(0)?), |x, error| Foreign(x.0.mapv(f32::tanh) + error), error).0)
+    })
+}
+
+#[test]
+fn the_macro_shows_and_replaces_arrays_in_any_layout_and_registered_types() {
+    fn arrays(error: f32) -> Port {
+        with_tanh(Port::new("test")).forward("Sequential", move |cx| {
+            let by_columns =
+                cx.input::<Array2<f32>>(0)?.t().as_standard_layout().into_owned().reversed_axes();
+            Ok(nested(by_columns, |x, error| x.mapv_into(f32::tanh) + error, error))
+        })
+    }
+    fn registered(error: f32) -> Port {
+        let replace = |_: &Foreign, new: &crate::Tensor| Ok(Foreign(new.to_array()?.into_dimensionality()?));
+        foreign(error).tappable(|x: &Foreign| Ok(x.0.view().into()), replace)
+    }
+    for port in [arrays, registered] {
+        assert_eq!(verdict(NESTED, move || port(0.0)).status, Status::Pass);
+        assert_eq!(verdict(NESTED, move || port(0.01)).wrong_layers, ["0.0", "1"]);
+    }
+}
+
+#[test]
+fn a_tap_of_an_unknown_type_fails() {
+    assert_says(&verdict(NESTED, || foreign(0.0)), Status::Error, "Foreign` is no `Array`");
 }

@@ -125,10 +125,10 @@ impl Context<'_> {
     }
 
     /// Shows an intermediate value, to find where a model first goes wrong. Go on with the value that comes
-    /// back: the harness may have replaced it.
+    /// back: the harness may have replaced it. Inside a model, which has no context, use `nnparity_tap::tap!`.
     pub fn tap<T: Into<Value> + FromValue>(&self, name: &str, value: T) -> Answer<T> {
         let value = value.into();
-        let replacement = self.host.borrow_mut().tap(name, &value)?;
+        let replacement = self.show(name, &value)?;
         read(&replacement.unwrap_or(value), "tap", name)
     }
 
@@ -190,6 +190,11 @@ impl<'a> Context<'a> {
     ) -> (T, Notes) {
         let cx = Self { build, call, upstream, host: RefCell::new(host), notes: RefCell::new(notes) };
         (work(&cx), cx.notes.into_inner())
+    }
+
+    /// Hands a tap to the host, and gives the replacement if there is one.
+    pub(super) fn show(&self, name: &str, value: &Value) -> Answer<Option<Value>> {
+        self.host.borrow_mut().tap(name, value)
     }
 
     pub(super) fn declare_no_backward(&self) {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::collections::{HashMap, HashSet};
 
 use super::context::{Context, Notes};
+use super::taps::TapTypes;
 use super::{Constructor, Layer, ShownState};
 use crate::side::{Build, Call, CallId, Called, Gradients, Host, NoHost};
 use crate::value::{Answer, Fault, Mode, State, Tensor};
@@ -14,6 +15,7 @@ pub(super) struct Instance {
     layer: Answer<Box<dyn Layer>>,
     build: Build,
     mode: Mode,
+    tap_types: TapTypes,
     read_args: HashSet<String>,
     read_state: HashSet<String>,
     /// Each call that a backward pass may follow, with what it saved.
@@ -21,7 +23,7 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    pub fn new(build: &Build, new: &Constructor) -> Answer<Self> {
+    pub fn new(build: &Build, new: &Constructor, tap_types: TapTypes) -> Answer<Self> {
         let call = Call { seed: build.seed, ..Call::default() };
         let (layer, notes) = Context::run(build, &call, &[], Notes::default(), &mut NoHost, new);
         let layer = if notes.lacked_state { layer } else { Ok(layer?) };
@@ -30,6 +32,7 @@ impl Instance {
             layer,
             build: build.clone(),
             mode: Mode::Train,
+            tap_types,
             read_args,
             read_state,
             calls: HashMap::new(),
@@ -40,8 +43,9 @@ impl Instance {
         let layer = self.layer.as_mut().map_err(|fault| fault.clone())?;
         self.mode = call.mode.unwrap_or(self.mode);
         let call = Call { mode: Some(self.mode), ..call.clone() };
-        let (output, notes) =
-            Context::run(&self.build, &call, &[], Notes::default(), host, |cx| layer.forward(cx));
+        let (output, notes) = Context::run(&self.build, &call, &[], Notes::default(), host, |cx| {
+            self.tap_types.listening(cx, || layer.forward(cx))
+        });
         // Whatever it answered, it was to another question.
         if !notes.read_method && !["", "forward"].contains(&call.path.as_str()) {
             return Err(Fault::unsupported(format_args!(
@@ -75,7 +79,9 @@ impl Instance {
         let layer = self.layer.as_mut().map_err(|fault| fault.clone())?;
         let (call, saved) = self.calls.remove(&id).ok_or_else(|| Fault::broke("there is no such call"))?;
         let notes = Notes { saved, gradients: Some(Gradients::default()), ..Notes::default() };
-        let (done, notes) = Context::run(&self.build, &call, upstream, notes, host, |cx| layer.backward(cx));
+        let (done, notes) = Context::run(&self.build, &call, upstream, notes, host, |cx| {
+            self.tap_types.listening(cx, || layer.backward(cx))
+        });
         done.map(|()| notes.gradients)
     }
 

@@ -3,6 +3,7 @@
 mod context;
 mod instance;
 mod layer;
+mod taps;
 #[cfg(test)]
 mod tests;
 
@@ -13,6 +14,7 @@ pub use context::Context;
 use instance::Instance;
 use layer::Closure;
 pub use layer::{Layer, ShownState};
+use taps::TapTypes;
 
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::value::{Answer, DType, Fault, FaultKind, Map, Misread, State, Tensor, Value};
@@ -43,6 +45,7 @@ type Constructor = dyn Fn(&Context) -> Answer<Box<dyn Layer>>;
 pub struct Port {
     description: Description,
     constructors: Map<Box<Constructor>>,
+    tap_types: TapTypes,
     instances: HashMap<InstanceId, Instance>,
     /// Which instance made each call that a backward pass may follow.
     callers: HashMap<CallId, InstanceId>,
@@ -59,6 +62,7 @@ impl Port {
                 ..Description::default()
             },
             constructors: Map::new(),
+            tap_types: TapTypes::default(),
             instances: HashMap::new(),
             callers: HashMap::new(),
             last_id: 0,
@@ -75,6 +79,33 @@ impl Port {
     /// Arguments are then compared after each call.
     pub fn in_place(mut self) -> Self {
         self.description.changes_arguments = true;
+        self
+    }
+
+    /// Lets `tap!` take values of a type other than an ndarray `Array`, such as a framework's tensor.
+    ///
+    /// `read` shows a value. `replace` makes one like the first, with the numbers of the tensor, which has
+    /// the type and shape that `read` gave.
+    ///
+    /// ```
+    /// use nnparity::{Port, Tensor};
+    ///
+    /// struct Matrix {
+    ///     shape: [usize; 2],
+    ///     elements: Vec<f32>,
+    /// }
+    ///
+    /// let port = Port::new("my model").tappable(
+    ///     |matrix: &Matrix| Tensor::new(&matrix.shape, &matrix.elements),
+    ///     |old, new| Ok(Matrix { shape: old.shape, elements: new.to_vec()? }),
+    /// );
+    /// ```
+    pub fn tappable<T: 'static>(
+        mut self,
+        read: impl Fn(&T) -> Answer<Tensor> + 'static,
+        replace: impl Fn(&T, &Tensor) -> Answer<T> + 'static,
+    ) -> Self {
+        self.tap_types.add(read, replace);
         self
     }
 
@@ -156,7 +187,8 @@ impl Side for Port {
         }
         let new =
             self.constructors.get(&build.name).ok_or_else(|| lacks(&format_args!("`{}`", build.name)))?;
-        let instance = Instance::new(build, new).map_err(|fault| self.explain(fault))?;
+        let instance =
+            Instance::new(build, new, self.tap_types.clone()).map_err(|fault| self.explain(fault))?;
         let id = InstanceId(self.next_id());
         self.instances.insert(id, instance);
         Ok(id)
