@@ -16,6 +16,8 @@ mod report;
 mod script;
 pub mod side;
 mod spec;
+#[cfg(feature = "cli")]
+mod sweep;
 mod value;
 
 pub use harness::Harness;

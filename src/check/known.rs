@@ -83,7 +83,9 @@ impl Known {
                 let named: Vec<&Case> = cases.iter().filter(|case| names(&pattern.value, case)).collect();
                 let judged: Vec<_> = named.iter().filter_map(|case| used.get(&case.test_name())).collect();
                 let is_idle = !judged.is_empty() && !judged.iter().any(|used| used.contains(&index));
-                if named.is_empty() {
+                if named.is_empty() && pattern.value.contains("_sweep") && pattern.value.contains('*') {
+                    // It is for the draws of a sweep, which no spec holds.
+                } else if named.is_empty() {
                     problems.push(unknown(entry, pattern, cases));
                 } else if pattern.value.contains('*') && is_idle && named.iter().all(|case| ran(case)) {
                     problems.push(stale(entry, pattern));

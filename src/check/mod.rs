@@ -21,6 +21,7 @@ mod trial;
 mod verdict;
 
 pub(crate) use compare::{Difference, Elements, Measure, noise_factors, time_rules};
+pub(crate) use draw::Seed;
 pub(crate) use dump::file_stem;
 pub(crate) use engine::{Engine, Settings};
 pub(crate) use evidence::{Evidence, traced};
@@ -28,7 +29,7 @@ pub(crate) use gradcheck::{Slope, beyond_differences};
 pub(crate) use judge::judge;
 pub(crate) use known::Known;
 pub(crate) use recording::Renew;
-pub(crate) use resolve::catalog_entry;
+pub(crate) use resolve::{catalog_entry, outline};
 pub(crate) use run::{Results, StepResults, run};
 pub(crate) use settle::{Outcome, Party};
 pub(crate) use state_map::{run_subject, run_subject_with};

@@ -6,6 +6,7 @@ mod inspect;
 mod mutate;
 mod run;
 mod selection;
+mod sweep;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -29,7 +30,15 @@ struct Command {
 #[derive(Subcommand)]
 enum Verb {
     /// Compare the subject with the reference
-    Run(Selection),
+    Run {
+        /// Also print the smallest case that fails in the same way, and what triggers it
+        #[arg(long)]
+        shrink: bool,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Compare on options and shapes drawn at random, and shrink what fails
+    Sweep(sweep::Request),
     /// Validate specs and infer shapes, computing no tensor
     Check(Selection),
     /// Print test names, one on each line
@@ -86,13 +95,14 @@ type Ending = Result<bool, String>;
 
 pub(crate) fn main(harness: &Harness) -> ExitCode {
     let ending = match Command::parse().verb {
-        Verb::Run(selection) => run::run(harness, &selection),
+        Verb::Run { shrink, selection } => run::run(harness, &selection, shrink),
+        Verb::Sweep(request) => sweep::sweep(harness, &request),
         Verb::Check(selection) => check::check(harness, &selection),
         Verb::List(selection) => list(harness, &selection),
         Verb::Inspect(selection) => inspect::inspect(harness, &selection),
         Verb::Record { out, mut selection } => {
             selection.options.record = Some(out);
-            run::run(harness, &selection)
+            run::run(harness, &selection, false)
         }
         Verb::Graph { passes, selection } => {
             graphs::passes(&passes).and_then(|passes| graphs::graph(harness, &selection, &passes))

@@ -14,10 +14,13 @@ use crate::Harness;
 use crate::harness::Runner;
 use crate::report::{self, Row};
 
-pub(super) fn run(harness: &Harness, selection: &Selection) -> Ending {
+pub(super) fn run(harness: &Harness, selection: &Selection, shrink: bool) -> Ending {
     let (runner, chosen) = prepare(harness, selection)?;
     let rows = in_parallel(&chosen.cases, selection.options.jobs, |(case, bundled), bar| {
-        let row = runner.row(case, runner.engine.run(case), *bundled);
+        let mut row = runner.row(case, runner.engine.run(case), *bundled);
+        if row.fails && shrink {
+            row.message += &format!("\n{}", super::sweep::shrunk(&runner, case));
+        }
         if row.fails {
             bar.suspend(|| show_failure(&row));
         }
@@ -84,7 +87,7 @@ pub(super) fn in_parallel<T: Sync, R: Send>(
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-fn show_failure(row: &Row) {
+pub(super) fn show_failure(row: &Row) {
     let red = AnsiColor::Red.on_default().bold();
     let (headline, rest) = row.message.split_once('\n').unwrap_or((&row.message, ""));
     say(&format!("{red}{headline}{red:#}\n{rest}\n"));

@@ -103,8 +103,13 @@ impl Runner {
         })
     }
 
+    /// The verdict after known differences.
+    pub fn excused(&self, case: &Case, verdict: Verdict) -> Verdict {
+        self.known.apply(case, verdict)
+    }
+
     pub fn row(&self, case: &Case, verdict: Verdict, bundled: bool) -> Row {
-        let verdict = self.known.apply(case, verdict);
+        let verdict = self.excused(case, verdict);
         let fails = match verdict.status {
             Status::Pass | Status::ExpectedMismatch | Status::Skipped => false,
             Status::Unsupported => !bundled && !self.options.allow_unsupported,

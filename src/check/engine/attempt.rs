@@ -10,19 +10,35 @@ use crate::check::settle::settle;
 use crate::check::{Outcome, Party, Role, Status, Verdict};
 use crate::side::{Description, Lease, Pool, Side};
 use crate::spec::Case;
-use crate::value::{Answer, Fault};
+use crate::value::{Answer, Fault, FaultKind};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Aim {
+    Report,
+    Probe,
+}
 
 impl Engine {
     pub fn run(&self, case: &Case) -> Verdict {
+        self.run_for(case, Aim::Report)
+    }
+
+    /// For a case that nobody wrote: it is neither explained nor dumped, and is skipped if the reference
+    /// rejects it.
+    pub fn probe(&self, case: &Case) -> Verdict {
+        self.run_for(case, Aim::Probe)
+    }
+
+    fn run_for(&self, case: &Case, aim: Aim) -> Verdict {
         if let Some(verdict) = self.foregone(case) {
             return verdict;
         }
-        let mut verdict = self.run_as(case, Variant::Eager);
+        let mut verdict = self.run_as(case, Variant::Eager, aim);
         let has_two_sides = self.runs(Role::Subject) && !self.settings.gradcheck;
         let further = scripts::further_variants(case, self.subject.description(), self.settings.scripted);
         for variant in further.into_iter().filter(|_| has_two_sides) {
             if verdict.status == Status::Pass {
-                let mut other = self.run_as(case, variant);
+                let mut other = self.run_as(case, variant, aim);
                 if other.status != Status::Pass {
                     other.note(format_args!("this is the subject {variant}; {} it passes", Variant::Eager));
                     verdict = other;
@@ -36,11 +52,11 @@ impl Engine {
         if case.has_parity || !has_two_sides { verdict } else { verdict.expecting_mismatch() }
     }
 
-    fn run_as(&self, case: &Case, variant: Variant) -> Verdict {
-        let (mut verdict, earlier) = self.run_on(case, variant, Pool::lease);
+    fn run_as(&self, case: &Case, variant: Variant, aim: Aim) -> Verdict {
+        let (mut verdict, earlier) = self.run_on(case, variant, aim, Pool::lease);
         // A heap overrun can kill a worker only during the next case.
         if let (Status::Crashed, false) = (verdict.status, earlier.is_empty()) {
-            let (again, _) = self.run_on(case, variant, Pool::fresh_lease);
+            let (again, _) = self.run_on(case, variant, aim, Pool::fresh_lease);
             if again.status == Status::Crashed {
                 verdict = again;
             } else {
@@ -60,6 +76,7 @@ impl Engine {
         &self,
         case: &Case,
         variant: Variant,
+        aim: Aim,
         lease: for<'a> fn(&'a Pool, &str) -> Answer<Lease<'a>>,
     ) -> (Verdict, Vec<String>) {
         let name = case.test_name();
@@ -127,7 +144,7 @@ impl Engine {
                 );
             }
         };
-        if let (Ok(outcome), true) = (&mut outcome, case.has_parity) {
+        if let (Ok(outcome), true) = (&mut outcome, case.has_parity && aim == Aim::Report) {
             (self.settings.explain)(
                 case,
                 outcome,
@@ -145,7 +162,7 @@ impl Engine {
                     scripts::compile_spec_mismatch(case, lower, variant, &outcome.evidence.trial.build);
                 outcome.verdict = with_finding(outcome.verdict, found);
             }
-            self.dumped(case, outcome)
+            if aim == Aim::Probe { unless_rejected(outcome) } else { self.dumped(case, outcome) }
         };
         (outcome.map_or_else(Verdict::from, conclude), earlier)
     }
@@ -178,5 +195,14 @@ impl Engine {
             }
         }
         outcome.verdict
+    }
+}
+
+fn unless_rejected(Outcome { verdict, evidence, .. }: Outcome) -> Verdict {
+    match evidence.rounded.fault {
+        Some((_, fault)) if fault.kind == FaultKind::Rejected && verdict.status == Status::Error => {
+            Verdict::because(Status::Skipped, fault.about("the reference rejected it"))
+        }
+        _ => verdict,
     }
 }
