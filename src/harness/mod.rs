@@ -37,6 +37,7 @@ pub struct Harness {
     reference: String,
     specs: Vec<PathBuf>,
     bundled: bool,
+    known: Option<PathBuf>,
 }
 
 impl Default for Harness {
@@ -49,7 +50,7 @@ impl Harness {
     /// Compares `rust` with `native`, on `./specs` if it exists and else on the bundled suite.
     pub fn new() -> Self {
         let (subject, reference) = ("rust".to_owned(), "native".to_owned());
-        Self { sides: Sides::default(), subject, reference, specs: Vec::new(), bundled: false }
+        Self { sides: Sides::default(), subject, reference, specs: Vec::new(), bundled: false, known: None }
     }
 
     /// Registers a side that `--subject NAME` and `--reference NAME` can choose.
@@ -105,6 +106,11 @@ impl Harness {
     /// other specs, its tests' names start with `bundled/`.
     pub fn bundled(self) -> Self {
         Self { bundled: true, ..self }
+    }
+
+    /// Excuses the differences that a file lists, unless `--known` names another.
+    pub fn known(self, path: impl Into<PathBuf>) -> Self {
+        Self { known: Some(path.into()), ..self }
     }
 
     /// Runs each case as a test, taking libtest's arguments and the `NNPARITY_*` variables.

@@ -68,9 +68,10 @@ impl Runner {
     pub fn open(
         harness: &Harness,
         paths: &[PathBuf],
-        options: Options,
+        mut options: Options,
         rerun: Rerun,
     ) -> Result<Self, String> {
+        options.known = options.known.or_else(|| harness.known.clone());
         let subject = options.subject.clone().unwrap_or_else(|| harness.subject.clone());
         let reference = options.reference.clone().unwrap_or_else(|| harness.reference.clone());
         for path in [&options.report_json, &options.report_junit, &options.report_table].into_iter().flatten()

@@ -113,6 +113,8 @@ impl<'a> StepJudge<'a> {
         let mut faults = Vec::new();
         for (name, tensor) in wanted {
             match actual.get(name) {
+                // Other frameworks keep no such counter, and its one effect shows in the running statistics.
+                None if name.rsplit('.').next() == Some("num_batches_tracked") => continue,
                 None => faults.push(format!("the subject lacks `{name}`")),
                 Some(own) if own.shape() != tensor.shape() => {
                     faults.push(format!("`{name}` is {own} in the subject, {tensor} in the reference"));
