@@ -1,6 +1,7 @@
 #include "program.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "../abi.hpp"
 #include "machine.hpp"
@@ -14,58 +15,30 @@ void expect(bool holds, const char* what) {
   if (!holds) broke("the program is malformed: {}", {what});
 }
 
-// A part of the encoding, which is checked as it is read.
-class Encoded {
- public:
-  Encoded(const nnp_value& raw) : raw(raw) {}
+const nnp_value& field(const nnp_value& encoded, const char* key, int kind) {
+  const nnp_value* found = encoded.kind == NNP_MAP ? nnp_get(&encoded.as.map, key) : nullptr;
+  if (!found || static_cast<int>(found->kind) != kind)
+    broke("the program is malformed: it lacks `{}`", {key});
+  return *found;
+}
 
-  bool is_sequence() const { return raw.kind == NNP_LIST || raw.kind == NNP_TUPLE; }
-
-  size_t size() const {
-    expect(is_sequence(), "a list is missing");
-    return raw.as.list.count;
+Item constant_from(const nnp_value& raw) {
+  switch (raw.kind) {
+    case NNP_BOOL:
+      return raw.as.integer != 0;
+    case NNP_INT:
+      return raw.as.integer;
+    case NNP_FLOAT:
+      return raw.as.real;
+    case NNP_STRING:
+      return std::string(raw.as.string.text, raw.as.string.length);
+    case NNP_TENSOR:
+      return Array{tensor_from(raw.as.tensor), 0};
+    default:
+      expect(raw.kind == NNP_NONE, "a constant holds others");
+      return {};
   }
-
-  Encoded at(size_t index) const {
-    expect(index < size(), "a list is too short");
-    return raw.as.list.items[index];
-  }
-
-  const nnp_map& map() const {
-    expect(raw.kind == NNP_MAP, "a map is missing");
-    return raw.as.map;
-  }
-
-  Encoded field(const char* key) const {
-    const nnp_value* found = nnp_get(&map(), key);
-    if (!found) broke("the program is malformed: it lacks `{}`", {key});
-    return *found;
-  }
-
-  std::string text() const {
-    expect(raw.kind == NNP_STRING, "a string is missing");
-    return {raw.as.string.text, raw.as.string.length};
-  }
-
-  Items texts() const {
-    Items all;
-    for (size_t i = 0; i < size(); i++) all.push_back(at(i).text());
-    return all;
-  }
-
-  bool flag() const {
-    expect(raw.kind == NNP_BOOL, "a bool is missing");
-    return raw.as.integer;
-  }
-
-  size_t below(size_t end) const {
-    expect(raw.kind == NNP_INT, "an int is missing");
-    expect(raw.as.integer >= 0 && static_cast<size_t>(raw.as.integer) < end, "an index is out of range");
-    return raw.as.integer;
-  }
-
-  const nnp_value& raw;
-};
+}
 
 // Each file of operations has a table.
 const Operation* find_operation(const std::string& name) {
@@ -118,131 +91,154 @@ void link(std::vector<Node>& nodes) {
   expect(open.empty(), "an `end` is missing");
 }
 
+// Reads the words of the code in order, and checks each.
 class Decoder {
  public:
-  explicit Decoder(Program& program) : program_(program) {}
-
-  void read(Encoded encoded) {
-    if (size_t format = encoded.field("format").below(SIZE_MAX); format != 1) {
-      unsupported("the program has format {}, and this side knows only 1", {static_cast<int64_t>(format)});
+  Decoder(Program& program, const nnp_value& encoded) : program_(program) {
+    if (int64_t format = field(encoded, "format", NNP_INT).as.integer; format != 1) {
+      unsupported("the program has format {}, and this side knows only 1", {format});
     }
-    program_.file = encoded.field("file").text();
-    Encoded cells = encoded.field("cells"), graphs = encoded.field("graphs");
-    for (size_t i = 0; i < cells.size(); i++) cells_.push_back(program_.heap.make(kind_of(cells.at(i))));
-    for (size_t i = 0; i < graphs.size(); i++) program_.graphs.push_back(graph(graphs.at(i)));
-    for (size_t i = 0; i < cells.size(); i++) fill(i, cells.at(i));
+    program_.file = constant_from(field(encoded, "file", NNP_STRING)).text();
+    const auto& list = field(encoded, "constants", NNP_LIST).as.list;
+    for (size_t i = 0; i < list.count; i++) constants_.push_back(constant_from(list.items[i]));
+    operations_.resize(list.count);
+    code_ = tensor_from(field(encoded, "code", NNP_TENSOR).as.tensor);
+    expect(code_.dtype() == DType::I32, "the code is not of i32");
+    next_ = code_.data<int64_t>();
+    end_ = next_ + code_.numel();
+  }
+
+  void read() {
+    for (size_t left = count(); left--;) cells_.push_back(program_.heap.make(kind_of_cell()));
+    for (size_t left = count(); left--;) program_.graphs.push_back(graph());
+    for (size_t i = 0; i < cells_.size(); i++) fill(i);
     expect(!cells_.empty() && cells_[0].is(Item::Object), "cell 0 is no object");
     program_.classes = cells_[0];
-    program_.entry = item(encoded.field("entry"));
+    program_.entry = item();
   }
 
  private:
-  static Item::Kind kind_of(Encoded cell) {
+  size_t below(size_t end) {
+    expect(next_ != end_, "the code ends early");
+    expect(*next_ >= 0 && static_cast<size_t>(*next_) < end, "a number is out of range");
+    return *next_++;
+  }
+
+  size_t count() { return below(end_ - next_); }
+
+  size_t index_of_text() {
+    size_t index = below(constants_.size());
+    expect(constants_[index].is(Item::String), "a name is no string");
+    return index;
+  }
+
+  const Item& text() { return constants_[index_of_text()]; }
+
+  Items texts() {
+    Items all;
+    for (size_t left = count(); left--;) all.push_back(text());
+    return all;
+  }
+
+  Operand operand(size_t registers) {
+    size_t word = below(SIZE_MAX), index = word / 4, tag = word % 4;
+    const size_t ends[] = {constants_.size(), cells_.size(), 1, registers};
+    expect(index < ends[tag], "an operand is out of range");
+    if (tag == 3) return {false, index, {}};
+    return {true, 0, tag == 0 ? constants_[index] : tag == 1 ? cells_[index] : Item::unbound()};
+  }
+
+  Item item() { return operand(0).constant; }
+
+  Items items() {
+    Items all;
+    for (size_t left = count(); left--;) all.push_back(item());
+    return all;
+  }
+
+  Item::Kind kind_of_cell() {
     static const char* const tags[] = {"tuple", "list", "dict", "function", "object"};
-    auto found = std::find(std::begin(tags), std::end(tags), cell.at(0).text());
+    auto found = std::find(std::begin(tags), std::end(tags), text().text());
     expect(found != std::end(tags), "a cell is of an unknown kind");
     return static_cast<Item::Kind>(Item::Tuple + (found - tags));
   }
 
-  Item item(Encoded encoded) const {
-    switch (encoded.raw.kind) {
-      case NNP_NONE:
-        return {};
-      case NNP_BOOL:
-        return encoded.flag();
-      case NNP_INT:
-        return encoded.raw.as.integer;
-      case NNP_FLOAT:
-        return encoded.raw.as.real;
-      case NNP_STRING:
-        return encoded.text();
-      case NNP_TENSOR:
-        return Array{tensor_from(encoded.raw.as.tensor), 0};
-      default:
-        return encoded.size() ? cells_[encoded.at(0).below(cells_.size())] : Item::unbound();
-    }
-  }
-
-  Items items(Encoded encoded) const {
-    Items all;
-    for (size_t i = 0; i < encoded.size(); i++) all.push_back(item(encoded.at(i)));
-    return all;
-  }
-
-  void fill_table(Table& table, Encoded encoded) const {
-    const nnp_map& map = encoded.map();
-    for (size_t i = 0; i < map.count; i++) table.set(map.entries[i].key, item(map.entries[i].value));
-  }
-
-  void fill(size_t index, Encoded encoded) const {
+  void fill(size_t index) {
     Item::Kind kind = cells_[index].kind();
     Cell& cell = cells_[index].cell(kind);
-    if (kind == Item::Function) {
-      cell.graph = &program_.graphs[encoded.at(1).below(program_.graphs.size())];
-      cell.items = items(encoded.at(2));
-      fill_table(cell.table, encoded.at(3));
-    } else if (kind == Item::Object) {
-      if (encoded.at(1).raw.kind != NNP_NONE) cell.parent = cells_[encoded.at(1).below(index)];
-      expect(cell.parent.is(Item::None) || cell.parent.is(Item::Object), "a parent is no object");
-      fill_table(cell.table, encoded.at(2));
-    } else if (kind == Item::Dict) {
-      Encoded flat = encoded.at(1);
-      for (size_t i = 0; i < flat.size(); i += 2) cell.table.set(item(flat.at(i)), item(flat.at(i + 1)));
-    } else {
-      cell.items = items(encoded.at(1));
+    if (kind == Item::Function) cell.graph = &program_.graphs[below(program_.graphs.size())];
+    if (kind == Item::Object && below(2)) {
+      cell.parent = cells_[below(index)];
+      expect(cell.parent.is(Item::Object), "a parent is no object");
+    }
+    if (kind != Item::Dict && kind != Item::Object) cell.items = items();
+    if (kind == Item::Tuple || kind == Item::List) return;
+    for (size_t left = count(); left--;) {
+      Item key = kind == Item::Dict ? item() : text();
+      cell.table.set(key, item());
     }
   }
 
-  Node node(Encoded encoded, size_t registers) const {
+  // Each name is looked up once.
+  std::pair<Node::Kind, const Operation*> operation() {
+    size_t index = index_of_text();
+    auto& [kind, found] = operations_[index];
+    if (!found) {
+      const std::string& name = constants_[index].text();
+      while (kind < Node::Other && name != control_flow[kind].name) kind = static_cast<Node::Kind>(kind + 1);
+      found = kind == Node::Other ? find_operation(name) : &control_flow[kind];
+    }
+    return operations_[index];
+  }
+
+  Node node(size_t registers) {
     Node node{};
-    std::string name = encoded.at(0).text();
-    while (node.kind < Node::Other && name != control_flow[node.kind].name) {
-      node.kind = static_cast<Node::Kind>(node.kind + 1);
-    }
-    node.operation = node.kind == Node::Other ? find_operation(name) : &control_flow[node.kind];
-    Encoded outputs = encoded.at(1), inputs = encoded.at(2);
-    for (size_t i = 0; i < outputs.size(); i++) node.outputs.push_back(outputs.at(i).below(registers));
-    for (size_t i = 0; i < inputs.size(); i++) {
-      Encoded input = inputs.at(i);
-      node.inputs.push_back(input.is_sequence() ? Operand{true, 0, item(input.at(0))}
-                                                : Operand{false, input.below(registers), {}});
-    }
-    node.keywords = encoded.at(3).texts();
-    node.line = encoded.at(4).below(SIZE_MAX);
+    std::tie(node.kind, node.operation) = operation();
+    node.outputs.resize(count());
+    for (size_t& output : node.outputs) output = below(registers);
+    size_t given = count();
+    node.inputs.reserve(given);
+    while (node.inputs.size() < given) node.inputs.push_back(operand(registers));
+    node.keywords = texts();
+    node.line = below(SIZE_MAX);
 
     // A keyword never names an input that the operation must have.
     int wanted = node.operation->inputs;
-    size_t count = node.inputs.size(), least = (wanted < 0 ? ~wanted : wanted);
-    expect(wanted < 0 ? count >= least + node.keywords.size() : count == least,
+    size_t least = (wanted < 0 ? ~wanted : wanted);
+    expect(wanted < 0 ? given >= least + node.keywords.size() : given == least,
            "a node has too few or many inputs");
     expect(node.kind != Node::Other || node.outputs.size() <= 1, "a node has too many outputs");
     return node;
   }
 
-  Graph graph(Encoded encoded) const {
+  Graph graph() {
     Graph graph{};
-    graph.name = encoded.field("name").text();
-    graph.parameters = encoded.field("parameters").texts();
-    graph.positional = encoded.field("positional").below(graph.parameters.size() + 1);
-    graph.more_positional = encoded.field("more_positional").flag();
-    graph.more_keywords = encoded.field("more_keywords").flag();
-    graph.registers = encoded.field("registers").below(most_registers + 1);
+    graph.name = text().text();
+    graph.parameters = texts();
+    graph.positional = below(graph.parameters.size() + 1);
+    graph.more_positional = below(2);
+    graph.more_keywords = below(2);
+    graph.registers = below(most_registers + 1);
     expect(graph.registers >= graph.parameters.size() + graph.more_positional + graph.more_keywords,
            "a graph has more parameters than registers");
-    Encoded nodes = encoded.field("nodes");
-    for (size_t i = 0; i < nodes.size(); i++) {
-      graph.has_lines |= graph.nodes.emplace_back(node(nodes.at(i), graph.registers)).line != 0;
+    graph.nodes.resize(count());
+    for (Node& each : graph.nodes) {
+      each = node(graph.registers);
+      graph.has_lines |= each.line != 0;
     }
     link(graph.nodes);
     return graph;
   }
 
   Program& program_;
-  Items cells_;
+  Items constants_, cells_;
+  std::vector<std::pair<Node::Kind, const Operation*>> operations_;  // By the index of their names.
+  Tensor code_;
+  const int64_t *next_, *end_;
 };
 
 }  // namespace
 
-Program::Program(const nnp_value& encoded) { Decoder(*this).read(encoded); }
+Program::Program(const nnp_value& encoded) { Decoder(*this, encoded).read(); }
 
 }  // namespace ref::graph

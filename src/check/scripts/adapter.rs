@@ -14,6 +14,8 @@ use crate::side::{
 use crate::spec::Case;
 use crate::value::{Answer, Args, Fault, Map, State, Tensor, Value};
 
+const KEPT_GRAPHS: usize = 3;
+
 enum Runner<'a> {
     Itself(&'a mut dyn Side),
     /// With whether the side has run any part.
@@ -29,6 +31,8 @@ pub(crate) struct Adapter<'a> {
     arguments: Args,
     shows_state: bool,
     compile_spec: Map<Map<Value>>,
+    /// The graphs of the last builds, which are listed without their state. A case is built many times over.
+    graphs: Vec<(Build, Value)>,
 }
 
 impl<'a> Adapter<'a> {
@@ -58,6 +62,7 @@ impl<'a> Adapter<'a> {
             arguments: Args::default(),
             shows_state: offer.state,
             compile_spec: Map::new(),
+            graphs: Vec::new(),
         };
         (adapter, Description { changes_arguments, ..offer.clone() })
     }
@@ -78,25 +83,28 @@ impl<'a> Adapter<'a> {
         }
     }
 
-    fn as_graph(&self, build: &Build, variant: Variant) -> Answer<Build> {
-        let (program, state) = match variant {
-            Variant::Eager | Variant::Lowered => (program(self.case, build)?, build.state.clone()),
-            Variant::Scripted => {
-                let call =
-                    Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
-                (program(self.case, build)?.optimised(&call, &PASSES)?, build.state.clone())
-            }
-            Variant::Saved | Variant::LoweredAndSaved => {
-                (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program, None)
-            }
+    fn as_graph(&mut self, build: &Build, variant: Variant) -> Answer<Build> {
+        let (graph, state) = if variant.is_saved() {
+            (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program.encode(), None)
+        } else {
+            (self.graph(Build { state: None, ..build.clone() }, variant)?, build.state.clone())
         };
-        Ok(Build {
-            graph: Some(program.encode()),
-            state,
-            script: None,
-            args: Args::default(),
-            ..build.clone()
-        })
+        Ok(Build { graph: Some(graph), state, script: None, args: Args::default(), ..build.clone() })
+    }
+
+    fn graph(&mut self, build: Build, variant: Variant) -> Answer<Value> {
+        if let Some((_, graph)) = self.graphs.iter().find(|(known, _)| *known == build) {
+            return Ok(graph.clone());
+        }
+        let mut program = program(self.case, &build)?;
+        if variant == Variant::Scripted {
+            let call = Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
+            program = program.optimised(&call, &PASSES)?;
+        }
+        let graph = program.encode();
+        self.graphs.truncate(KEPT_GRAPHS - 1);
+        self.graphs.insert(0, (build, graph.clone()));
+        Ok(graph)
     }
 }
 

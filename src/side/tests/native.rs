@@ -6,7 +6,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{call_with, keywords, module, open, vector};
 use crate::script::{Script, Shapes};
 use crate::side::{Build, Call, Host, NoHost, Side};
-use crate::value::{Answer, Args, DType, FaultKind, Kind, Map, ModuleArg, Value};
+use crate::value::{Answer, Args, DType, FaultKind, Kind, Map, ModuleArg, Tensor, Value};
 
 #[derive(Default)]
 struct Replacer {
@@ -63,25 +63,20 @@ fn nested_modules_are_tapped_and_go_on_with_replacements() {
     assert_eq!(gradients.arguments["input"].reals(), [14.0]);
 }
 
-/// Replaces one part of a value, most often a small one.
-fn mangle(value: &mut Value, random: &mut ChaCha8Rng) {
-    let parts: Vec<_> = match value {
-        Value::List(items) | Value::Tuple(items) => items.iter_mut().collect(),
-        Value::Map(entries) => entries.values_mut().collect(),
-        _ => Vec::new(),
-    };
-    let place = random.random_range(0..parts.len().max(1));
-    if let Some(part) = parts.into_iter().nth(place).filter(|_| random.random_bool(0.97)) {
-        return mangle(part, random);
+/// Replaces one constant, or one word of the code.
+fn mangle(program: &mut Value, random: &mut ChaCha8Rng) {
+    let Value::Map(fields) = program else { panic!("a program is a map") };
+    if let (Value::List(constants), true) = (&mut fields["constants"], random.random_bool(0.25)) {
+        let others =
+            [Value::Int(i64::MAX), Value::None, Value::List(Vec::new()), "end".into(), "call".into()];
+        let place = random.random_range(0..constants.len().min(60));
+        constants[place] = others[random.random_range(0..others.len())].clone();
+        return;
     }
-    let others = [
-        Value::Int(random.random_range(-1..12)),
-        Value::Int(i64::MAX),
-        Value::None,
-        Value::List(Vec::new()),
-        ["end", "jump", "loop", "call", "array"][random.random_range(0..5)].into(),
-    ];
-    *value = others[random.random_range(0..others.len())].clone();
+    let mut words = fields["code"].to::<Tensor>().unwrap().to_vec::<i32>().unwrap();
+    let place = random.random_range(0..words.len());
+    words[place] = if random.random_bool(0.1) { i32::MAX } else { random.random_range(-1..12) };
+    fields["code"] = Tensor::new(&[words.len()], &words).unwrap().into();
 }
 
 #[test]
@@ -103,8 +98,7 @@ fn a_mangled_program_ends_in_a_result_or_an_error() {
     let mut refused = 0;
     for seed in 0..40 {
         let (mut mangled, mut random) = (program.clone(), ChaCha8Rng::seed_from_u64(seed));
-        let Value::Map(fields) = &mut mangled else { panic!("a program is a map") };
-        mangle(&mut fields[if seed % 4 == 0 { "cells" } else { "graphs" }], &mut random);
+        mangle(&mut mangled, &mut random);
         if let Err(fault) = run(mangled) {
             assert_ne!(fault.kind, FaultKind::Crashed, "seed {seed}: {fault}");
             refused += 1;
