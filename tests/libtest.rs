@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Trial};
 use support::{Project, Run};
 
-#[expect(dead_code, reason = "what runs the command is for the other test binary")]
+#[expect(dead_code, reason = "some of it is for the other test binary")]
 #[path = "integration/support.rs"]
 mod support;
 
@@ -64,12 +64,40 @@ fn ignored_cases_run_when_asked_for(project: &Project) {
 fn a_broken_file_is_one_failing_test(project: &Project) {
     project
         .write("specs/b.yaml", "- {module_name: ReLU, imput_size: [3]}\n- {module_name: GELU, dtype: f17}");
-    cargo_test(project, &[], "agrees")
+    cargo_test(project, &[("NNPARITY_REPORT_JUNIT", "junit.xml")], "agrees")
         .expect(101, &["b::(spec)", "b.yaml:1", "b.yaml:2", "1 passed; 1 failed"]);
+    assert!(project.read("junit.xml").contains(r#"errors="1""#));
 }
 
 fn a_case_that_vanished_after_listing_fails(project: &Project) {
     cargo_test(project, &[("NEXTEST", "1")], "--exact a::gone").expect(101, &["no longer a case"]);
+}
+
+fn nextests_processes_make_one_report(project: &Project) {
+    let nextest = |run: &str, line: &str| {
+        let variables = [("NEXTEST", "1"), ("NEXTEST_RUN_ID", run), ("NNPARITY_REPORT_JSON", "parts")];
+        cargo_test(project, &variables, line)
+    };
+    nextest("one", "--exact a::SampleModule_agrees").expect(0, &[]);
+    project.nnparity("report parts").expect(1, &["the listing of the tests is missing"]);
+    nextest("one", "--list --format terse").expect(0, &[]);
+    nextest("one", "--exact a::SampleModule_known").expect(0, &[]);
+    project.nnparity("report parts").expect(1, &["no result for 1 test\n  a::SampleModule_differs"]);
+
+    nextest("two", "--list --format terse").expect(0, &[]);
+    nextest("two", "--exact a::SampleModule_differs").expect(101, &[]);
+    let whole = "4 cases: 1 pass, 1 expected_mismatch, 1 skipped, 1 mismatch\n";
+    assert_eq!(project.nnparity("report parts").expect(1, &[whole]).stderr, "");
+    nextest("two", "--exact a::SampleModule_agrees").expect(0, &[]);
+    project.nnparity("report parts").expect(1, &["a shard is repeated"]);
+
+    cargo_test(project, &[("NEXTEST", "1"), ("NNPARITY_REPORT_HTML", "a.html")], "--list")
+        .expect(101, &["nnparity report"]);
+}
+
+fn failures_annotate_their_line(project: &Project) {
+    cargo_test(project, &[("GITHUB_ACTIONS", "true")], "")
+        .expect(101, &["::error file=specs/a.yaml,line=4,"]);
 }
 
 fn options_come_from_variables(project: &Project) {
@@ -100,6 +128,8 @@ fn main() -> ExitCode {
         ignored_cases_run_when_asked_for,
         a_broken_file_is_one_failing_test,
         a_case_that_vanished_after_listing_fails,
+        nextests_processes_make_one_report,
+        failures_annotate_their_line,
         options_come_from_variables
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

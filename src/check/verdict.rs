@@ -2,10 +2,14 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
+use super::HeatMap;
 use super::compare::Difference;
 use crate::value::{Fault, FaultKind};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     Pass,
     ExpectedMismatch,
@@ -88,24 +92,25 @@ impl Mismatch {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LayerError {
     pub name: String,
-    /// The error as a share of its limit.
+    /// The error as a share of its limit; infinite if no error is allowed, as for a misplaced NaN.
     pub ratio: f64,
 }
 
 /// Each side's forward and backward passes in the case's type.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Seconds {
     pub subject: f64,
     pub reference: f64,
 }
 
 /// Which results of the two sides were held against each other.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Compared {
     pub forward: bool,
     pub backward: bool,
     pub state: bool,
     /// The reference showed that there is no state to compare.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stateless: bool,
 }
 
@@ -128,6 +133,7 @@ pub(crate) struct Verdict {
     pub wrong_layers: Vec<String>,
     pub first_divergence: Option<String>,
     pub cause: Option<String>,
+    pub heat_maps: Vec<HeatMap>,
     pub seconds: Seconds,
 }
 
@@ -145,6 +151,7 @@ impl Verdict {
             wrong_layers: Vec::new(),
             first_divergence: None,
             cause: None,
+            heat_maps: Vec::new(),
             seconds: Seconds::default(),
         }
     }

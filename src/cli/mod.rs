@@ -4,6 +4,7 @@ mod check;
 mod graphs;
 mod inspect;
 mod mutate;
+mod report;
 mod run;
 mod selection;
 mod sweep;
@@ -82,6 +83,10 @@ enum Verb {
     /// Time the comparison of two large tensors, for the benchmarks
     #[command(hide = true)]
     TimeComparison { elements: usize },
+    /// Merge the JSON reports of a run's shards into any report, and fail if a shard is missing
+    Report(report::Shards),
+    /// Print a JSON Schema of specs, for completion in an editor
+    Schema,
     /// Print the header for a side in C
     Header {
         /// Print the C++ helper instead, which includes it as "nnparity.h"
@@ -110,6 +115,11 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
         Verb::Export { out, selection } => graphs::export(harness, &selection, &out),
         Verb::Mutate { causes, selection } => mutate::mutate(harness, selection, causes),
         Verb::TimeComparison { elements } => time_comparison(elements),
+        Verb::Report(shards) => report::report(&shards),
+        Verb::Schema => {
+            say(&format!("{:#}", crate::spec::schema()));
+            Ok(true)
+        }
         Verb::Header { cpp } => {
             say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
             Ok(true)

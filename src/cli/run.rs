@@ -1,7 +1,6 @@
 //! `nnparity run` and `nnparity record`
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
@@ -15,6 +14,8 @@ use crate::harness::Runner;
 use crate::report::{self, Row};
 
 pub(super) fn run(harness: &Harness, selection: &Selection, shrink: bool) -> Ending {
+    let reports = &selection.options.reports;
+    reports.prepare()?;
     let (runner, chosen) = prepare(harness, selection)?;
     let rows = in_parallel(&chosen.cases, selection.options.jobs, |(case, bundled), bar| {
         let mut row = runner.row(case, runner.engine.run(case), *bundled);
@@ -31,10 +32,11 @@ pub(super) fn run(harness: &Harness, selection: &Selection, shrink: bool) -> End
         None => report::summary(&report),
         Some(folder) => report::recording_summary(&report, folder),
     });
+    report::annotate_failures(&report);
     let cases: Vec<_> = chosen.cases.into_iter().map(|(case, _)| case).chain(chosen.left_out).collect();
     let all = selection.paths.iter().all(|path| path.is_dir());
     let audited = runner.audit(&report, &cases, all).inspect_err(|error| eprintln!("error: {error}"));
-    let written = runner.write(&report, Path::to_owned).inspect_err(|error| eprintln!("error: {error}"));
+    let written = reports.write(&report).inspect_err(|error| eprintln!("error: {error}"));
 
     let failed = report.rows.iter().any(|row| row.fails);
     let compared = report.rows.iter().any(Row::compared);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::Harness;
 use crate::harness::{Options, Rerun, Runner, shell_word};
-use crate::report::counted;
+use crate::report::{Row, annotate_problem, counted};
 use crate::spec::{Case, Problem};
 
 #[derive(clap::Args)]
@@ -55,6 +55,9 @@ impl Selection {
     }
 
     fn rerun(&self) -> Rerun {
+        // A spec given alone gives its tests shorter names, and these go by the whole name.
+        let names_matter =
+            self.options.record.is_some() || self.options.known.is_some();
         let program = std::env::args_os().next().map_or("nnparity".into(), PathBuf::from);
         let word = |path: &Path| shell_word(&path.to_string_lossy());
         let verb = self
@@ -62,18 +65,30 @@ impl Selection {
             .record
             .as_ref()
             .map_or("run".to_owned(), |out| format!("record --out {}", word(out)));
-        let mut words = vec![word(&program), verb];
-        words.extend(self.paths.iter().map(|path| word(path)));
-        words.extend(self.options.switches().iter().map(|switch| format!("--{switch}")));
-        words.extend(
-            self.options
-                .for_rerun()
-                .into_iter()
-                .map(|(flag, value)| format!("--{flag} {}", shell_word(&value))),
-        );
-        let start = words.join(" ");
-        Box::new(move |test| format!("{start} --exact --filter {}", shell_word(test)))
+        let start = format!("{} {verb}", word(&program));
+        let switches = self.options.switches().into_iter().filter(|&switch| switch != "bundled");
+        let flags = self.options.for_rerun().into_iter();
+        let flags = flags.map(|(flag, value)| format!(" --{flag} {}", shell_word(&value)));
+        let flags: String = switches.map(|switch| format!(" --{switch}")).chain(flags).collect();
+        let all = self.paths.iter().map(|path| format!(" {}", word(path)));
+        let all: String = all.chain(self.options.bundled.then(|| " --bundled".to_owned())).collect();
+        Box::new(move |row| {
+            let (specs, test) = alone(row);
+            let (specs, test) =
+                if names_matter && test != row.name { (&all, &row.name) } else { (&specs, &test) };
+            format!("{start}{specs}{flags} --exact --filter {}", shell_word(test))
+        })
     }
+}
+
+/// The argument that selects just the row's spec, and the test's name in such a run.
+fn alone(row: &Row) -> (String, String) {
+    if row.bundled {
+        return (" --bundled".to_owned(), row.name.trim_start_matches("bundled/").to_owned());
+    }
+    let spec = row.name.split("::").next().unwrap_or_default();
+    let folders = spec.rfind('/').map_or(0, |slash| slash + 1);
+    (format!(" {}", shell_word(&row.file)), row.name[folders..].to_owned())
 }
 
 impl Chosen {
@@ -91,5 +106,11 @@ pub(super) fn print_once(label: &str, problems: &[Problem]) -> usize {
     let mut seen = HashSet::new();
     let distinct =
         problems.iter().filter(|problem| seen.insert((&problem.source.path, problem.line, &problem.message)));
-    distinct.inspect(|problem| eprintln!("{label}: {problem}")).count()
+    let show = |problem: &&Problem| {
+        eprintln!("{label}: {problem}");
+        if label == "error" {
+            annotate_problem(problem);
+        }
+    };
+    distinct.inspect(show).count()
 }

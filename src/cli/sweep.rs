@@ -84,7 +84,7 @@ pub(super) fn sweep(harness: &Harness, request: &Request) -> Ending {
     }
     let report = runner.report(rows);
     say(&report::summary(&report));
-    let written = runner.write(&report, Path::to_owned).inspect_err(|error| eprintln!("error: {error}"));
+    let written = runner.options.reports.write(&report).inspect_err(|error| eprintln!("error: {error}"));
     if report.rows.is_empty() {
         eprintln!("error: nothing was compared");
     }

@@ -1,8 +1,8 @@
 //! The first layer that goes wrong, and every layer that is wrong by itself.
 
 use crate::check::{
-    Evidence, Outcome, Party, Results, Standard, StepResults, Verdict, judge, run_subject_with, split_name,
-    traced,
+    Evidence, HeatMap, Outcome, Party, Results, Standard, StepResults, Verdict, judge, run_subject_with,
+    split_name, traced,
 };
 use crate::spec::Case;
 use crate::value::{Answer, Map, Value};
@@ -52,6 +52,11 @@ pub(super) fn locate(
     };
     let verdict = &mut outcome.verdict;
     verdict.first_divergence = Some(call.to_owned());
+    let shown = format!("tap.{call}{}", if backward { ":in:grad" } else { "" });
+    let tensors = [found, wanted].map(|side| side.tensors().swap_remove(&shown));
+    if let ([Some(actual), Some(wanted)], true) = (tensors, differs(&judged, &shown)) {
+        verdict.heat_maps.extend(HeatMap::of(&shown, &actual, &wanted));
+    }
     let inherited = !backward && (call.ends_with(":in") || trace.differs(&format!("{call}:in")));
     if inherited {
         let owner = path_of(call)

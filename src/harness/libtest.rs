@@ -1,17 +1,17 @@
 //! The way in for `cargo test` and `cargo nextest`: one test for each case.
 
 use std::env;
-use std::path::Path;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use super::nextest::Nextest;
 use super::options::{matches, shell_word};
 use super::{Harness, Options, Rerun, Runner, libtest_args};
-use crate::check::{Status, Verdict, file_stem};
-use crate::report::{self, Report, Row};
+use crate::check::{Status, Verdict};
+use crate::report::{self, Part, Report, Row};
 use crate::spec::{Case, Problem};
 
 struct Shared {
@@ -21,6 +21,30 @@ struct Shared {
     runs_ignored: bool,
     /// A flag is all that a listing and nextest understand, but it cannot show a reason.
     ignores_by_flag: bool,
+    lists: bool,
+}
+
+impl Shared {
+    fn rows(&self) -> MutexGuard<'_, Vec<Row>> {
+        self.rows.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps the row, and gives what libtest should show of it.
+    fn conclude(&self, row: Row) -> Result<Completion, Failed> {
+        let completion = match (row.fails, row.compared()) {
+            (true, _) => Err(row.message.clone().into()),
+            (false, true) => Ok(Completion::Completed),
+            (false, false) => Ok(Completion::ignored_with(row.reason.as_deref().unwrap_or_default())),
+        };
+        self.rows().push(row);
+        completion
+    }
+
+    fn take_report(&self) -> Report {
+        let mut report = self.runner.report(std::mem::take(&mut *self.rows()));
+        report.sort();
+        report
+    }
 }
 
 pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
@@ -28,7 +52,11 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
         libtest_args::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
     let options = Options::try_parse_from(["nnparity"])
         .map_err(|error| format!("an NNPARITY_* variable is wrong, as its flag would be:\n{error}"))?;
-    let nextest = env::var_os("NEXTEST").is_some();
+    let parts = Nextest::detect(&options.reports)?;
+    let nextest = parts.is_some();
+    if !nextest {
+        options.reports.prepare()?;
+    }
     let mut files = harness.spec_files(&[], &options)?;
     let (mut read, mut unread_files) = (Vec::new(), files.len());
     // nextest starts a process for each test, so reading every spec each time would be slow.
@@ -43,6 +71,7 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
         rows: Mutex::default(),
         runs_ignored,
         ignores_by_flag: runs_ignored || arguments.list || nextest,
+        lists: arguments.list,
     });
     let selected = |name: &str| {
         filters.is_empty() || filters.iter().any(|filter| matches(name, filter, arguments.exact))
@@ -65,18 +94,24 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
             trials.extend(cases.map(|case| trial(&shared, case, listed.bundled)));
         } else {
             // No filter leaves this out: the case that was asked for may be in the file.
-            trials.push(Trial::test(format!("{}::(spec)", listed.file.name), move || {
-                Err(refusal(&reading.errors))
-            }));
+            let (shared, row) = (shared.clone(), Row::unread(&listed.file, listed.bundled, &reading.errors));
+            trials.push(Trial::ignorable_test(row.name.clone(), move || shared.conclude(row)));
         }
     }
     if nextest && arguments.exact && !arguments.list && trials.is_empty() {
         return Err(format!("{} was listed, but is no longer a case", filters.join(", ")));
     }
 
+    if let Some(parts) = parts.as_ref().filter(|_| arguments.list && !runs_ignored) {
+        let mut listing = shared.take_report();
+        let to_run = trials.iter().filter(|trial| !trial.has_ignored_flag());
+        listing.missing = to_run.map(|trial| trial.name().to_owned()).collect();
+        parts.write(&mut listing, Part::Listing)?;
+    }
+
     let conclusion = libtest_mimic::run(&arguments, trials);
     if !arguments.list {
-        finish(&shared, &arguments, nextest, &|report| {
+        finish(&shared, &arguments, parts.as_ref(), &|report| {
             shared.runner.audit(report, &read, unread_files == 0 && !nextest)
         })?;
     }
@@ -86,56 +121,48 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
 fn trial(shared: &Arc<Shared>, mut case: Case, bundled: bool) -> Trial {
     let foregone =
         || shared.runner.engine.foregone(&case).map(|verdict| shared.runner.row(&case, verdict, bundled));
-    let ignored = shared.ignores_by_flag && foregone().is_some_and(|row| !row.fails);
+    let row = shared.ignores_by_flag.then(foregone).flatten().filter(|row| !row.fails);
+    let ignored = row.is_some();
+    // nextest starts no process for an ignored test, so the listing reports it.
+    shared.rows().extend(row.filter(|_| shared.lists));
     case.skip = case.skip.filter(|_| !shared.runs_ignored);
 
     let shared = shared.clone();
     let test = Trial::ignorable_test(case.test_name(), move || {
         let engine = &shared.runner.engine;
         let inspection = engine.inspect(&case);
-        let problems: Vec<Problem> = inspection.errors.into_iter().chain(inspection.too_large).collect();
-        let verdict = match refusal(&problems).message().filter(|_| !problems.is_empty()) {
-            Some(refusal) => Verdict::because(Status::Error, refusal),
-            None => engine.run(&case),
+        let problems = inspection.errors.iter().chain(&inspection.too_large);
+        let problems: Vec<String> = problems.map(Problem::to_string).collect();
+        let verdict = match problems.is_empty() {
+            true => engine.run(&case),
+            false => Verdict::because(Status::Error, problems.join("\n")),
         };
-        let row = shared.runner.row(&case, verdict, bundled);
-        let completion = match (row.fails, row.compared()) {
-            (true, _) => Err(row.message.clone().into()),
-            (false, true) => Ok(Completion::Completed),
-            (false, false) => Ok(Completion::ignored_with(row.verdict.reason.as_deref().unwrap_or_default())),
-        };
-        shared.rows.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push(row);
-        completion
+        shared.conclude(shared.runner.row(&case, verdict, bundled))
     });
     test.with_ignored_flag(ignored)
-}
-
-fn refusal(problems: &[Problem]) -> Failed {
-    problems.iter().map(Problem::to_string).collect::<Vec<_>>().join("\n").into()
 }
 
 fn finish(
     shared: &Shared,
     arguments: &Arguments,
-    nextest: bool,
+    nextest: Option<&Nextest>,
     audit: &dyn Fn(&Report) -> Result<(), String>,
 ) -> Result<(), String> {
-    let mut rows = std::mem::take(&mut *shared.rows.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
-    rows.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
-    let Some(first) = rows.first().map(|row| row.name.clone()) else { return Ok(()) };
-    let report = shared.runner.report(rows);
-    // Under nextest every test would write the same file, so each gets its own in a folder of that name.
-    let own_file = |path: &Path| {
-        let extension = path.extension().unwrap_or_default().to_string_lossy();
-        path.with_extension("").join(format!("{}.{extension}", file_stem(&first)))
-    };
-    shared.runner.write(&report, |path| if nextest { own_file(path) } else { path.to_owned() })?;
+    let mut report = shared.take_report();
+    if report.rows.is_empty() {
+        return Ok(());
+    }
+    report::annotate_failures(&report);
+    match nextest {
+        Some(nextest) => nextest.write(&mut report, Part::Test)?,
+        None => shared.runner.options.reports.write(&report)?,
+    }
     if arguments.format != Some(libtest_mimic::FormatSetting::Json) {
         println!("{}\n", report::summary(&report));
     }
     audit(&report)?;
     let idle = !report.rows.iter().any(|row| row.compared() || row.fails);
-    if idle && !nextest { Err("nothing was compared".to_owned()) } else { Ok(()) }
+    if idle && nextest.is_none() { Err("nothing was compared".to_owned()) } else { Ok(()) }
 }
 
 fn rerun(options: &Options) -> Rerun {
@@ -150,5 +177,5 @@ fn rerun(options: &Options) -> Rerun {
         .and_then(|path| Some(path.file_stem()?.to_str()?.rsplit_once('-')?.0.to_owned()));
     let target =
         binary.map(|name| format!(" --test {}", shell_word(&name.replace('_', "?")))).unwrap_or_default();
-    Box::new(move |test| format!("{variables}cargo test{target} -- --exact {}", shell_word(test)))
+    Box::new(move |row| format!("{variables}cargo test{target} -- --exact {}", shell_word(&row.name)))
 }

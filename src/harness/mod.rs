@@ -3,6 +3,7 @@
 mod audit;
 mod libtest;
 mod libtest_args;
+mod nextest;
 mod options;
 mod runner;
 #[cfg(test)]

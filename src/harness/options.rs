@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 
+use crate::report::Reports;
+
 #[derive(Clone, Debug, clap::Parser)]
 pub(crate) struct Options {
     /// The side under test: rust, native, lib:PATH, torch or torch:FILE.py [default: rust]
@@ -53,15 +55,8 @@ pub(crate) struct Options {
     /// Save each failing case's inputs, state and both results there, as safetensors
     #[arg(long, env = "NNPARITY_DUMP", value_name = "DIR")]
     pub dump: Option<PathBuf>,
-    /// Write a JSON report
-    #[arg(long, env = "NNPARITY_REPORT_JSON", value_name = "FILE")]
-    pub report_json: Option<PathBuf>,
-    /// Write a JUnit XML report
-    #[arg(long, env = "NNPARITY_REPORT_JUNIT", value_name = "FILE")]
-    pub report_junit: Option<PathBuf>,
-    /// Write a Markdown table with one row for each module
-    #[arg(long, env = "NNPARITY_REPORT_TABLE", value_name = "FILE")]
-    pub report_table: Option<PathBuf>,
+    #[command(flatten)]
+    pub reports: Reports,
     /// Set by `record`: where to store the reference's results, instead of comparing them.
     #[arg(skip)]
     pub record: Option<PathBuf>,

@@ -1,12 +1,11 @@
 //! What both ways in share: the specs of a run, its engine, and its reports.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::PathBuf;
 
 use super::options::shell_word;
 use super::{Harness, Options};
 use crate::check::{Engine, Known, Renew, Settings, Status, Verdict};
-use crate::report::{self, Report, Row};
+use crate::report::{self, HeatBudget, Report, Row};
 use crate::spec::{self, Case, SpecFile};
 
 /// A spec, and whether it is the bundled suite's: there, `unsupported` fails nothing.
@@ -15,8 +14,8 @@ pub(crate) struct Listed {
     pub bundled: bool,
 }
 
-/// Gives the command that reruns a test, from its name.
-pub(crate) type Rerun = Box<dyn Fn(&str) -> String + Send + Sync>;
+/// Gives the command that reruns a test.
+pub(crate) type Rerun = Box<dyn Fn(&Row) -> String + Send + Sync>;
 
 pub(crate) struct Runner {
     pub engine: Engine,
@@ -24,6 +23,7 @@ pub(crate) struct Runner {
     pub(super) known: Known,
     sides: [String; 2],
     rerun: Rerun,
+    heat: HeatBudget,
 }
 
 impl Harness {
@@ -74,10 +74,6 @@ impl Runner {
         options.known = options.known.or_else(|| harness.known.clone());
         let subject = options.subject.clone().unwrap_or_else(|| harness.subject.clone());
         let reference = options.reference.clone().unwrap_or_else(|| harness.reference.clone());
-        for path in [&options.report_json, &options.report_junit, &options.report_table].into_iter().flatten()
-        {
-            can_write(path).map_err(|error| cannot_write(path, &error))?;
-        }
         let known = options.known.as_deref().filter(|_| options.record.is_none()).map(spec::read_known);
         let known = known.transpose().map_err(|problems| {
             problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: ")
@@ -101,6 +97,7 @@ impl Runner {
             options,
             sides: [subject, reference],
             rerun,
+            heat: HeatBudget::default(),
         })
     }
 
@@ -116,47 +113,13 @@ impl Runner {
             Status::Unsupported => !bundled && !self.options.allow_unsupported,
             _ => true,
         };
-        let name = case.test_name();
-        let rerun = fails.then(|| (self.rerun)(&name));
-        Row {
-            message: report::message(case, &verdict, rerun.as_deref()),
-            name,
-            file: case.source.path.clone(),
-            line: case.line,
-            target: case.target.value.clone(),
-            kind: case.kind,
-            verdict,
-            fails,
-        }
+        let mut row = Row::new(case, &verdict, bundled, fails);
+        row.message = report::message(case, &verdict, fails.then(|| (self.rerun)(&row)).as_deref());
+        self.heat.charge(&mut row);
+        row
     }
 
     pub fn report(&self, rows: Vec<Row>) -> Report {
-        let [subject, reference] = self.sides.clone();
-        Report { subject, reference, rows }
+        Report::new(self.sides.clone(), self.options.seed, rows)
     }
-
-    /// Writes each report that was asked for, to `place(its file)`.
-    pub fn write(&self, report: &Report, place: impl Fn(&Path) -> PathBuf) -> Result<(), String> {
-        let write = |path: &Option<PathBuf>, text: &dyn Fn() -> io::Result<String>| {
-            let Some(path) = path.as_deref().map(&place) else { return Ok(()) };
-            can_write(&path)
-                .and_then(|()| fs::write(&path, text()?))
-                .map_err(|error| cannot_write(&path, &error))
-        };
-        write(&self.options.report_json, &|| Ok(report::json(report)))?;
-        write(&self.options.report_junit, &|| report::junit(report).map_err(io::Error::other))?;
-        write(&self.options.report_table, &|| Ok(report::table(report)))
-    }
-}
-
-/// Makes the folder, so that a bad path shows before a long run and not after it.
-fn can_write(path: &Path) -> io::Result<()> {
-    if path.is_dir() {
-        return Err(io::ErrorKind::IsADirectory.into());
-    }
-    path.parent().map_or(Ok(()), fs::create_dir_all)
-}
-
-fn cannot_write(path: &Path, error: &io::Error) -> String {
-    format!("cannot write {}: {error}", path.display())
 }

@@ -1,51 +1,78 @@
 //! Verdicts as text and as files.
 
-mod json;
+mod files;
+mod github;
+mod html;
 mod junit;
+#[cfg(feature = "cli")]
+mod merge;
 mod message;
+mod row;
 mod summary;
 mod table;
 
-use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub(crate) use json::json;
-pub(crate) use junit::junit;
+pub(crate) use files::{Reports, write_json};
+pub(crate) use github::{annotate_failures, annotate_problem};
+#[cfg(feature = "cli")]
+pub(crate) use merge::merge;
 pub(crate) use message::{counted, message};
+pub(crate) use row::Row;
+use serde::{Deserialize, Serialize};
 #[cfg(feature = "cli")]
 pub(crate) use summary::recording_summary;
 pub(crate) use summary::summary;
-pub(crate) use table::table;
 
-use crate::check::{Status, Verdict};
-use crate::value::Kind;
+const FORMAT: u32 = 1;
 
-/// One case's entry in a report.
-#[derive(Clone, Debug)]
-pub(crate) struct Row {
-    pub name: String,
-    pub file: PathBuf,
-    pub line: usize,
-    /// The module, function or constructor.
-    pub target: String,
-    pub kind: Kind,
-    pub verdict: Verdict,
-    /// Whether it fails the run.
-    pub fails: bool,
-    /// The text shown in the terminal.
-    pub message: String,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Report {
+    format: u32,
+    pub subject: String,
+    pub reference: String,
+    pub seed: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+    /// Tests that belong to the run and have no row here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
+    #[serde(rename = "cases")]
+    pub rows: Vec<Row>,
 }
 
-impl Row {
-    /// Whether results were held against each other, whatever came of it.
-    pub fn compared(&self) -> bool {
-        use Status::*;
-        matches!(self.verdict.status, Pass | ExpectedMismatch | Mismatch | UnexpectedPass)
+/// What one of nextest's processes knows of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Part {
+    /// The rows of the ignored tests, and the names of all others as `missing`.
+    Listing,
+    Test,
+}
+
+impl Report {
+    pub fn new([subject, reference]: [String; 2], seed: u64, rows: Vec<Row>) -> Self {
+        Self { format: FORMAT, subject, reference, seed, part: None, missing: Vec::new(), rows }
+    }
+
+    /// Puts the rows in the order of their specs, whichever order they ran in.
+    pub fn sort(&mut self) {
+        self.rows.sort_by(|a, b| (&a.file, a.line, &a.name).cmp(&(&b.file, b.line, &b.name)));
     }
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct Report {
-    pub subject: String,
-    pub reference: String,
-    pub rows: Vec<Row>,
+/// The bytes that a report's heat maps have taken, so that thousands of failures still give a small file.
+#[derive(Default)]
+pub(crate) struct HeatBudget(AtomicUsize);
+
+impl HeatBudget {
+    const BYTES: usize = 16 << 20;
+
+    /// Drops the row's heat maps unless it fails and there is room.
+    pub fn charge(&self, row: &mut Row) {
+        let bytes = row.heat_maps.iter().map(|map| map.cells.len()).sum();
+        if !row.fails || self.0.fetch_add(bytes, Ordering::Relaxed) >= Self::BYTES {
+            row.heat_maps = Vec::new();
+        }
+    }
 }

@@ -23,7 +23,7 @@ fn headed(report: &Report, heading: &str, passed: &str) -> String {
     let mut lines = Vec::new();
     for status in [Status::Pass, Status::Unsupported, Status::Skipped, Status::ExpectedMismatch] {
         let mut remarks: Map<Vec<&str>> = Map::new();
-        for row in report.rows.iter().filter(|row| row.verdict.status == status && !row.fails) {
+        for row in report.rows.iter().filter(|row| row.status == status && !row.fails) {
             remarks_on(row).into_iter().for_each(|remark| remarks.entry(remark).or_default().push(&row.name));
         }
         let label = if status == Status::Pass { "note" } else { status.name() };
@@ -39,21 +39,22 @@ fn headed(report: &Report, heading: &str, passed: &str) -> String {
     }
 
     let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
-    report.rows.iter().for_each(|row| *counts.entry(row.verdict.status).or_default() += 1);
+    report.rows.iter().for_each(|row| *counts.entry(row.status).or_default() += 1);
     let name = |status: Status| if status == Status::Pass { passed } else { status.name() };
     let counts: Vec<String> =
         counts.iter().map(|(status, count)| format!("{count} {}", name(*status))).collect();
     let counts = if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) };
-    lines.push(format!("{heading}, {}{counts}", counted(report.rows.len(), "case")));
+    let missing = Some(report.missing.len()).filter(|&count| count > 0);
+    let missing = missing.map(|count| format!("; {count} more missing")).unwrap_or_default();
+    lines.push(format!("{heading}, {}{counts}{missing}", counted(report.rows.len(), "case")));
     lines.join("\n")
 }
 
 fn remarks_on(row: &Row) -> Vec<String> {
-    let verdict = &row.verdict;
-    let reason = verdict.reason.as_deref().and_then(|reason| reason.lines().next());
-    match (reason, verdict.mismatches.first()) {
+    let reason = row.reason.as_deref().and_then(|reason| reason.lines().next());
+    match (reason, row.mismatches.first()) {
         (Some(reason), Some(mismatch)) => vec![format!("`{}` differs, and {reason}", mismatch.what)],
         (Some(reason), None) => vec![reason.to_owned()],
-        (None, _) => verdict.notes.clone(),
+        (None, _) => row.notes.clone(),
     }
 }

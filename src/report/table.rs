@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Report, Row};
+use super::{Report, Row, counted};
 use crate::catalog;
-use crate::check::{Status, Verdict};
+use crate::check::Status;
 use crate::value::Kind;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,16 +14,24 @@ enum Aspect {
     State,
 }
 
-pub(crate) fn table(report: &Report) -> String {
+pub(super) fn table(report: &Report) -> String {
     let mut rows: BTreeMap<(bool, &str), Vec<&Row>> = BTreeMap::new();
     for entry in catalog::entries().iter().filter(|entry| entry.name != "SampleModule") {
         rows.entry((entry.kind == Kind::Function, entry.name)).or_default();
     }
-    for row in &report.rows {
-        rows.entry((row.kind == Kind::Function, &row.target)).or_default().push(row);
+    for row in report.rows.iter().filter(|row| !row.target.is_empty()) {
+        rows.entry((row.functional, &row.target)).or_default().push(row);
     }
 
     let mut text = format!("# Parity of {} with {}\n", escaped(&report.subject), escaped(&report.reference));
+    let unread = report.rows.iter().filter(|row| row.target.is_empty()).count();
+    for (count, noun, lack) in
+        [(report.missing.len(), "test", "had no result"), (unread, "spec", "could not be read")]
+    {
+        if count > 0 {
+            text += &format!("\n**Incomplete: {} {lack}.**\n", counted(count, noun));
+        }
+    }
     for (functions, heading) in [(false, "Module"), (true, "Function")] {
         text += &format!(
             "\n| {heading} | Forward | Backward | State | Passed | Differ | Other failures | Not run |\n"
@@ -31,9 +39,8 @@ pub(crate) fn table(report: &Report) -> String {
         text += "|---|---|---|---|--:|--:|--:|--:|\n";
         for ((_, name), rows) in rows.iter().filter(|((is_function, _), _)| *is_function == functions) {
             let cells = [Aspect::Forward, Aspect::Backward, Aspect::State].map(|aspect| cell(rows, aspect));
-            let count = |statuses: &[Status]| {
-                rows.iter().filter(|row| statuses.contains(&row.verdict.status)).count()
-            };
+            let count =
+                |statuses: &[Status]| rows.iter().filter(|row| statuses.contains(&row.status)).count();
             let passed = count(&[Status::Pass]);
             let differ = count(&[Status::Mismatch, Status::ExpectedMismatch]);
             let not_run = count(&[Status::Skipped, Status::Unsupported]);
@@ -49,24 +56,23 @@ pub(crate) fn table(report: &Report) -> String {
 }
 
 fn cell(rows: &[&Row], aspect: Aspect) -> &'static str {
-    let verdicts = || rows.iter().map(|row| &row.verdict);
-    let differs =
-        |verdict: &&Verdict| verdict.mismatches.iter().any(|mismatch| aspect_of(&mismatch.what) == aspect);
-    let compared = |verdict: &Verdict| match aspect {
-        Aspect::Forward => verdict.compared.forward,
-        Aspect::Backward => verdict.compared.backward,
-        Aspect::State => verdict.compared.state,
+    let rows = || rows.iter().copied();
+    let differs = |row: &&Row| row.mismatches.iter().any(|mismatch| aspect_of(&mismatch.what) == aspect);
+    let compared = |row: &Row| match aspect {
+        Aspect::Forward => row.compared.forward,
+        Aspect::Backward => row.compared.backward,
+        Aspect::State => row.compared.state,
     };
-    let broken = |verdict: &Verdict| verdict.status >= Status::Inconclusive;
-    if verdicts().filter(differs).any(|verdict| verdict.status != Status::ExpectedMismatch) {
+    let broken = |row: &Row| row.status >= Status::Inconclusive;
+    if rows().filter(differs).any(|row| row.status != Status::ExpectedMismatch) {
         "**differs**"
-    } else if verdicts().any(|verdict| differs(&verdict)) {
+    } else if rows().any(|row| differs(&row)) {
         "known difference"
-    } else if aspect != Aspect::State && verdicts().any(broken) {
+    } else if aspect != Aspect::State && rows().any(broken) {
         "**unsettled**"
-    } else if verdicts().any(compared) {
+    } else if rows().any(compared) {
         "matches"
-    } else if aspect == Aspect::State && verdicts().any(|verdict| verdict.compared.stateless) {
+    } else if aspect == Aspect::State && rows().any(|row| row.compared.stateless) {
         "none"
     } else {
         "untested"

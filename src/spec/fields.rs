@@ -52,7 +52,8 @@ pub(super) const KEYS: [&str; 45] = [
 ];
 
 /// Keys of PyTorch's own tables that hold C++ source.
-const CPP_SOURCE: [&str; 4] = ["cpp_input_args", "cpp_options_args", "cpp_function_call", "cpp_var_map"];
+pub(super) const CPP_SOURCE: [&str; 4] =
+    ["cpp_input_args", "cpp_options_args", "cpp_function_call", "cpp_var_map"];
 
 /// Ways to say one thing. A case has at most one of each, and it replaces a default in any of them.
 const ALTERNATIVES: [&[&str]; 4] = [

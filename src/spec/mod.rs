@@ -15,6 +15,8 @@ mod literal;
 mod node;
 mod recipe;
 mod scan;
+#[cfg(feature = "cli")]
+mod schema;
 mod sections;
 mod source;
 mod tensor;
@@ -28,4 +30,6 @@ pub(crate) use case::{Case, Chunk, Expect, Lined, Lower, OnlyWith, StateRule, St
 pub(crate) use file::{Reading, SpecFile, bundled, discover};
 pub(crate) use known::{KnownDifference, read_known};
 pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecipe};
+#[cfg(feature = "cli")]
+pub(crate) use schema::schema;
 pub(crate) use source::{Problem, Source};

@@ -33,6 +33,12 @@ pub(super) fn parse(text: &str, flaws: &mut Vec<Flaw>) -> Parsed<Vec<Node>> {
         .collect()
 }
 
+/// For YAML of our own.
+#[cfg(feature = "cli")]
+pub(super) fn to_json(text: &str) -> serde_yaml::Result<serde_json::Value> {
+    serde_yaml::from_str(text)
+}
+
 fn explain(error: &serde_yaml::Error, refusal: Option<String>) -> Flaw {
     let line = error.location().map_or(1, |location| location.line());
     let said = error.to_string();

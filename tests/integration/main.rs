@@ -13,6 +13,7 @@ mod mutation;
 mod pytorch;
 mod pytorch_recordings;
 mod recordings;
+mod reports;
 mod scripts;
 mod support;
 mod taps;

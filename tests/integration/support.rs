@@ -38,7 +38,10 @@ impl Project {
         let mut command = Command::new(program.as_ref());
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
-            if (text.starts_with("NNPARITY_") && text != "NNPARITY_PYTHON") || text.starts_with("NEXTEST") {
+            if (text.starts_with("NNPARITY_") && text != "NNPARITY_PYTHON")
+                || text.starts_with("NEXTEST")
+                || text.starts_with("GITHUB_")
+            {
                 command.env_remove(&name);
             }
         }

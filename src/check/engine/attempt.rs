@@ -4,6 +4,7 @@ use super::{Engine, with_finding, with_nodes};
 use crate::check::draw::Seed;
 use crate::check::dump::dump;
 use crate::check::gradcheck::gradcheck;
+use crate::check::heat::add_heat_maps;
 use crate::check::resolve::case_dtype;
 use crate::check::scripts::{self, Adapter, Variant};
 use crate::check::settle::settle;
@@ -162,7 +163,11 @@ impl Engine {
                     scripts::compile_spec_mismatch(case, lower, variant, &outcome.evidence.trial.build);
                 outcome.verdict = with_finding(outcome.verdict, found);
             }
-            if aim == Aim::Probe { unless_rejected(outcome) } else { self.dumped(case, outcome) }
+            if aim == Aim::Probe {
+                return unless_rejected(outcome);
+            }
+            add_heat_maps(&mut outcome);
+            self.dumped(case, outcome)
         };
         (outcome.map_or_else(Verdict::from, conclude), earlier)
     }

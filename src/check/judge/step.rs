@@ -200,7 +200,9 @@ impl<'a> StepJudge<'a> {
         };
         let scale = if is_gradient { self.backward_scale } else { self.forward_scale };
         let comparison = compare::values(actual, wanted, &rule, scale);
-        if let (Some(name), Some(ratio)) = (what.strip_prefix("tap."), comparison.ratio()) {
+        let ratio =
+            comparison.ratio().or(matches!(comparison, Comparison::Differs(_)).then_some(f64::INFINITY));
+        if let (Some(name), Some(ratio)) = (what.strip_prefix("tap."), ratio) {
             self.findings.verdict.layers.push(LayerError { name: name.to_owned(), ratio });
         }
         match comparison {

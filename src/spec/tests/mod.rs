@@ -2,6 +2,8 @@ mod finding;
 mod meaning;
 mod properties;
 mod refusals;
+#[cfg(feature = "cli")]
+mod schema;
 
 use super::{Case, Reading, SpecFile};
 
