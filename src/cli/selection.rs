@@ -56,8 +56,7 @@ impl Selection {
 
     fn rerun(&self) -> Rerun {
         // A spec given alone gives its tests shorter names, and these go by the whole name.
-        let names_matter =
-            self.options.record.is_some() || self.options.known.is_some();
+        let names_matter = self.options.record.is_some() || self.options.known.is_some();
         let program = std::env::args_os().next().map_or("nnparity".into(), PathBuf::from);
         let word = |path: &Path| shell_word(&path.to_string_lossy());
         let verb = self

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 use super::run::{in_parallel, show_failure};
 use super::selection::Selection;
@@ -28,6 +27,7 @@ pub(super) struct Request {
 }
 
 pub(super) fn sweep(harness: &Harness, request: &Request) -> Ending {
+    request.options.reports.prepare()?;
     let sweeps = chosen(harness, request)?;
     let command: Vec<String> = std::env::args_os().map(|word| shell_word(&word.to_string_lossy())).collect();
     // The seed goes into each case, so that a printed one needs no `--seed`.

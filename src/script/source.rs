@@ -10,6 +10,7 @@ use super::heap::{Cell, Heap, Item, Object, TYPES};
 use super::interpreter::Interpreter;
 use super::shapes::Shapes;
 use crate::catalog::{self, Entry, Signature};
+use crate::spec::plain_text;
 use crate::value::{Answer, Args, DType, Fault, Kind, Map, Value};
 
 /// In the order in which they run.
@@ -38,7 +39,9 @@ impl<'a> Script<'a> {
     pub fn open(path: Option<&Path>, dtype: DType, backend: &'a mut dyn Backend) -> Answer<Self> {
         let Some(path) = path else { return Self::new("", "", dtype, backend) };
         let unreadable = |error| Fault::broke(format_args!("{}: {error}", path.display()));
-        let text = std::fs::read_to_string(path).map_err(unreadable)?;
+        let text = plain_text(&std::fs::read(path).map_err(unreadable)?).map_err(|(line, cause)| {
+            Fault::broke(format_args!("{}:{}: {cause}", path.display(), line.unwrap_or(1)))
+        })?;
         Self::new(&path.file_name().unwrap_or_default().to_string_lossy(), &text, dtype, backend)
     }
 
@@ -46,8 +49,7 @@ impl<'a> Script<'a> {
         thread_local!(static LOADED: Answer<Program> = load_library());
         let mut program = Program { file: file.to_owned(), ..LOADED.with(Clone::clone)? };
         let globals = program.heap.add_object(&LIBRARY_NAMESPACE, &[("__name__", "".into())]);
-        let top_level =
-            compile(&mut program, text.trim_start_matches('\u{feff}'), &globals, &LIBRARY_NAMESPACE)?;
+        let top_level = compile(&mut program, text, &globals, &LIBRARY_NAMESPACE)?;
         call_library(&mut program, backend, ".begin", vec![dtype.real().name().into()])?;
         Interpreter::new(&mut program, backend).call(&top_level, Vec::new(), Vec::new())?;
         Ok(Self { program, globals, backend })

@@ -3,10 +3,27 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::node::{Node, Parsed, about};
+use super::node::{Node, Parsed, about, unknown};
 use super::{Lined, Problem, Source, file, yaml};
 
 const CLASSES: [&str; 4] = ["wrong_value", "missing_gradient", "panic", "convention"];
+/// What the name of a check starts with.
+const CHECKS: [&str; 14] = [
+    "output",
+    "grad",
+    "state",
+    "tap",
+    "inputs",
+    "target",
+    "extra_args",
+    "kwargs",
+    "raises",
+    "shape",
+    "nodes",
+    "compile_spec",
+    "error",
+    "crash",
+];
 
 #[derive(Clone, Debug)]
 pub(crate) struct KnownDifference {
@@ -50,10 +67,26 @@ fn entry(node: &Node, source: &Arc<Source>) -> Parsed<KnownDifference> {
     Ok(KnownDifference {
         source: source.clone(),
         cases,
-        what: node.optional("what", words)?,
+        what: node.optional("what", check)?,
         reason: words(node.required("reason")?).map_err(|flaw| about("reason", flaw))?,
         class: node.optional("class", |class| class.choice("class", &CLASSES.map(|name| (name, name))))?,
     })
+}
+
+/// A name that no check has would excuse nothing, and nothing would say why.
+fn check(node: &Node) -> Parsed<String> {
+    let what = words(node)?;
+    let (start, rest) = what.split_at(what.find(['.', '*']).unwrap_or(what.len()));
+    if !CHECKS.iter().any(|&check| check == start || (rest.starts_with('*') && check.starts_with(start))) {
+        return Err(unknown(node.line, "check", start, &CHECKS));
+    }
+    if what.ends_with('.')
+        || what.contains(", ")
+        || ["grad", "tap", "inputs", "extra_args", "kwargs"].contains(&&*what)
+    {
+        return node.expected("one name as a failure gives it, such as `output`, `grad.weight` or `grad.*`");
+    }
+    Ok(what)
 }
 
 fn words(node: &Node) -> Parsed<String> {

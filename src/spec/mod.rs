@@ -33,3 +33,4 @@ pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecip
 #[cfg(feature = "cli")]
 pub(crate) use schema::schema;
 pub(crate) use source::{Problem, Source};
+pub(crate) use text::plain_text;

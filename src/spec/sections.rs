@@ -126,10 +126,22 @@ pub(super) fn only_with(node: &Node) -> Parsed<OnlyWith> {
     };
     Ok(OnlyWith {
         line: node.line,
-        subject: names("subject", Node::string)?,
-        reference: names("reference", Node::string)?,
+        subject: names("subject", side)?,
+        reference: names("reference", side)?,
         platform: names("platform", platform)?,
     })
+}
+
+/// Users name their own sides, so only what is surely a slip is refused: it would skip the case everywhere.
+fn side(node: &Node) -> Parsed<String> {
+    let (name, built_in) = (node.text()?, ["rust", "native", "torch", "lib", "recording"]);
+    if name.contains(',') && !name.contains(':') {
+        return node.expected("one side, or a list in [ ]");
+    }
+    match built_in.into_iter().find(|&side| side != name && side.eq_ignore_ascii_case(name)) {
+        Some(side) => Err(unknown(node.line, "side", name, &[side])),
+        None => Ok(name.to_owned()),
+    }
 }
 
 /// A misspelt platform would skip the case everywhere.

@@ -10,6 +10,20 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
         let advice = "split it, or move large tensors to a .safetensors file";
         return Err((None, format!("the file is larger than 16 MiB; {advice}")));
     }
+    let text = plain_text(bytes)?;
+    // YAML takes the last three as line ends, which no editor shows.
+    let is_odd =
+        |c| matches!(c, '\0'..='\x08' | '\x0b'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}');
+    match text.char_indices().find(|&(_, c)| is_odd(c)) {
+        Some((at, c)) => {
+            Err(not_text(&text[..at], &format!("the control character U+{:04X} is here", c as u32)))
+        }
+        None => Ok(text),
+    }
+}
+
+/// Also for scripts.
+pub(crate) fn plain_text(bytes: &[u8]) -> Result<String, Undecodable> {
     let text = match bytes {
         [0xFF, 0xFE, ..] | [1..=0xFF, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
         [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] => utf16(bytes, u16::from_be_bytes)?,
@@ -20,16 +34,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
     };
     // Files that were joined keep a byte-order mark each.
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let text = text.replace("\n\u{feff}", "\n");
-    // YAML takes the last three as line ends, which no editor shows.
-    let is_odd =
-        |c| matches!(c, '\0'..='\x08' | '\x0b'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}');
-    match text.char_indices().find(|&(_, c)| is_odd(c)) {
-        Some((at, c)) => {
-            Err(not_text(&text[..at], &format!("the control character U+{:04X} is here", c as u32)))
-        }
-        None => Ok(text),
-    }
+    Ok(text.replace("\n\u{feff}", "\n"))
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Undecodable> {

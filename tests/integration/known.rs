@@ -106,6 +106,13 @@ fn a_bad_file_is_refused_with_every_line() {
         "`panic`",
     ];
     bench.run(bad, "").expect(2, &errors);
+    for (what, hint) in
+        [("OUTPUT", "`output`?"), ("output.", "one name"), ("grad", "`grad.*`"), ("grads.*", "`grad`?")]
+    {
+        bench
+            .run(&format!("- {{cases: sound, what: '{what}', reason: r}}"), "")
+            .expect(2, &["known.yaml:1: ", hint]);
+    }
     bench.run("cases: a\nreason: r", "").expect(2, &["a list of entries"]);
     bench.run("# Nothing differs any more.\n", "").expect(0, &["1 pass"]);
     bench.0.nnparity("run --known absent.yaml").expect(2, &["absent.yaml: cannot read"]);

@@ -91,3 +91,28 @@ fn a_damaged_or_newer_file_is_refused_with_the_cause() {
         project.nnparity("run load.yaml").expect(2, &["load.yaml:1", cause]);
     }
 }
+
+#[test]
+fn a_script_reads_the_same_however_it_was_saved_or_says_what_is_wrong() {
+    let spec =
+        "- {script: m.py, functional_name: f, inputs: [{values: [1]}], expect: {output: {values: [6]}}}";
+    let script = "# größe\ndef f(x):\n    if x.dim() == 0:\n        x = x + 1\n    return x * \\\n        2 * len('''a\nb''')\n";
+    let project = Project::with(&[("a.yaml", spec)]);
+    let run = |bytes: &[u8]| {
+        std::fs::write(project.path("m.py"), bytes).unwrap();
+        project.nnparity("run a.yaml")
+    };
+    for text in [script.replace('\n', "\r"), format!("\u{feff}{}", script.replace('\n', "\r\n"))] {
+        run(text.as_bytes()).expect(0, &["1 pass"]);
+    }
+    run(&script.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).expect(0, &["1 pass"]);
+    run(&script.chars().map(|c| c as u8).collect::<Vec<_>>())
+        .expect(1, &["m.py:1: a byte here is not UTF-8"]);
+    for (from, to, said) in [
+        ("        x = x", "    x = x", "m.py:3: this is not valid Python: an indented block must follow"),
+        ("x + 1", "x \u{2212} 1", "m.py:4: this is not valid Python: the character U+2212"),
+        ("return x", "return\u{a0}x", "m.py:5: this is not valid Python: the character U+00A0"),
+    ] {
+        run(script.replace(from, to).as_bytes()).expect(1, &[said]);
+    }
+}

@@ -38,7 +38,8 @@ thread_local! {
 pub(crate) fn is_scripts_own(case: &Case) -> bool {
     let Some(path) = script_of(case) else { return false };
     let names: Vec<_> = names_used(case).into_iter().map(|(_, name)| name.value.clone()).collect();
-    let read = || std::fs::read_to_string(path).map_or(true, |text| may_define(&text, &names));
+    let text = || crate::spec::plain_text(&std::fs::read(path).ok()?).ok();
+    let read = || text().is_none_or(|text| may_define(&text, &names));
     DEFINED.with(|recent| recent.get_or((path.to_owned(), names.clone()), read))
 }
 

@@ -18,7 +18,7 @@ pub(super) fn number(literal: &str) -> Option<Item> {
 
 /// `prefix` is what opens the string, in lower case. `None` for an escape outside the subset.
 pub(super) fn text(content: &str, prefix: &str) -> Option<String> {
-    let mut content = content.replace("\r\n", "\n");
+    let mut content = content.to_owned();
     if prefix.contains('f') {
         content = content.replace("{{", "{").replace("}}", "}");
     }

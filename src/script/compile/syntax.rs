@@ -21,7 +21,12 @@ pub(super) fn parse(source: &str, file: &str) -> Answer<Tree> {
     while let Some((node, depth)) = pending.pop() {
         let line = node.start_position().row + 1;
         if node.is_error() || node.is_missing() {
-            return Err(at_line(Fault::broke("this is not valid Python"), file, line));
+            return Err(invalid(node, source, file));
+        }
+        // The parser lets this pass, and would run the lines below whatever the condition.
+        if node.kind() == "block" && node.named_children(&mut node.walk()).all(|child| child.is_extra()) {
+            let fault = Fault::broke("this is not valid Python: an indented block must follow");
+            return Err(at_line(fault, file, node.parent().unwrap_or(node).start_position().row + 1));
         }
         if depth > MAX_NESTING {
             return Err(at_line(
@@ -37,6 +42,21 @@ pub(super) fn parse(source: &str, file: &str) -> Answer<Tree> {
         return Err(Fault::broke(format_args!("{file} is not valid Python")));
     }
     Ok(tree)
+}
+
+/// An error can span the whole file, so this names the line of the innermost one.
+fn invalid(mut node: Node, source: &str, file: &str) -> Fault {
+    while let Some(inner) = node.children(&mut node.walk()).find(Node::has_error) {
+        node = inner;
+    }
+    let pasted = source.get(node.start_byte()..).and_then(|rest| rest.chars().next());
+    let pasted = pasted.filter(|c| !c.is_ascii() && !c.is_alphanumeric());
+    let cause = pasted.map(|c| format!(": the character U+{:04X} is here", c as u32)).unwrap_or_default();
+    at_line(
+        Fault::broke(format_args!("this is not valid Python{cause}")),
+        file,
+        node.start_position().row + 1,
+    )
 }
 
 #[derive(Clone, Copy)]

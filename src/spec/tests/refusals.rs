@@ -35,6 +35,7 @@ fn a_misspelt_name_gets_the_nearest() {
         ("constructor_args: [{modul_name: Tanh}]", "`module_name`"),
         ("expect: {outputs: 1}", "`output`"),
         ("only_with: {platform: linx}", "`linux`"),
+        ("only_with: {reference: Torch}", "`torch`"),
         ("tolerance: {rtol:1}", "a space after the colon"),
     ]);
     assert_refused("case:\n  - module_name: ReLU", Some(1), "`cases`");
@@ -114,6 +115,7 @@ fn what_is_ambiguous() {
         ("constructor_args: (1, bias=False)", "looks like code"),
         ("inputs:\n- torch.randn(3)", "looks like code"),
         ("matrix:\n  stride: (1, 2)", "a list in [ ]"),
+        ("only_with:\n  reference: native, torch", "a list in [ ]"),
         ("has_parity:", "no value"),
         ("seed:\u{a0}1", "U+00A0"),
         ("seed: !env SEED", "tag"),
