@@ -47,6 +47,9 @@ cases:
   - {desc: unbatched, input_size: [2, 6, 5]}
   - {desc: empty, input_size: [0, 2, 6, 5]}
   - {desc: long, constructor_args: [128, 2, 3], input_size: [1, 128, 4, 3], dtype: [f16, bf16]}
+  # Past the tiles and blocks of a tuned kernel, and a multiple of none.
+  - {desc: blocks, constructor_args: [30, 30, 3], options: {padding: 1}, input_size: [2, 30, 7, 19], dtype: [f32]}
+  - {desc: far_apart, options: {stride: [40, 1], padding: [41, 30], dilation: [1, 58]}}
   - {desc: wrong_channels, input_size: [2, 3, 6, 5], raises: true}
   - {desc: wrong_rank, input_size: [6, 5], raises: true}
   - {desc: groups_do_not_divide, options: {groups: 4}, raises: true}

@@ -35,6 +35,11 @@ void transfer(Direction direction, const nnp_tensor& theirs, const Tensor& ours,
               Theirs (*narrowed)(Ours)) {
   kernel::for_each_run(ours.shape(), {strides_of(theirs)}, [&](const kernel::Run& run) {
     char* place = static_cast<char*>(theirs.data) + theirs.byte_offset + run.start[0] * sizeof(Theirs);
+    if (std::is_same_v<Theirs, Ours> && run.step[0] == 1) {
+      void* own = ours.data<Ours>() + run.out;
+      bool is_in = direction == Direction::In;
+      return void(std::memcpy(is_in ? own : place, is_in ? place : own, run.count * sizeof(Ours)));
+    }
     for (int64_t i = 0; i < run.count; i++) {
       char* bytes = place + i * run.step[0] * sizeof(Theirs);  // Not always aligned.
       Ours& own = ours.data<Ours>()[run.out + i];

@@ -42,7 +42,14 @@ Tensor add_at(const Tensor& x, const Tensor& index, int64_t size);
 
 // ---- The matrix product ----
 
-// Multiplies the last two axes, of which either operand's may be swapped, and broadcasts the others.
-Tensor multiply(const Tensor& a, bool swap_a, const Tensor& b, bool swap_b);
+// Each is wider than the one before. All but the portable ones on x86 round a·b + c once, and so agree
+// bit for bit.
+enum class Instructions { Portable, Avx2, Avx512 };
+// That this processor has.
+Instructions widest_instructions();
+
+// Zeros of `shape`, with the product of each pair of matrices added where `layout` says.
+Tensor multiply(const Matrices& a, const Matrices& b, const Shape& shape, const Layout& layout,
+                Instructions instructions = widest_instructions());
 
 }  // namespace ref::kernel

@@ -15,7 +15,7 @@ Tensor zeros(const Shape& shape, DType type);
 Tensor integers(const Shape& values);
 Tensor reals(const std::vector<double>& values, DType type);
 Tensor arange(int64_t count);
-// Drawn in f64, so that every type gets the same numbers.
+// Drawn in f64, so that every type gets the same numbers. Left unwritten if the context skips draws.
 Tensor uniform(const Shape& shape, double low = 0, double high = 1);
 Tensor normal(const Shape& shape);
 
@@ -127,5 +127,7 @@ Tensor sum_to(const Tensor& x, const Shape& shape);
 
 // Over the last two axes, of which b's may be swapped first; the others broadcast.
 Tensor matmul(const Tensor& a, const Tensor& b, bool swap_b = false);
+// Zeros of `shape`, with the product of each pair of matrices added where `layout` says.
+Tensor matmul(const Matrices& a, const Matrices& b, const Shape& shape, const Layout& layout);
 
 }  // namespace ref

@@ -49,9 +49,10 @@ class Context {
   // In [0, 1).
   double uniform();
 
-  const DType dtype;       // Of new state. Its real type is PyTorch's default type.
-  const DType case_dtype;  // What a default that depends on the type goes by.
-  Tape* const tape;        // Null if nothing is recorded.
+  const DType dtype;         // Of new state. Its real type is PyTorch's default type.
+  const DType case_dtype;    // What a default that depends on the type goes by.
+  Tape* const tape;          // Null if nothing is recorded.
+  bool skips_draws = false;  // While setting up a module whose state is about to be replaced.
 
  private:
   uint64_t random_state_;

@@ -81,6 +81,15 @@ Shape row_major_strides(const Shape& shape) {
   return strides;
 }
 
+Shape offsets(const Shape& shape, const Shape& strides) {
+  Shape all(product(shape), 0);
+  size_t filled = 1;
+  for (size_t axis = shape.size(); axis-- > 0 && !all.empty(); filled *= shape[axis]) {
+    for (size_t i = filled; i < filled * shape[axis]; i++) all[i] = all[i - filled] + strides[axis];
+  }
+  return all;
+}
+
 Shape range(int64_t from, int64_t to) {
   Shape numbers(std::max<int64_t>(to - from, 0));
   std::iota(numbers.begin(), numbers.end(), from);

@@ -43,6 +43,8 @@ Shape operator+(Shape front, const Shape& back);
 Shape replaced(Shape sizes, int axis, int64_t size);
 Shape broadcast(const Shape& a, const Shape& b);
 Shape row_major_strides(const Shape& shape);
+// index · strides, for each index of `shape` in row-major order.
+Shape offsets(const Shape& shape, const Shape& strides);
 // from, from + 1, ... up to `to`, which is left out.
 Shape range(int64_t from, int64_t to);
 // Counts a negative axis from the end. As in PyTorch, rank 0 has the axes 0 and -1.
@@ -100,5 +102,18 @@ class Tensor {
 };
 
 using Tensors = std::vector<Tensor>;
+
+// Where matrices lie among a tensor's elements: row i and column j of the nth is at
+// starts[n] + rows[i] + columns[j]. Places may repeat, as those of overlapping windows do.
+struct Layout {
+  Layout transposed() const { return {starts, columns, rows}; }
+
+  Shape starts, rows, columns;
+};
+
+struct Matrices {
+  Tensor tensor;
+  Layout layout;
+};
 
 }  // namespace ref

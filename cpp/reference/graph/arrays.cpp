@@ -104,8 +104,15 @@ Value function(const Operands& in) {
   return tuple({output, changed_among(args)});
 }
 
+// Drawing initial weights on each call would take longer than many a layer does.
+Module without_weights(const std::string& type, const Args& options) {
+  Context context(Context::current().dtype, Context::current().case_dtype, 0);
+  context.skips_draws = true;
+  return {type, options};
+}
+
 Value module(const Operands& in) {
-  Module layer(in[0].text, arguments(in[1]).first);
+  Module layer = without_weights(in[0].text, arguments(in[1]).first);
   Args state(in[2]), args = arguments(in[4]).first;
   for (const auto& [name, own] : layer.state_dict()) {
     if (!state.has(name.c_str())) broke("`{}` is given no `{}`", {in[0].text, name});

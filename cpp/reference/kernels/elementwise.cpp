@@ -60,7 +60,16 @@ template <class T, class Out>
 auto pairs(const Run& run, const Tensor& a, const Tensor& b, Tensor& y) {
   return [run, left = a.data<T>() + run.start[0], right = b.data<T>() + run.start[1],
           to = y.data<Out>() + run.out](auto function) {
-    for (int64_t i = 0; i < run.count; i++) to[i] = function(left[i * run.step[0]], right[i * run.step[1]]);
+    auto loop = [&, count = run.count](auto left_step, auto right_step) {
+      for (int64_t i = 0; i < count; i++) to[i] = function(left[i * left_step], right[i * right_step]);
+    };
+    // With constant steps, the compiler can vectorise the loop.
+    if constexpr (std::is_floating_point_v<T>) {
+      if (run.step[0] == 1 && run.step[1] == 1) return loop(std::true_type(), std::true_type());
+      if (run.step[0] == 1 && run.step[1] == 0) return loop(std::true_type(), std::false_type());
+      if (run.step[0] == 0 && run.step[1] == 1) return loop(std::false_type(), std::true_type());
+    }
+    loop(run.step[0], run.step[1]);
   };
 }
 
@@ -142,7 +151,9 @@ Tensor choose(const Tensor& condition, const Tensor& a, const Tensor& b) {
       const T *yes = a.data<T>() + run.start[1], *no = b.data<T>() + run.start[2];
       T* to = y.data<T>() + run.out;
       for (int64_t i = 0; i < run.count; i++) {
-        to[i] = holds[i * run.step[0]] ? yes[i * run.step[1]] : no[i * run.step[2]];
+        // A branch would be mispredicted half the time.
+        T both[] = {no[i * run.step[2]], yes[i * run.step[1]]};
+        to[i] = both[holds[i * run.step[0]] != 0];
       }
     });
   });

@@ -22,6 +22,12 @@ void dispatch(DType type, Body&& body) {
   body(float{});
 }
 
+// Calls `body` with `width`, as a constant if it is 1, so that a loop over it then compiles to nothing.
+template <class Body>
+void with_width(int64_t width, Body&& body) {
+  width == 1 ? body(std::integral_constant<int64_t, 1>()) : body(width);
+}
+
 // Integers wrap around, as PyTorch's do. That is defined only for unsigned ones, so sums and products
 // treat them as such.
 template <class T>

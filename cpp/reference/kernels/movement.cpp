@@ -99,6 +99,8 @@ Tensor read(const Tensor& x, const Shape& shape, const Shape& strides, int64_t o
     dispatch(x.dtype(), [&](auto zero) {
       const auto* from = x.data<decltype(zero)>() + offset + run.start[0];
       auto* to = y.data<decltype(zero)>() + run.out;
+      if (run.step[0] == 0) return void(std::fill_n(to, run.count, *from));
+      if (run.step[0] == 1) return void(std::copy_n(from, run.count, to));
       for (int64_t i = 0; i < run.count; i++) to[i] = from[i * run.step[0]];
     });
   });
@@ -124,9 +126,11 @@ Tensor take(const Tensor& x, const Tensor& index) {
     auto* to = y.data<decltype(zero)>();
     for (int64_t o = 0; o < outer; o++) {
       const auto* from = x.data<decltype(zero)>() + o * size * inner;
-      for (int64_t i = 0; i < count; i++) {
-        for (int64_t j = 0; j < inner; j++) *to++ = places[i] < 0 ? zero : from[places[i] * inner + j];
-      }
+      with_width(inner, [&](auto width) {
+        for (int64_t i = 0; i < count; i++) {
+          for (int64_t j = 0; j < width; j++) *to++ = places[i] < 0 ? zero : from[places[i] * width + j];
+        }
+      });
     }
   });
   return y;

@@ -1,65 +1,127 @@
 // The matrix product, which is also where linear layers, convolutions and attention spend their time.
+// Blocks of the operands are copied into the order in which a tile reads them, whatever their layout.
+// cpp/tests/product.cpp has the plain version.
 #include <algorithm>
+#include <cstring>
 
 #include "generic.hpp"
+#include "tile.hpp"
 
 namespace ref::kernel {
 namespace {
 
-// A tile of the result stays in registers while a stretch of the shared axis is summed into it.
-constexpr int64_t tile_rows = 4, stretch = 256;
-template <class T>
-constexpr int64_t tile_columns = 32 / sizeof(T);
+// A stretch of the shared axis is summed on its own, which keeps rounding errors small. That much of one
+// tile's columns fits in the first cache, and of a block of rows in the second.
+constexpr int64_t stretch = 256, block_rows = 256;
 
-// Lines of a matrix that run along the shared axis: the left operand's rows, or the right one's columns.
-template <class T>
+// Elements are moved in bundles of this many, which are often neighbours.
+constexpr int64_t bundle = 8;
+
+// Some of a layout's rows or columns.
 struct Lines {
-  const T* elements;
-  int64_t count, apart, step;
+  Lines(const Shape& all) : offsets(all.data()), count(all.size()) {}
+
+  Lines part(int64_t from, int64_t most) const {
+    Lines some = *this;
+    some.offsets += from;
+    some.count = std::min(most, count - from);
+    return some;
+  }
+
+  bool starts_with_neighbours() const {
+    int64_t i = 1;
+    while (i < std::min(count, bundle) && offsets[i] == offsets[0] + i) i++;
+    return i == bundle;
+  }
+
+  const int64_t* offsets;
+  int64_t count;
 };
 
-// Copies a stretch of all the lines, interleaved in bundles of `width`. Zeros fill the last bundle.
+// Sets packed[k][i] to the element of line i at step k. The last line fills the rest of the width.
+template <int64_t width, class T>
+void pack(const T* elements, Lines lines, Lines steps, T* packed) {
+  for (int64_t first = 0; first < width; first += bundle) {
+    const T* from[bundle];
+    for (int64_t i = 0; i < bundle; i++)
+      from[i] = elements + lines.offsets[std::min(first + i, lines.count - 1)];
+    T* to = packed + first;
+    if (first < lines.count && lines.part(first, bundle).starts_with_neighbours()) {
+      for (int64_t k = 0; k < steps.count; k++, to += width) {
+        std::memcpy(to, from[0] + steps.offsets[k], bundle * sizeof(T));
+      }
+      continue;
+    }
+    for (int64_t k = 0; k < steps.count; k++, to += width) {
+      int64_t step = steps.offsets[k];
+#pragma GCC unroll 8
+      for (int64_t i = 0; i < bundle; i++) to[i] = from[i][step];
+    }
+  }
+}
+
 template <class T>
-void pack(const Lines<T>& lines, int64_t from, int64_t depth, int64_t width, std::vector<T>& packed) {
-  packed.resize((lines.count + width - 1) / width * width * depth);
-  T* to = packed.data();
-  for (int64_t first = 0; first < lines.count; first += width) {
-    for (int64_t k = from; k < from + depth; k++) {
-      for (int64_t i = first; i < first + width; i++) {
-        *to++ = i < lines.count ? lines.elements[i * lines.apart + k * lines.step] : T{};
+void add_tile(const T* __restrict tile, T* __restrict elements, Lines rows, Lines columns) {
+  for (int64_t first = 0; first < columns.count; first += bundle) {
+    Lines some = columns.part(first, bundle);
+    bool are_neighbours = some.starts_with_neighbours();
+    for (int64_t i = 0; i < rows.count; i++) {
+      const T* from = tile + i * tile_columns<T> + first;
+      T* row = elements + rows.offsets[i];
+      if (are_neighbours) {
+        T* to = row + some.offsets[0];
+#pragma GCC unroll 8
+        for (int64_t j = 0; j < bundle; j++) to[j] += from[j];
+      } else {
+        for (int64_t j = 0; j < some.count; j++) row[some.offsets[j]] += from[j];
       }
     }
   }
 }
 
 template <class T>
-void add_tile(const T* a, const T* b, int64_t depth, T* c, int64_t rows, int64_t columns,
-              int64_t row_stride) {
-  T tile[tile_rows][tile_columns<T>] = {};
-  for (int64_t k = 0; k < depth; k++, a += tile_rows, b += tile_columns<T>) {
-#pragma GCC unroll 4
-    for (int64_t i = 0; i < tile_rows; i++) {
-#pragma GCC unroll 8
-      for (int64_t j = 0; j < tile_columns<T>; j++) tile[i][j] += a[i] * b[j];
-    }
+struct Matrix {
+  Matrix(const Tensor& x, const Layout& layout, size_t index)
+      : elements(x.data<T>() + layout.starts[index]), rows(layout.rows), columns(layout.columns) {}
+
+  T* elements;
+  Lines rows, columns;
+};
+
+// Adds a·b to c, where a has at most a block of rows and a stretch of columns.
+template <class T>
+void add_block(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, SumTile<T> sum_tile, T* packed_a,
+               T* packed_b) {
+  constexpr int64_t width = tile_columns<T>;
+  int64_t depth = a.columns.count;
+  alignas(64) T tile[tile_rows * width];
+  for (int64_t i = 0; i < a.rows.count; i += tile_rows) {
+    pack<tile_rows>(a.elements, a.rows.part(i, tile_rows), a.columns, packed_a + i * depth);
   }
-  for (int64_t i = 0; i < std::min(rows, tile_rows); i++) {
-    for (int64_t j = 0; j < std::min(columns, tile_columns<T>); j++) c[i * row_stride + j] += tile[i][j];
+  for (int64_t j = 0; j < b.columns.count; j += width) {
+    pack<width>(b.elements, b.columns.part(j, width), b.rows, packed_b);
+    for (int64_t i = 0; i < a.rows.count; i += tile_rows) {
+      sum_tile(packed_a + i * depth, packed_b, depth, tile);
+      add_tile(tile, c.elements, c.rows.part(i, tile_rows), c.columns.part(j, width));
+    }
   }
 }
 
 template <class T>
-void multiply_matrices(const Lines<T>& rows, const Lines<T>& columns, int64_t shared, T* c) {
-  std::fill_n(c, rows.count * columns.count, T{});
-  std::vector<T> a, b;
-  for (int64_t from = 0; from < shared; from += stretch) {
-    int64_t depth = std::min(stretch, shared - from);
-    pack(rows, from, depth, tile_rows, a);
-    pack(columns, from, depth, tile_columns<T>, b);
-    for (int64_t j = 0; j < columns.count; j += tile_columns<T>) {
-      for (int64_t i = 0; i < rows.count; i += tile_rows) {
-        add_tile(&a[i * depth], &b[j * depth], depth, c + i * columns.count + j, rows.count - i,
-                 columns.count - j, columns.count);
+void add_products(const Matrices& a, const Matrices& b, const Tensor& c, const Layout& layout,
+                  SumTile<T> sum_tile) {
+  int64_t rows = layout.rows.size(), shared = a.layout.columns.size(), depth = std::min(shared, stretch);
+  Tensor packed_a(c.dtype(), {std::min(rows + tile_rows, block_rows), depth});
+  Tensor packed_b(c.dtype(), {depth, tile_columns<T>});
+  for (size_t n = 0; n < layout.starts.size(); n++) {
+    for (int64_t top = 0; top < rows; top += block_rows) {
+      for (int64_t from = 0; from < shared; from += stretch) {
+        Matrix<T> left(a.tensor, a.layout, n), right(b.tensor, b.layout, n), result(c, layout, n);
+        left.rows = left.rows.part(top, block_rows);
+        result.rows = result.rows.part(top, block_rows);
+        left.columns = left.columns.part(from, stretch);
+        right.rows = right.rows.part(from, stretch);
+        add_block(left, right, result, sum_tile, packed_a.data<T>(), packed_b.data<T>());
       }
     }
   }
@@ -67,24 +129,14 @@ void multiply_matrices(const Lines<T>& rows, const Lines<T>& columns, int64_t sh
 
 }  // namespace
 
-Tensor multiply(const Tensor& a, bool swap_a, const Tensor& b, bool swap_b) {
-  int64_t m = a.size(swap_a ? -1 : -2), k = a.size(swap_a ? -2 : -1), n = b.size(swap_b ? -2 : -1);
-  Shape batch_a = slice(a.shape(), 0, -2), batch_b = slice(b.shape(), 0, -2);
-  Shape batch = broadcast(batch_a, batch_b);
-  Tensor c(a.dtype(), batch + Shape{m, n});
-  for_each_run(batch, {broadcast_strides(batch_a, batch), broadcast_strides(batch_b, batch)},
-               [&](const Run& run) {
-                 dispatch(a.dtype(), [&](auto zero) {
-                   using T = Wrapping<decltype(zero)>;
-                   for (int64_t i = 0; i < run.count; i++) {
-                     const T* left = a.data<T>() + (run.start[0] + i * run.step[0]) * m * k;
-                     const T* right = b.data<T>() + (run.start[1] + i * run.step[1]) * k * n;
-                     multiply_matrices<T>({left, m, swap_a ? 1 : k, swap_a ? m : 1},
-                                          {right, n, swap_b ? k : 1, swap_b ? 1 : n}, k,
-                                          c.data<T>() + (run.out + i) * m * n);
-                   }
-                 });
-               });
+Tensor multiply(const Matrices& a, const Matrices& b, const Shape& shape, const Layout& layout,
+                Instructions instructions) {
+  Tensor c(a.tensor.dtype(), shape);
+  dispatch(c.dtype(), [&](auto zero) {
+    using T = Wrapping<decltype(zero)>;
+    std::fill_n(c.data<T>(), c.numel(), T{});
+    add_products(a, b, c, layout, tile_summer<T>(instructions));
+  });
   round_in_place(c);
   return c;
 }

@@ -6,20 +6,54 @@
 namespace ref::kernel {
 namespace {
 
+constexpr int64_t lanes = 16;
+
 // Sums `count` rows by halves, so that the rounding error grows only with the logarithm of their number.
-template <class T>
-void sum_rows(const T* rows, int64_t count, int64_t width, T* total) {
+// Each halving takes one row of `spare`.
+template <class T, class Width>
+void sum_rows(const T* rows, int64_t count, Width width, T* __restrict total, T* spare) {
   if (count <= 32) {
-    std::fill_n(total, width, T{});
+    std::fill_n(total, int64_t{width}, T{});
     for (int64_t i = 0; i < count; i++) {
       for (int64_t j = 0; j < width; j++) total[j] += rows[i * width + j];
     }
     return;
   }
-  std::vector<T> rest(width);
-  sum_rows(rows, count / 2, width, total);
-  sum_rows(rows + count / 2 * width, count - count / 2, width, rest.data());
-  for (int64_t j = 0; j < width; j++) total[j] += rest[j];
+  sum_rows(rows, count / 2, width, total, spare);
+  sum_rows(rows + count / 2 * width, count - count / 2, width, spare, spare + width);
+  for (int64_t j = 0; j < width; j++) total[j] += spare[j];
+}
+
+// A long line is summed as rows, whose columns do not wait for each other.
+template <class T>
+T sum_line(const T* line, int64_t count, T* spare) {
+  constexpr std::integral_constant<int64_t, lanes> width;
+  int64_t rows = count > 32 ? count / width : 0;
+  T total{}, rest{};
+  if (rows > 0) {
+    T columns[lanes];
+    sum_rows(line, rows, width, columns, spare);
+    for (int64_t half = lanes / 2; half > 0; half /= 2) {
+      for (int64_t j = 0; j < half; j++) columns[j] += columns[half + j];
+    }
+    total = columns[0];
+  }
+  for (int64_t i = rows * width; i < count; i++) rest += line[i];
+  return total + rest;
+}
+
+// Has no branch that depends on the order of the values, which would often be mispredicted.
+template <class T>
+int64_t place_of_maximum(const T* values, int64_t count, int64_t step) {
+  int64_t best = 0, last_nan = -1;
+  T most = values[0];
+  for (int64_t i = 0; i < count; i++) {
+    T value = values[i * step];
+    best += (value > most) * (i - best);
+    most = std::max(most, value);
+    if (std::isnan(value)) last_nan = i;
+  }
+  return last_nan < 0 ? best : last_nan;
 }
 
 }  // namespace
@@ -27,10 +61,18 @@ void sum_rows(const T* rows, int64_t count, int64_t width, T* total) {
 Tensor sum(const Tensor& x) {
   int64_t outer = x.size(0), count = x.size(1), inner = x.size(2);
   Tensor y(x.dtype(), {outer, inner});
+  int64_t halvings = 0;
+  while (int64_t{32} << halvings < count) halvings++;
+  Tensor spare(x.dtype(), {halvings, std::max(inner, lanes)});
   dispatch(x.dtype(), [&](auto zero) {
     using T = Wrapping<decltype(zero)>;
     for (int64_t o = 0; o < outer; o++) {
-      sum_rows(x.data<T>() + o * count * inner, count, inner, y.data<T>() + o * inner);
+      const T* rows = x.data<T>() + o * count * inner;
+      if (inner == 1) {
+        y.data<T>()[o] = sum_line(rows, count, spare.data<T>());
+      } else {
+        sum_rows(rows, count, inner, y.data<T>() + o * inner, spare.data<T>());
+      }
     }
   });
   round_in_place(y);
@@ -45,13 +87,10 @@ Tensor argmax(const Tensor& x) {
     if constexpr (complex_v<T>) {
       reject("complex numbers have no maximum");
     } else {
-      for (int64_t line = 0; line < outer * inner; line++) {
-        const T* values = x.data<T>() + line / inner * count * inner + line % inner;
-        int64_t best = 0;
-        for (int64_t i = 1; i < count; i++) {
-          if (values[i * inner] > values[best * inner] || std::isnan(values[i * inner])) best = i;
-        }
-        y.data<int64_t>()[line] = best;
+      int64_t* to = y.data<int64_t>();
+      for (int64_t o = 0; o < outer; o++) {
+        for (int64_t j = 0; j < inner; j++)
+          *to++ = place_of_maximum(x.data<T>() + o * count * inner + j, count, inner);
       }
     }
   });
@@ -68,10 +107,12 @@ Tensor add_at(const Tensor& x, const Tensor& index, int64_t size) {
     const T* from = x.data<T>();
     for (int64_t o = 0; o < outer; o++) {
       T* to = y.data<T>() + o * size * inner;
-      for (int64_t i = 0; i < count; i++, from += inner) {
-        if (places[i] < 0) continue;
-        for (int64_t j = 0; j < inner; j++) to[places[i] * inner + j] += from[j];
-      }
+      with_width(inner, [&](auto width) {
+        for (int64_t i = 0; i < count; i++, from += width) {
+          if (places[i] < 0) continue;
+          for (int64_t j = 0; j < width; j++) to[places[i] * width + j] += from[j];
+        }
+      });
     }
   });
   round_in_place(y);

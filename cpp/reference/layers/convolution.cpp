@@ -13,6 +13,59 @@ Tensor column_table(const Sliding& window, const Shape& sizes, const Shape& coun
   return transpose(window_table(window.spans(sizes, counts), sizes), 0, 1);
 }
 
+// A copy of one channel in which every window is a strided view, padding included.
+struct Canvas {
+  Canvas(const Sliding& window, const Shape& sizes, const Shape& counts) {
+    std::vector<Spans> places;
+    for (size_t axis = 0; axis < sizes.size(); axis++) {
+      int64_t count = counts[axis], kernel = window.kernel[axis];
+      int64_t stride = window.stride[axis], dilation = window.dilation[axis];
+      int64_t length = product({count, stride}) - stride + window.reach(axis);
+      // Windows that skip much are laid side by side, so that a huge stride or dilation costs nothing.
+      bool is_sparse = length > product({count, kernel});
+      Shape covered = is_sparse ? offsets({kernel, count}, {dilation, stride}) : range(0, length);
+      for (int64_t& place : covered) {
+        place -= window.padding[axis];
+        if (place < 0 || place >= sizes[axis]) place = -1;
+      }
+      for (size_t outer = 0; outer < axis; outer++) {
+        between[outer] = product({between[outer], static_cast<int64_t>(covered.size())});
+        within[outer] = product({within[outer], static_cast<int64_t>(covered.size())});
+      }
+      between.push_back(is_sparse ? 1 : stride);
+      within.push_back(is_sparse ? count : dilation);
+      places.push_back({covered});
+    }
+    sources = flatten(window_table(places, sizes));
+  }
+
+  Tensor sources;         // For each place, its index in the channel, or -1.
+  Shape between, within;  // For each axis, the stride from window to window, and inside one.
+};
+
+// The three operands of a convolution as matrices, one for each group: weight · windows = result.
+// The windows of the whole batch are the columns of one matrix.
+struct Product {
+  Product(const Sliding& window, const Shape& sizes, const Shape& counts, int64_t batch, int64_t groups,
+          const Shape& weight_shape)
+      : canvas(window, sizes, counts) {
+    int64_t outputs = weight_shape[0] / groups, inputs = weight_shape[1];
+    int64_t row = product(slice(weight_shape, 1)), area = canvas.sources.numel(), count = product(counts);
+    canvases_shape = {batch, groups * inputs, area};
+    result_shape = {batch, groups * outputs, count};
+    weight = {offsets({groups}, {outputs * row}), offsets({outputs}, {row}), range(0, row)};
+    windows = {offsets({groups}, {inputs * area}),
+               offsets(slice(weight_shape, 1), Shape{area} + canvas.within),
+               offsets(Shape{batch} + counts, Shape{product(slice(canvases_shape, 1))} + canvas.between)};
+    result = {offsets({groups}, {outputs * count}), offsets({outputs}, {count}),
+              offsets({batch, count}, {product(slice(result_shape, 1)), 1})};
+  }
+
+  Canvas canvas;
+  Shape canvases_shape, result_shape;
+  Layout weight, windows, result;
+};
+
 // What a convolution and its transpose both read and check. All is in the working type.
 struct Operands {
   explicit Operands(const Args& args)
@@ -33,11 +86,6 @@ struct Operands {
   }
 
   int64_t channels() const { return input.size(-rank - 1); }
-
-  // [groups, rows of a group, the rest]
-  Tensor grouped_weight() const {
-    return reshape(widen(weight), {groups, weight.size(0) / groups, product(slice(weight.shape(), 1))});
-  }
 
   Tensor finish(const Tensor& result, int64_t out_channels, const Shape& out_sizes) const {
     require_shape(bias, {out_channels}, "bias");
@@ -87,10 +135,10 @@ Value convolve(const Args& given) {
           in.groups);
   Sliding window(args, in.kernel, Shape(in.rank, 1));
   Shape counts = window.counts(in.sizes);
-  Tensor weight = in.grouped_weight();
-  Tensor columns = take(flatten(widen(in.input), -in.rank), -1, column_table(window, in.sizes, counts));
-  columns = reshape(columns, in.batch + Shape{in.groups, weight.size(2), product(counts)});
-  return in.finish(matmul(weight, columns), in.weight.size(0), counts);
+  Product as(window, in.sizes, counts, product(in.batch), in.groups, in.weight.shape());
+  Tensor canvases = take(flatten(widen(in.input), -in.rank), -1, as.canvas.sources);
+  Tensor y = matmul({widen(in.weight), as.weight}, {canvases, as.windows}, as.result_shape, as.result);
+  return in.finish(y, in.weight.size(0), counts);
 }
 
 // The transpose's sizes: the least that give the input's when convolved, and a little more if asked.
@@ -120,13 +168,10 @@ Value convolve_transposed(const Args& args) {
           in.weight.shape());
   Sliding window(args, in.kernel, Shape(in.rank, 1));
   Shape sizes = transposed_sizes(args, in, window);
-  int64_t channels = in.weight.size(1) * in.groups;
-  Tensor table = column_table(window, sizes, in.sizes);
-  Tensor x =
-      reshape(widen(in.input), in.batch + Shape{in.groups, in.channels() / in.groups, product(in.sizes)});
-  Tensor columns = reshape(matmul(transpose(in.grouped_weight(), 1, 2), x),
-                           Shape{product(in.batch), channels} + table.shape());
-  return in.finish(add_at(columns, 2, table, product(sizes)), channels, sizes);
+  Product as(window, sizes, in.sizes, product(in.batch), in.groups, in.weight.shape());
+  Tensor canvases = matmul({widen(in.weight), as.weight.transposed()}, {widen(in.input), as.result},
+                           as.canvases_shape, as.windows);
+  return in.finish(add_at(canvases, 2, as.canvas.sources, product(sizes)), canvases.size(1), sizes);
 }
 
 void set_up(Module& module, const char* rows, const char* columns) {

@@ -28,14 +28,16 @@ Tensor reals(const std::vector<double>& values, DType type) {
 Tensor arange(int64_t count) { return integers(range(0, count)); }
 
 Tensor uniform(const Shape& shape, double low, double high) {
-  Tensor x(DType::F64, shape);
   Context& context = Context::current();
+  if (context.skips_draws) return {context.dtype, shape};
+  Tensor x(DType::F64, shape);
   std::generate_n(x.data<double>(), x.numel(), [&] { return low + (high - low) * context.uniform(); });
   return x;
 }
 
 // The Box-Muller transform.
 Tensor normal(const Shape& shape) {
+  if (Context::current().skips_draws) return uniform(shape);
   Tensor radius = sqrt(-2 * log1p(-uniform(shape)));
   return radius * cos(uniform(shape, 0, 2 * pi));
 }
