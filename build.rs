@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 #[cfg(feature = "native")]
+#[expect(dead_code, reason = "the reference takes the steps of `compile` one by one")]
 #[path = "src/side/compile.rs"]
 mod compile;
 
@@ -16,15 +17,19 @@ fn main() -> io::Result<()> {
 }
 
 /// Builds the library that the `native` side embeds.
+///
+/// Each file of `cpp/units` includes many sources, so that the standard headers are compiled four times
+/// instead of fifty. Private names must therefore differ within a unit.
 #[cfg(feature = "native")]
 fn compile_reference() -> io::Result<()> {
     println!("cargo::rerun-if-changed=cpp/reference");
-    let mut sources = Vec::new();
-    for entry in walkdir::WalkDir::new("cpp/reference").sort_by_file_name() {
-        sources.push(entry?.into_path());
-    }
-    sources.retain(|path| path.extension().is_some_and(|extension| extension == "cpp"));
-    let library = compile::compile("nnparity_native", &sources, &[])?;
+    println!("cargo::rerun-if-changed=cpp/units");
+    let name = "nnparity_native";
+    let folder = compile::folder_with_headers(name)?;
+    let cold = ["cpp/units/layers.cpp", "cpp/units/core.cpp", "cpp/units/graph.cpp"];
+    let mut objects = compile::objects(&folder, true, &cold, &["-O1"])?;
+    objects.extend(compile::objects(&folder, true, &["cpp/units/kernels.cpp"], &["-ftree-vectorize"])?);
+    let library = compile::link(&folder, name, true, &objects, &[])?;
     println!("cargo::rustc-env=NNPARITY_NATIVE_LIBRARY={}", library.display());
     Ok(())
 }

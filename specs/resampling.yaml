@@ -49,9 +49,9 @@ cases:
 
   # Where a factor rounds to the same or the double size, PyTorch's two passes read different inputs.
   - {desc: line_rounded, options: {}, input_size: [1, 2, 7], matrix: {scale_factor: [1.1, 2.1]}}
-  - {desc: small_rounded, options: {scale_factor: [1.1, 2.1]}, input_size: [1, 1, 7, 7]}
-  - {desc: large_rounded, options: {scale_factor: [1.1, 2.01]}, input_size: [1, 1, 7, 70]}
-  - {desc: volume_rounded, options: {scale_factor: [1.1, 1.5, 2.1]}, input_size: [1, 1, 7, 2, 4]}
+  - {each: [interpolate], desc: small_rounded, options: {scale_factor: [1.1, 2.1]}, input_size: [1, 1, 7, 7]}
+  - {each: [interpolate], desc: large_rounded, options: {scale_factor: [1.1, 2.01]}, input_size: [1, 1, 7, 70]}
+  - {each: [interpolate], desc: volume_rounded, options: {scale_factor: [1.1, 1.5, 2.1]}, input_size: [1, 1, 7, 2, 4]}
   - {desc: bicubic_rounded, options: {scale_factor: 1.1, mode: bicubic}}
   - each: [interpolate]
     desc: antialiased_rounded

@@ -7,11 +7,11 @@ namespace ref {
 namespace {
 
 // A backward pass has another host than its forward pass had, so no rule may keep one.
-const nnp_host* innermost = nullptr;
+const nnp_host* innermost_host = nullptr;
 
 const nnp_host* host() {
-  if (!innermost) broke("only a call can tap or delegate");
-  return innermost;
+  if (!innermost_host) broke("only a call can tap or delegate");
+  return innermost_host;
 }
 
 // Calls `visit` with each tensor in a value, and its name.
@@ -65,9 +65,9 @@ Tensors show_gradients(const std::string& name, Value value, const Shape& tracke
 
 }  // namespace
 
-Host::Host(const nnp_host* raw) : outer_(innermost) { innermost = raw; }
+Host::Host(const nnp_host* raw) : outer_(innermost_host) { innermost_host = raw; }
 
-Host::~Host() { innermost = outer_; }
+Host::~Host() { innermost_host = outer_; }
 
 Value Host::tap(const std::string& name, const Value& value) {
   Value result = value;

@@ -6,7 +6,7 @@ namespace ref {
 namespace {
 
 // The host never enters a library from two threads at once.
-Context* innermost = nullptr;
+Context* innermost_context = nullptr;
 
 Shape slots_of(const Tensors& tensors) {
   Shape slots;
@@ -56,13 +56,13 @@ Tensors Tape::gradients(const Tensors& outputs, const Tensors& upstream, const T
 }
 
 Context::Context(DType dtype, DType case_dtype, uint64_t seed, Tape* tape)
-    : dtype(dtype), case_dtype(case_dtype), tape(tape), random_state_(seed), outer_(innermost) {
-  innermost = this;
+    : dtype(dtype), case_dtype(case_dtype), tape(tape), random_state_(seed), outer_(innermost_context) {
+  innermost_context = this;
 }
 
-Context::~Context() { innermost = outer_; }
+Context::~Context() { innermost_context = outer_; }
 
-Context& Context::current() { return *innermost; }
+Context& Context::current() { return *innermost_context; }
 
 // The SplitMix64 generator.
 double Context::uniform() {

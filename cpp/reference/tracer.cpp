@@ -5,7 +5,7 @@
 namespace ref {
 namespace {
 
-Tracer* innermost = nullptr;
+Tracer* innermost_tracer = nullptr;
 
 bool is_description(const Value& value) { return value.kind == Value::Map && Args(value).has("module_name"); }
 
@@ -27,11 +27,11 @@ bool are_one_tensor(const Value& a, const Value& b) {
 
 Tracer::Tracer(const Module& root) {
   add_children(root, "");
-  outer_ = innermost;
-  innermost = this;
+  outer_ = innermost_tracer;
+  innermost_tracer = this;
 }
 
-Tracer::~Tracer() { innermost = outer_; }
+Tracer::~Tracer() { innermost_tracer = outer_; }
 
 void Tracer::add_children(const Module& parent, const std::string& prefix) {
   for (const Module& child : parent.children) {
@@ -41,8 +41,8 @@ void Tracer::add_children(const Module& parent, const std::string& prefix) {
 }
 
 Value Tracer::call(const Module& module, const Args& args, const std::function<Value(const Args&)>& forward) {
-  if (!innermost || !innermost->modules_.count(&module)) return forward(args);
-  auto& [path, description, calls] = innermost->modules_[&module];
+  if (!innermost_tracer || !innermost_tracer->modules_.count(&module)) return forward(args);
+  auto& [path, description, calls] = innermost_tracer->modules_[&module];
   std::string name = calls ? path + "#" + std::to_string(calls) : path;
   calls++;
   if (description.kind != Value::None) Host::tap(name + ":module", description);

@@ -22,28 +22,46 @@ const HEADERS: [(&str, &str); 2] = [
 /// # Ok::<(), std::io::Error>(())
 /// ```
 pub fn compile(name: &str, sources: &[impl AsRef<Path>], flags: &[&str]) -> io::Result<PathBuf> {
+    let folder = folder_with_headers(name)?;
+    let sources = sources.iter().map(AsRef::as_ref);
+    sources.clone().for_each(|source| println!("cargo::rerun-if-changed={}", source.display()));
+    let (c, cpp): (Vec<_>, Vec<_>) = sources.partition(|source| source.extension() == Some("c".as_ref()));
+    let all = [objects(&folder, false, &c, flags)?, objects(&folder, true, &cpp, flags)?].concat();
+    link(&folder, name, !cpp.is_empty(), &all, flags)
+}
+
+pub(super) fn folder_with_headers(name: &str) -> io::Result<PathBuf> {
     let out = env::var_os("OUT_DIR").ok_or_else(|| io::Error::other("only a build script can compile"))?;
     let folder = Path::new(&out).join(name);
     fs::create_dir_all(&folder)?;
     for (header, text) in HEADERS {
         fs::write(folder.join(header), text)?;
     }
+    Ok(folder)
+}
 
-    let sources = sources.iter().map(AsRef::as_ref);
-    sources.clone().for_each(|source| println!("cargo::rerun-if-changed={}", source.display()));
-    let (c, cpp): (Vec<_>, Vec<_>) = sources.partition(|source| source.extension() == Some("c".as_ref()));
-    let mut objects = Vec::new();
-    for (is_cpp, files) in [(false, &c), (true, &cpp)] {
-        if !files.is_empty() {
-            let mut build = compiler(is_cpp, &folder);
-            build.files(files).flags(flags);
-            objects.extend(build.try_compile_intermediates().map_err(io::Error::other)?);
-        }
+pub(super) fn objects(
+    folder: &Path,
+    cpp: bool,
+    files: &[impl AsRef<Path>],
+    flags: &[&str],
+) -> io::Result<Vec<PathBuf>> {
+    if files.is_empty() {
+        return Ok(Vec::new());
     }
+    compiler(cpp, folder).files(files).flags(flags).try_compile_intermediates().map_err(io::Error::other)
+}
 
-    // `cc` makes no shared libraries itself.
+/// `cc` makes no shared libraries itself.
+pub(super) fn link(
+    folder: &Path,
+    name: &str,
+    cpp: bool,
+    objects: &[PathBuf],
+    flags: &[&str],
+) -> io::Result<PathBuf> {
     let library = folder.join(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}"));
-    let linker = compiler(!cpp.is_empty(), &folder).try_get_compiler().map_err(io::Error::other)?;
+    let linker = compiler(cpp, folder).try_get_compiler().map_err(io::Error::other)?;
     let mut link = linker.to_command();
     let linked = link.arg("-shared").args(objects).arg("-o").arg(&library).args(flags).arg("-lm").output()?;
     if !linked.status.success() {

@@ -88,7 +88,7 @@ Value elements(const Operands& in) {
 }
 
 Value redirect(const Operands& in) {
-  int64_t count = product({in[0].as_integer("count")}), next = count;
+  int64_t count = ref::product({in[0].as_integer("count")}), next = count;
   Shape sources = range(0, count);
   for (int64_t place : integers_of(indices_only(array_in(in[1])))) {
     require(place >= 0 && place < count, "the place {} is out of range for {} elements", place, count);

@@ -137,7 +137,7 @@ Value multihead_attention(Module& module, const Args& given) {
   return tuple({!batched ? squeeze(y, 0) : batch_first ? y : transpose(y, 0, 1), weights});
 }
 
-void set_up(Module& module) {
+void set_up_attention(Module& module) {
   const Args& options = module.options;
   int64_t width = options.count("embed_dim", 1), heads = options.count("num_heads", 1);
   int64_t key_width = options.count("kdim", 0, width), value_width = options.count("vdim", 0, width);
@@ -164,7 +164,7 @@ void set_up(Module& module) {
 }
 
 const Family family{
-    {"MultiheadAttention", nullptr, nullptr, set_up,
+    {"MultiheadAttention", nullptr, nullptr, set_up_attention,
      "query key value key_padding_mask need_weights attn_mask average_attn_weights is_causal"},
     {nullptr, "scaled_dot_product_attention", scaled_dot_product_attention},
 };

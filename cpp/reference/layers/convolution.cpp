@@ -174,7 +174,7 @@ Value convolve_transposed(const Args& args) {
   return in.finish(add_at(canvases, 2, as.canvas.sources, product(sizes)), canvases.size(1), sizes);
 }
 
-void set_up(Module& module, const char* rows, const char* columns) {
+void add_filters(Module& module, const char* rows, const char* columns) {
   const Args& options = module.options;
   int64_t groups = options.count("groups", 1, 1);
   require(options.count(rows) % groups == 0 && options.count(columns) % groups == 0,
@@ -186,11 +186,11 @@ void set_up(Module& module, const char* rows, const char* columns) {
   }
 }
 
-void set_up_convolution(Module& module) { set_up(module, "out_channels", "in_channels"); }
+void set_up_convolution(Module& module) { add_filters(module, "out_channels", "in_channels"); }
 
 void set_up_transposed(Module& module) {
   module.options.choice("padding_mode", {"zeros"});
-  set_up(module, "in_channels", "out_channels");
+  add_filters(module, "in_channels", "out_channels");
 }
 
 // Conv1d with the axes [time, batch, channels], and the weight's reversed.

@@ -54,18 +54,18 @@ Value channel_dropout(const Args& args) {
   return apply(args, drop, true, args.rank() == 2 || x.rank() == args.rank() + 2 ? 2 : 1);
 }
 
-void set_up(Module& module) { probability(module.options); }
+void set_up_dropout(Module& module) { probability(module.options); }
 
 // PyTorch's alpha modules take `inplace`, but do not pass it on.
 void set_up_alpha(Module& module) {
-  set_up(module);
+  set_up_dropout(module);
   module.options.set("inplace", false);
 }
 
 const Family family{
     {"AlphaDropout", "alpha_dropout", alpha_dropout, set_up_alpha},
-    {"Dropout", "dropout", run_dropout, set_up},
-    {"Dropout#d", "dropout#d", channel_dropout, set_up},
+    {"Dropout", "dropout", run_dropout, set_up_dropout},
+    {"Dropout#d", "dropout#d", channel_dropout, set_up_dropout},
     {"FeatureAlphaDropout", "feature_alpha_dropout", feature_alpha_dropout, set_up_alpha},
 };
 

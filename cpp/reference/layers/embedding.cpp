@@ -123,7 +123,7 @@ Value embedding_bag(const Args& in_any_order) {
   return cast(cat(results, 0), table.dtype());
 }
 
-void set_up(Module& module) {
+void set_up_embedding(Module& module) {
   const Args& options = module.options;
   Shape shape{options.count("num_embeddings"), options.count("embedding_dim")};
   Tensor is_padding = unsqueeze(arange(shape[0]) == padding_row(options, shape[0]), 1);
@@ -136,8 +136,8 @@ void set_up(Module& module) {
 }
 
 const Family family{
-    {"Embedding", "embedding", embedding, set_up},
-    {"EmbeddingBag", "embedding_bag", embedding_bag, set_up, "input offsets per_sample_weights"},
+    {"Embedding", "embedding", embedding, set_up_embedding},
+    {"EmbeddingBag", "embedding_bag", embedding_bag, set_up_embedding, "input offsets per_sample_weights"},
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ Value bilinear(const Args& args) {
   return linear(flatten(unsqueeze(a, -1) * unsqueeze(b, -2), -2), flatten(weight, 1), bias);
 }
 
-void set_up_bilinear(Module& module) {
+void set_up_bilinear_form(Module& module) {
   add_weight_and_bias(module,
                       {module.options.count("in1_features", 1), module.options.count("in2_features")});
 }
@@ -67,7 +67,7 @@ Value addmm(const Args& args) {
 }
 
 const Family family{
-    {"Bilinear", "bilinear", bilinear, set_up_bilinear, "input1 input2"},
+    {"Bilinear", "bilinear", bilinear, set_up_bilinear_form, "input1 input2"},
     {"Linear", "linear", run_linear, set_up_linear},
     {nullptr, "addmm", addmm},
     {nullptr, "bmm", bmm},

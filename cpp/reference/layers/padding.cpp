@@ -27,7 +27,7 @@ Value run_pad(const Args& args) {
   return pad(args.tensor("input"), args.integers("pad"), mode, args.real("value", 0));
 }
 
-void set_up(Module& module, const char* mode) {
+void set_up_padding(Module& module, const char* mode) {
   Args& options = module.options;
   Shape amounts = options.integers("padding");
   if (!options["padding"].is_sequence()) amounts = Shape(2 * options.rank(), amounts[0]);
@@ -40,11 +40,11 @@ Value circular_pad(const Args& args) {
 }
 
 const Family family{
-    {"CircularPad#d", nullptr, circular_pad, [](Module& module) { set_up(module, "circular"); }},
-    {"ConstantPad#d", "pad", run_pad, [](Module& module) { set_up(module, "constant"); }},
-    {"ReflectionPad#d", nullptr, run_pad, [](Module& module) { set_up(module, "reflect"); }},
-    {"ReplicationPad#d", nullptr, run_pad, [](Module& module) { set_up(module, "replicate"); }},
-    {"ZeroPad#d", nullptr, run_pad, [](Module& module) { set_up(module, "constant"); }},
+    {"CircularPad#d", nullptr, circular_pad, [](Module& module) { set_up_padding(module, "circular"); }},
+    {"ConstantPad#d", "pad", run_pad, [](Module& module) { set_up_padding(module, "constant"); }},
+    {"ReflectionPad#d", nullptr, run_pad, [](Module& module) { set_up_padding(module, "reflect"); }},
+    {"ReplicationPad#d", nullptr, run_pad, [](Module& module) { set_up_padding(module, "replicate"); }},
+    {"ZeroPad#d", nullptr, run_pad, [](Module& module) { set_up_padding(module, "constant"); }},
 };
 
 }  // namespace

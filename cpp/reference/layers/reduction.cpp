@@ -13,7 +13,7 @@ Shape axes_of(const Args& args, const Tensor& x) {
   return axes.empty() ? range(0, x.rank()) : axes;
 }
 
-Value finish(const Args& args, const Tensor& y) {
+Value honouring_keepdim(const Args& args, const Tensor& y) {
   if (args.flag("keepdim", false) || y.rank() == 0) return y;
   Shape shape = y.shape();
   for (int64_t axis : axes_of(args, y)) shape[axis_in(axis, y.rank())] = -1;
@@ -23,18 +23,18 @@ Value finish(const Args& args, const Tensor& y) {
 
 Value run_sum(const Args& args) {
   Tensor x = args.tensor("input");
-  return finish(args,
-                sum(cast(x, args.dtype(is_integral(x.dtype()) ? DType::I64 : x.dtype())), axes_of(args, x)));
+  return honouring_keepdim(
+      args, sum(cast(x, args.dtype(is_integral(x.dtype()) ? DType::I64 : x.dtype())), axes_of(args, x)));
 }
 
 Value run_mean(const Args& args) {
   Tensor x = args.tensor("input");
-  return finish(args, mean(cast(x, args.dtype(x.dtype())), axes_of(args, x)));
+  return honouring_keepdim(args, mean(cast(x, args.dtype(x.dtype())), axes_of(args, x)));
 }
 
 Value run_amax(const Args& args) {
   Tensor x = args.tensor("input");
-  return finish(args, amax(x, axes_of(args, x)));
+  return honouring_keepdim(args, amax(x, axes_of(args, x)));
 }
 
 Value variance(const Args& given) {
@@ -47,7 +47,7 @@ Value variance(const Args& given) {
   Tensor squares = sum(pow(is_complex(x.dtype()) ? abs(deviations) : deviations, 2), axes);
   double count = static_cast<double>(x.numel() / std::max<int64_t>(squares.numel(), 1));
   double freedom = count - args.real("correction", args.flag("unbiased", true) ? 1 : 0);
-  return finish(args, cast(squares / std::max(freedom, 0.0), real_type(x.dtype())));
+  return honouring_keepdim(args, cast(squares / std::max(freedom, 0.0), real_type(x.dtype())));
 }
 
 const Family family{

@@ -57,7 +57,7 @@ Value decoder_layer(Module& layer, const Args& args) {
   return residual(layer, 3, y, [&](auto& x) { return feed_forward(layer, x); });
 }
 
-Module layer_norm(const Args& options) {
+Module new_norm(const Args& options) {
   return Module("LayerNorm", {{"normalized_shape", options["d_model"]},
                               {"eps", options["layer_norm_eps"]},
                               {"bias", options.flag("bias", true)}});
@@ -81,7 +81,7 @@ void set_up_layer(Module& layer) {
   layer.add_child("linear2",
                   Module("Linear", {{"in_features", hidden}, {"out_features", width}, {"bias", bias}}));
   for (int block = 1; block <= 2 + decodes; block++) {
-    layer.add_child("norm" + std::to_string(block), layer_norm(options));
+    layer.add_child("norm" + std::to_string(block), new_norm(options));
     layer.add_child("dropout" + std::to_string(block), Module("Dropout", {{"p", p}}));
   }
   if (options["activation"].kind == Value::Map) {
@@ -95,7 +95,7 @@ void set_up_layer(Module& layer) {
 // ---- Stacks: copies of one layer, then perhaps a norm ----
 
 // `stream` names the argument that passes from layer to layer.
-Value run_stack(Module& stack, const char* stream, Args args) {
+Value run_layers(Module& stack, const char* stream, Args args) {
   Module& layers = stack.child("layers");
   require(!layers.children.empty(), "there are no layers");
   for (Module& layer : layers.children) args.set(stream, layer.call(args));
@@ -104,14 +104,14 @@ Value run_stack(Module& stack, const char* stream, Args args) {
 }
 
 Value encoder(Module& stack, const Args& args) {
-  return run_stack(stack, "src",
-                   {{"src", args["src"]},
-                    {"src_mask", args["mask"]},
-                    {"src_key_padding_mask", args["src_key_padding_mask"]},
-                    {"is_causal", args["is_causal"]}});
+  return run_layers(stack, "src",
+                    {{"src", args["src"]},
+                     {"src_mask", args["mask"]},
+                     {"src_key_padding_mask", args["src_key_padding_mask"]},
+                     {"is_causal", args["is_causal"]}});
 }
 
-Value decoder(Module& stack, const Args& args) { return run_stack(stack, "tgt", args); }
+Value decoder(Module& stack, const Args& args) { return run_layers(stack, "tgt", args); }
 
 template <bool decodes>
 void set_up_stack(Module& stack) {
@@ -153,7 +153,7 @@ Module stack_for(const Args& options, const std::string& role, const std::string
   Args args{{"num_layers", options.count(("num_" + role + "_layers").c_str(), 0, 6)}};
   args.set(role + "_layer", Module::description(type + "Layer", options));
   Module stack(type, args);
-  stack.add_child("norm", layer_norm(options));
+  stack.add_child("norm", new_norm(options));
   return stack;
 }
 
