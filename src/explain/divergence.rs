@@ -45,7 +45,8 @@ pub(super) fn locate(
     let trace = Trace { taps: &found.taps, judged: &judged };
     outcome.verdict.layers = judged.layers.clone();
 
-    let (call, backward) = match (trace.first_forward(), trace.first_backward()) {
+    let by_hand = outcome.subject.steps.get(step).map(|step| &step.taps);
+    let (call, backward) = match (trace.first_forward(by_hand), trace.first_backward()) {
         (Some(call), _) => (call, false),
         (None, Some(call)) if !differs(&judged, "output") => (call, true),
         _ => return Ok(None),
@@ -167,11 +168,13 @@ impl<'a> Trace<'a> {
     }
 
     /// A module's output arrives after those of the modules inside it, so the first is the innermost.
-    fn first_forward(&self) -> Option<&'a str> {
-        let stands_alone =
-            |name: &str| name.strip_suffix(":in").is_some_and(|call| !self.taps.contains_key(call));
-        let mut names = self.taps.keys().map(String::as_str);
-        names.find(|name| (split_name(name).1.is_empty() || stands_alone(name)) && self.differs(name))
+    /// An input counts if it was tapped `by_hand`: it then stands for code that is no module of its own.
+    fn first_forward(&self, by_hand: Option<&Map<Value>>) -> Option<&'a str> {
+        let counts = |name: &str| match split_name(name).1 {
+            ":in" => by_hand.is_some_and(|taps| taps.contains_key(name)),
+            suffix => suffix.is_empty(),
+        };
+        self.taps.keys().map(String::as_str).find(|name| counts(name) && self.differs(name))
     }
 
     /// Backward order is the reverse of the order in which calls began, which puts inner ones first too.

@@ -159,17 +159,25 @@ impl<'a> Lab<'a> {
         }
     }
 
-    /// A layer that was rebuilt from its class must first do what it did in the model, in either mode.
+    /// A layer that is run alone must first do what it did in the model, in either mode. One that stays
+    /// inside its model is given only its own state if that will do, as the rest may be very large.
     fn if_faithful(mut self) -> Option<Self> {
-        if self.entry.is_none() {
-            return Some(self);
-        }
-        for mode in [self.trial.steps[0].call.mode.unwrap_or(Mode::Train), Mode::Eval] {
-            self.trial.steps[0].call.mode = Some(mode);
-            let found = self.attempt(&self.trial.clone())?;
-            if self.telling.iter().all(|what| self.is_close(what, found.get(what), self.reference.get(what)))
-            {
-                return Some(self);
+        let whole = self.trial.build.state.clone();
+        let mut own = whole.clone();
+        own.iter_mut().for_each(|state| state.retain(|name, _| name.starts_with(&self.prefix)));
+        let modes = [self.trial.steps[0].call.mode.unwrap_or(Mode::Train), Mode::Eval];
+        for state in std::iter::once(own).chain((!self.prefix.is_empty()).then_some(whole)) {
+            self.trial.build.state = state;
+            for mode in modes {
+                self.trial.steps[0].call.mode = Some(mode);
+                let Some(found) = self.attempt(&self.trial.clone()) else { continue };
+                if self
+                    .telling
+                    .iter()
+                    .all(|what| self.is_close(what, found.get(what), self.reference.get(what)))
+                {
+                    return Some(self);
+                }
             }
         }
         None
@@ -181,8 +189,7 @@ impl<'a> Lab<'a> {
 
     /// The reference's results for a changed trial, unless it fails or the budget is spent.
     pub fn attempt(&mut self, trial: &Trial) -> Option<Found> {
-        let state = trial.build.state.iter().flat_map(|state| state.values());
-        let cost: usize = state.chain(self.reference.values()).map(Tensor::numel).sum();
+        let cost = self.cost(trial);
         if self.spent + cost > BUDGET {
             return None;
         }
@@ -192,6 +199,16 @@ impl<'a> Lab<'a> {
             self.spent = BUDGET;
         }
         results.steps.get(trial.steps.len() - 1).filter(|_| results.fault.is_none()).map(without_taps)
+    }
+
+    fn cost(&self, trial: &Trial) -> usize {
+        let state = trial.build.state.iter().flat_map(|state| state.values());
+        state.chain(self.reference.values()).map(Tensor::numel).sum()
+    }
+
+    /// Whether the budget allows no further experiment of the trial's size.
+    pub fn is_spent(&self) -> bool {
+        self.spent + self.cost(&self.trial) > BUDGET
     }
 
     /// Whether the reference gives the subject's numbers after this change.

@@ -46,7 +46,13 @@ fn investigate(
             Lab::for_layer(outcome, suspect, reference)?.and_then(|mut lab| hypotheses::cause(&mut lab));
     }
     if outcome.verdict.cause.is_none() {
-        outcome.verdict.cause = hypotheses::cause(&mut Lab::for_case(case, outcome, reference));
+        let mut lab = Lab::for_case(case, outcome, reference);
+        let verdict = &mut outcome.verdict;
+        verdict.cause = hypotheses::cause(&mut lab);
+        if lab.is_spent() && verdict.cause.is_none() && verdict.first_divergence.is_none() {
+            verdict
+                .note("only a few causes could be tried on the whole model; taps would narrow it to a layer");
+        }
     }
     if outcome.verdict.cause.is_none() {
         pattern::describe(outcome);

@@ -46,7 +46,7 @@ fn one_changed(
     change: impl Fn(&str, &Tensor) -> Option<Answer<Tensor>>,
 ) -> Option<String> {
     weights(lab).into_iter().find_map(|(name, weight)| {
-        let changed = change(&name, &weight)?.ok()?;
+        let changed = (!lab.is_spent()).then(|| change(&name, &weight))??.ok()?;
         confirms_with(lab, &|tensor| Ok(if tensor.is_same(&weight) { &changed } else { tensor }.clone()))
             .then_some(name)
     })

@@ -212,8 +212,10 @@ impl<'a> Context<'a> {
     }
 
     fn find_state(&self, name: &str) -> Option<Value> {
-        let tensor = self.build.state.as_ref()?.get(name)?;
-        self.notes.borrow_mut().read_state.insert(name.to_owned());
+        let state = self.build.state.as_ref()?;
+        let tensor = state.get(name)?;
+        let tied = state.iter().filter(|(_, other)| other.is_same(tensor));
+        self.notes.borrow_mut().read_state.extend(tied.map(|(name, _)| name.clone()));
         Some(tensor.clone().into())
     }
 

@@ -83,6 +83,15 @@ fn a_closure_reads_arguments_and_state_and_the_rest_is_reported() {
 }
 
 #[test]
+fn a_tied_weight_is_read_under_all_its_names() {
+    let tied = vector(&[1.0]);
+    let state = named(&[("embedding", tied.clone()), ("head", tied), ("equal", vector(&[1.0]))]);
+    let port = Port::new("test").forward("It", |cx| cx.state::<Tensor>("embedding"));
+    let called = run(port, &Build { state: Some(state), ..request() }, &Call::default());
+    assert_eq!(called.unwrap().unread_state, ["equal"]);
+}
+
+#[test]
 fn only_a_rejection_that_the_user_wrote_is_one() {
     assert_fault(
         run_closure(|cx| cx.arg::<usize>("slope")),

@@ -1,0 +1,5 @@
+mod glue;
+
+fn main() -> std::process::ExitCode {
+    glue::harness(2, 2).reference_named("recording:recordings").specs("specs/miniature.yaml").test()
+}
