@@ -1,4 +1,42 @@
-//! A parity test harness for neural-network modules.
+//! A parity test harness for neural-network modules. It builds a module twice, in your code and in a reference,
+//! gives both the same weights and inputs, and compares outputs, gradients and state. When they differ, it says
+//! where and why.
+//!
+//! # A first test
+//!
+//! `nnparity init` adds these to a crate: nnparity as a dev-dependency, a test target with `harness = false`, and two
+//! files. In `tests/parity.rs`, a [`Port`] holds your code, and a [`Harness`] runs it:
+//!
+//! ```no_run
+#![doc = include_str!("cli/init/parity.rs")]
+//! ```
+//!
+//! `specs/parity.yaml` holds the cases:
+//!
+//! ```yaml
+#![doc = include_str!("cli/init/parity.yaml")]
+//! ```
+//!
+//! `cargo test` now compares each with the embedded C++ reference. You set no tolerance: the limit comes from the
+//! reference's own rounding error. Change the default slope above to 0.1, and the first case fails with:
+//!
+//! ```text
+//! cause: matches the reference with negative_slope=0.1
+//! ```
+//!
+//! # Going on
+//!
+//! | To | Use |
+//! |---|---|
+//! | Read arguments and weights | [`Context`] |
+//! | Compare gradients and running statistics too | [`Layer`] |
+//! | Run ready-made cases for each layer that you offer | [`Harness::bundled`] |
+//! | Compare with PyTorch, or with a recording of it | [`Harness::reference_named`] |
+//! | Compare with your own C or C++ | [`Harness::reference_library`] |
+//! | Find the first wrong layer of a whole model | [`tap!`](nnparity_tap::tap), and [`Port::tappable`] for your own tensors |
+//! | Get reports, sweeps and recordings | [`Harness::cli`] |
+//!
+//! The manual is in the repository's `docs` folder. Its `tutorial.md` ports distilgpt2.
 
 // What only the command or the compiler uses is still checked when their features are on.
 #![cfg_attr(not(all(feature = "cli", feature = "script")), allow(dead_code, unused_imports))]
@@ -27,3 +65,14 @@ pub use value::{
     Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
     Value,
 };
+
+/// The pages whose Rust examples are doctests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/rust.md")]
+    struct Rust;
+    #[doc = include_str!("../docs/scripts.md")]
+    struct Scripts;
+}

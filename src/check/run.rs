@@ -146,7 +146,9 @@ fn run_step(
     let mut found = StepResults { output, changed, ..StepResults::default() };
 
     let mut rest = || {
-        found.state = side.state(instance).map_err(|fault| (Stage::State, fault))?;
+        if trial.wants_state() {
+            found.state = side.state(instance).map_err(|fault| (Stage::State, fault))?;
+        }
         let Some(upstream) = &upstream else { return Ok(()) };
         let started = Instant::now();
         let gradients = side.backward(id, upstream, &mut listener);

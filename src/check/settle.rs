@@ -42,7 +42,10 @@ pub(crate) fn settle(
     let mut attempt = 0;
     loop {
         let seed = seed.with(attempt);
-        let evidence = gather(case, draw(seed)?, seed, reference.side, reference.offer)?;
+        let watches_parameters = subject.offer.state || !case.expect.state.is_empty();
+        let trial = Trial { watches_parameters, ..draw(seed)? };
+        let trial = if case.taps.is_empty() { trial } else { trial.traced() };
+        let evidence = gather(case, trial, seed, reference.side, reference.offer)?;
         let mut outcome =
             try_subject(case, evidence, subject, &mut |evidence| traced(evidence, reference.side))?;
         let measure =

@@ -14,6 +14,8 @@ use crate::value::{Answer, DType, Map, Tensor, Value};
 
 /// How often the reference is run.
 const PROBES: usize = 8;
+/// With more weights than this it is run twice: a run then takes seconds, and is a large sample by itself.
+const MANY_WEIGHTS: usize = 50_000_000;
 /// A gradient may be on a kink if it is off by no more than this many times its spread under a hard push.
 const KINK_FACTOR: f64 = 4.0;
 /// An f32 element that moves by more than this share of its tensor's largest has jumped.
@@ -42,12 +44,20 @@ pub(super) fn spread_at(
     seed: Seed,
 ) -> Answer<Spread> {
     let exact = evidence.exact.iter().flat_map(|exact| &exact.steps);
-    let mut prober = Prober {
-        trial: evidence.trial.for_reference(),
-        centres: exact.map(|step| step.tensors()).collect(),
-        reference,
-        seed,
-    };
+    let given = || evidence.trial.build.state.iter().flatten();
+    // State that stays as it was needs no spread, and it may be large.
+    let centres = exact.zip(&evidence.rounded.steps).map(|(exact, rounded)| {
+        let mut centres = exact.tensors();
+        let now = |name| rounded.state.as_ref().and_then(|state| state.get::<str>(name));
+        for (name, _) in given().filter(|(name, old)| now(name.as_str()) == Some(old)) {
+            centres.shift_remove(&format!("state.{name}"));
+        }
+        centres
+    });
+    let is_large = given().map(|(_, tensor)| tensor.numel()).sum::<usize>() > MANY_WEIGHTS;
+    let probes = if is_large { 2 } else { PROBES };
+    let mut prober =
+        Prober { trial: evidence.trial.for_reference(), centres: centres.collect(), probes, reference, seed };
     let (dtype, labels) = (evidence.trial.build.dtype, written_arguments(case));
     let state_is_written = matches!(case.state.value, StateSource::Given(_) | StateSource::Initial);
     let is_drawn = |place: Place<'_>| match place {
@@ -68,7 +78,7 @@ pub(super) fn spread_at(
     }
 
     let factor = if reach == Reach::Kink { KINK_FACTOR / ulps } else { 1.0 };
-    each_element(&mut squares).for_each(|square| *square = factor * (*square / PROBES as f64).sqrt());
+    each_element(&mut squares).for_each(|square| *square = factor * (*square / probes as f64).sqrt());
     let step = |(spreads, centres): (Map<Vec<f64>>, &Map<Tensor>)| {
         let tensor = |(what, spread): (String, Vec<f64>)| {
             Ok((what.clone(), Tensor::from_numbers(DType::F32, centres[&what].shape(), spread)?))
@@ -86,6 +96,7 @@ struct Prober<'a> {
     trial: Trial,
     /// The exact results of each step.
     centres: Vec<Map<Tensor>>,
+    probes: usize,
     reference: &'a mut dyn Side,
     seed: Seed,
 }
@@ -102,7 +113,7 @@ impl Prober<'_> {
         let zeros =
             |step: &Map<Tensor>| step.iter().map(|(what, t)| (what.clone(), vec![0.0; t.numel()])).collect();
         let mut squares: Vec<Map<Vec<f64>>> = self.centres.iter().map(zeros).collect();
-        for probe in 0..PROBES {
+        for probe in 0..self.probes {
             let generator = &mut self.seed.with("probe").with(probe).generator();
             let moved = self.trial.map_tensors(&mut |place, tensor| {
                 if !tensor.dtype().is_floating() || !moves(place) {

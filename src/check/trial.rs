@@ -1,7 +1,7 @@
 //! A case with every tensor drawn: all that a side needs to run it.
 
 use crate::side::{Build, Call};
-use crate::value::{Answer, Args, Layout, Map, Tensor};
+use crate::value::{Answer, Args, Layout, Map, State, Tensor};
 
 /// Tensors are row-major here; `layout` is applied on their way to a side.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,8 @@ pub(crate) struct Trial {
     pub reference_args: Option<Args>,
     /// With `state: initial`, the subject keeps its own state, and `build.state` is the reference's.
     pub shares_state: bool,
+    /// Whether parameters are wanted back after each call. State that has a buffer always is.
+    pub watches_parameters: bool,
     pub layout: Layout,
     pub steps: Vec<Step>,
 }
@@ -104,6 +106,12 @@ impl Trial {
     pub fn traced(mut self) -> Self {
         self.steps.iter_mut().for_each(|step| step.call.trace = true);
         self
+    }
+
+    /// Fetching a large model's state takes far longer than running it.
+    pub fn wants_state(&self) -> bool {
+        let only_parameters = |state: &State| !state.is_empty() && state.values().all(Tensor::requires_grad);
+        self.watches_parameters || !self.build.state.as_ref().is_some_and(only_parameters)
     }
 
     pub fn is_traced(&self) -> bool {

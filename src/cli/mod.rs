@@ -2,6 +2,7 @@
 
 mod check;
 mod graphs;
+mod init;
 mod inspect;
 mod mutate;
 mod report;
@@ -40,6 +41,8 @@ enum Verb {
     },
     /// Compare on options and shapes drawn at random, and shrink what fails
     Sweep(sweep::Request),
+    /// Add a parity test and its first spec to a crate, overwriting nothing
+    Init(init::Request),
     /// Validate specs and infer shapes, computing no tensor
     Check(Selection),
     /// Print test names, one on each line
@@ -102,6 +105,7 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
     let ending = match Command::parse().verb {
         Verb::Run { shrink, selection } => run::run(harness, &selection, shrink),
         Verb::Sweep(request) => sweep::sweep(harness, &request),
+        Verb::Init(request) => init::init(&request),
         Verb::Check(selection) => check::check(harness, &selection),
         Verb::List(selection) => list(harness, &selection),
         Verb::Inspect(selection) => inspect::inspect(harness, &selection),

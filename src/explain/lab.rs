@@ -97,8 +97,14 @@ impl<'a> Lab<'a> {
         let incoming = tap(&suspect.reference, ":grad").filter(|_| suspect.backward);
         let upstream = incoming.map(|gradient| gradient.floating_tensors().into_iter().cloned().collect());
         let steps = vec![Step { call: Call { args, ..own }, labels, upstream }];
-        let trial =
-            Trial { build, reference_args: None, shares_state: true, layout: Layout::Contiguous, steps };
+        let trial = Trial {
+            build,
+            reference_args: None,
+            shares_state: true,
+            watches_parameters: false,
+            layout: Layout::Contiguous,
+            steps,
+        };
 
         let own_prefix = if entry.is_some() { String::new() } else { prefix.clone() };
         let found = |results: &StepResults| -> Answer<Found> {

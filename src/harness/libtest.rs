@@ -177,5 +177,6 @@ fn rerun(options: &Options) -> Rerun {
         .and_then(|path| Some(path.file_stem()?.to_str()?.rsplit_once('-')?.0.to_owned()));
     let target =
         binary.map(|name| format!(" --test {}", shell_word(&name.replace('_', "?")))).unwrap_or_default();
+    let target = if cfg!(debug_assertions) { target } else { format!(" --release{target}") };
     Box::new(move |row| format!("{variables}cargo test{target} -- --exact {}", shell_word(&row.name)))
 }

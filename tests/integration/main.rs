@@ -5,9 +5,11 @@ mod command;
 #[path = "../fixtures/sides/compile.rs"]
 mod compile;
 mod faulty;
+mod init;
 mod isolation;
 mod known;
 mod lowering;
+mod manual;
 mod messages;
 mod mutation;
 mod pytorch;

@@ -77,6 +77,7 @@ fn assemble(case: &Case, dtype: DType, seed: Option<Seed>, made: &Made) -> Resul
         build,
         reference_args: case.reference_constructor.as_ref().map(constructor).transpose()?,
         shares_state: case.state.value != StateSource::Initial,
+        watches_parameters: true,
         layout: case.layout,
         steps: steps.collect::<Result<_, _>>()?,
     })

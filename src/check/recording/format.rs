@@ -65,6 +65,7 @@ pub(super) fn unpack(packed: &Value, case: &Case, dtype: DType, state: Option<St
         build,
         reference_args: Wire::field(packed, "reference_args")?,
         shares_state: case.state.value != StateSource::Initial,
+        watches_parameters: true,
         layout: case.layout,
         steps,
     };

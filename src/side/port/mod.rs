@@ -19,10 +19,6 @@ use taps::TapTypes;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::value::{Answer, DType, Fault, FaultKind, Map, Misread, State, Tensor, Value};
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/rust.md")]
-struct Guide;
-
 type Constructor = dyn Fn(&Context) -> Answer<Box<dyn Layer>>;
 
 /// Your Rust code as a side.

@@ -1,0 +1,69 @@
+//! `nnparity init`. That the crate then builds and passes is checked by `.ci/full install`.
+
+use crate::support::Project;
+
+const PACKAGE: &str = "# Mine.\n[package]\nname    = 'mine'   # aligned\nedition = \"2024\"\n";
+
+fn project(manifest: &str, more: &[(&str, &str)]) -> Project {
+    Project::with(&[&[("Cargo.toml", manifest), ("src/lib.rs", "")], more].concat())
+}
+
+#[test]
+fn it_adds_to_a_manifest_as_it_is_and_only_once() {
+    for manifest in [PACKAGE.to_owned(), format!("\u{feff}{}", PACKAGE.replace('\n', "\r\n"))] {
+        let project = project(&manifest, &[]);
+        project.nnparity("init").expect(0, &["created tests/parity.rs", "created specs/parity.yaml"]);
+        let after = project.read("Cargo.toml");
+        let added = after.strip_prefix(&manifest).expect(&after);
+        for line in ["[dev-dependencies]", "nnparity = { path = ", "harness = false", "[profile.dev.package]"]
+        {
+            assert!(added.contains(line), "{after}");
+        }
+        assert_eq!(added.matches("\r\n").count() == added.lines().count(), manifest.contains('\r'));
+        project.nnparity("run").expect(0, &["3 cases: 3 pass"]);
+
+        project.write("specs/parity.yaml", "edited");
+        assert!(!project.nnparity("init").expect(0, &[]).stdout.contains("added"));
+        assert_eq!((project.read("Cargo.toml"), project.read("specs/parity.yaml")), (after, "edited".into()));
+    }
+}
+
+#[test]
+fn it_leaves_alone_what_is_the_users() {
+    let manifest = format!("{PACKAGE}[profile.dev.package.sha2]\nopt-level = 1\n");
+    let project = project(&manifest, &[("tests/parity.rs", "// mine"), ("specs/api.yaml", "openapi: 3")]);
+    project.nnparity("init").expect(2, &["another test called `parity`", "--name"]);
+    project.nnparity("init --name layers --path src").expect(2, &["src does not hold nnparity"]);
+    project.nnparity("init --name ../up").expect(2, &["letters, digits"]);
+    assert_eq!(project.read("Cargo.toml"), manifest);
+
+    project.nnparity("init --name layers --git file:///fork").expect(0, &["{ git = \"file:///fork\" }"]);
+    assert!(project.read("tests/layers.rs").contains(".specs(\"specs/layers.yaml\")"));
+    assert_eq!(project.read("tests/parity.rs"), "// mine");
+    let after = project.read("Cargo.toml");
+    assert!(after.contains("sha2]\nopt-level = 1\n") && after.matches("sha2").count() == 1, "{after}");
+    project.nnparity("init --name layers").expect(0, &[]);
+}
+
+#[test]
+fn a_members_profile_lines_go_to_the_workspace() {
+    let root = "[workspace]\nmembers = ['mine']\ndependencies = { nnparity = { git = 'file:///fork' } }\n";
+    let member = format!("test = [{{ name = 'other' }}]\ndev-dependencies = {{}}\n{PACKAGE}");
+    let project = Project::with(&[
+        ("Cargo.toml", root),
+        ("mine/Cargo.toml", &member),
+        ("mine/src/lib.rs", ""),
+        ("mine/tests/other.rs", ""),
+    ]);
+    project.nnparity("init").expect(2, &["has no package"]);
+    project.nnparity("init mine").expect(0, &["nnparity = { workspace = true }"]);
+    assert!(project.read("Cargo.toml").contains("[profile.dev.package]"));
+    assert!(!project.read("mine/Cargo.toml").contains("profile"));
+    assert!(!project.nnparity("init mine").expect(0, &[]).stdout.contains("added"));
+}
+
+#[test]
+fn a_missing_or_broken_manifest_is_named() {
+    Project::with(&[]).nnparity("init").expect(2, &["Cargo.toml"]);
+    project("[package]\nname = \n", &[]).nnparity("init").expect(2, &["Cargo.toml", "line 2"]);
+}
