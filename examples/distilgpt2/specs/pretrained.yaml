@@ -1,3 +1,4 @@
+# Each case draws its own passage.
 defaults:
   script: pretrained.py
   constructor: gpt2

@@ -47,6 +47,12 @@ fn a_layers_input_can_be_tapped() {
 }
 
 #[test]
+fn a_tapped_input_that_differs_comes_before_its_innocent_layer() {
+    let wrong = verdict(MODEL, model(["1:in", "1", "2"], [1e-3, 0.0, 0.0]));
+    assert_eq!(wrong.first_divergence.as_deref(), Some("1:in"));
+}
+
+#[test]
 fn a_name_that_is_unknown_or_never_arrives_fails() {
     assert_says(&verdict(MODEL, model(["0", "1:inn", "2"], [0.0; 3])), Status::Error, "did you mean `1:in`");
     assert_says(&verdict(MODEL, model(["0", "1", "1"], [0.0; 3])), Status::Error, "tapped `1#1`");
