@@ -65,6 +65,7 @@ cases:
   - {dtype: [f32, f16, bf16]}
   - {layout: [contiguous, transposed, offset]}
   - {desc: default, inputs: [{shape: [2, 3]}, {shape: [2, 4]}, {shape: [5, 3, 4]}]}
+  - {desc: one_tensor_twice, inputs: [{shape: [2, 3]}, {same_as: inputs.0}, {shape: [5, 3, 3]}]}
   - {desc: wrong_weight, inputs: [{shape: [2, 3]}, {shape: [2, 4]}, {shape: [5, 4, 3]}], raises: true}
 ---
 defaults: {each: [matmul, bmm], inputs: [{shape: [2, 3, 5]}, {shape: [2, 5, 4]}]}

@@ -20,6 +20,7 @@ cases:
   - {desc: nan, constructor_args: [2], inputs: [{values: [[[1, 2, .nan], [1, 2, 4]]]}], no_grad: true}
   - {desc: one_value, input_size: [1, 3, 1], raises: true}
   - {desc: wrong_channels, options: {affine: true}, input_size: [2, 4, 5], raises: true}
+  - {desc: too_few_channels, options: {affine: true}, input_size: [2, 2, 5], raises: true}
   - {desc: wrong_rank, input_size: [2, 3, 4, 5], raises: true}
 
   - {each: [BatchNorm1d], desc: rows, input_size: [5, 3], mode: [train, eval], layout: [contiguous, transposed]}

@@ -156,6 +156,7 @@ cases:
   - {dtype: [f32, f16, bf16, c64]}
   - {layout: [transposed, offset]}
   - {desc: from_the_end, extra_args: [-1, -3, 2]}
+  - {desc: first_axis, extra_args: [0, 1, 1]}
   - {desc: tensor_start, extra_args: [1, {values: 2, dtype: i64}, 3]}
   - {desc: empty, extra_args: [1, 6, 0]}
   - {desc: past_the_end, extra_args: [1, 4, 3], raises: true}

@@ -36,5 +36,5 @@ pub(crate) use run::{Results, StepResults, run};
 pub(crate) use settle::{Outcome, Party};
 pub(crate) use state_map::{run_subject, run_subject_with};
 pub(crate) use taps::{split_name, tap_tensors, with_batch_axis_as_in};
-pub(crate) use trial::{Step, Trial};
+pub(crate) use trial::{Place, Step, Trial};
 pub(crate) use verdict::{Compared, Mismatch, Role, Seconds, Standard, Status, Verdict};

@@ -5,6 +5,7 @@ mod graphs;
 mod init;
 mod inspect;
 mod mutate;
+mod parallel;
 mod report;
 mod run;
 mod selection;

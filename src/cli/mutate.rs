@@ -1,6 +1,7 @@
 //! `nnparity mutate`, a tool for those who work on a suite.
 
-use super::run::{in_parallel, prepare};
+use super::parallel::in_parallel;
+use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::check::catalog_entry;

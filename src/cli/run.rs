@@ -1,12 +1,8 @@
 //! `nnparity run` and `nnparity record`
 
-use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
-
 use anstyle::AnsiColor;
-use indicatif::{ProgressBar, ProgressStyle};
 
+use super::parallel::{in_parallel, quietly};
 use super::selection::{Chosen, Selection};
 use super::{Ending, say};
 use crate::Harness;
@@ -53,40 +49,13 @@ pub(super) fn run(harness: &Harness, selection: &Selection, shrink: bool) -> End
 pub(super) fn prepare(harness: &Harness, selection: &Selection) -> Result<(Runner, Chosen), String> {
     let mut chosen = selection.read(harness)?;
     let runner = selection.runner(harness, &chosen)?;
-    for (case, _) in &chosen.cases {
+    let problems = |(case, _): &(_, _)| {
         let inspection = runner.engine.inspect(case);
-        chosen.errors.extend(inspection.errors.into_iter().chain(inspection.too_large));
-    }
+        inspection.errors.into_iter().chain(inspection.too_large)
+    };
+    chosen.errors.extend(quietly(&chosen.cases, selection.options.jobs, problems).into_iter().flatten());
     chosen.refuse()?;
     Ok((runner, chosen))
-}
-
-/// Maps the items in order on several threads, with a progress bar if there is a terminal.
-pub(super) fn in_parallel<T: Sync, R: Send>(
-    items: &[T],
-    jobs: Option<NonZeroUsize>,
-    work: impl Fn(&T, &ProgressBar) -> R + Sync,
-) -> Vec<R> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} cases, {elapsed}")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(items.len() as u64).with_style(style);
-    let jobs = jobs.or(thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get).min(items.len());
-    let next = AtomicUsize::new(0);
-    let take_turns = || {
-        let indices =
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&i| i < items.len());
-        indices.map(|i| (i, work(&items[i], &bar))).inspect(|_| bar.inc(1)).collect::<Vec<_>>()
-    };
-    let mut results: Vec<(usize, R)> = thread::scope(|scope| {
-        let threads: Vec<_> = (0..jobs).map(|_| scope.spawn(take_turns)).collect();
-        threads
-            .into_iter()
-            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    });
-    bar.finish_and_clear();
-    results.sort_by_key(|(i, _)| *i);
-    results.into_iter().map(|(_, result)| result).collect()
 }
 
 pub(super) fn show_failure(row: &Row) {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::parallel::quietly;
 use crate::Harness;
 use crate::harness::{Options, Rerun, Runner, shell_word};
 use crate::report::{Row, annotate_problem, counted};
@@ -28,8 +29,10 @@ pub(super) struct Chosen {
 impl Selection {
     pub fn read(&self, harness: &Harness) -> Result<Chosen, String> {
         let mut chosen = Chosen { cases: Vec::new(), left_out: Vec::new(), errors: Vec::new() };
-        for listed in harness.spec_files(&self.paths, &self.options)? {
-            let reading = listed.file.read();
+        let files = harness.spec_files(&self.paths, &self.options)?;
+        for (listed, reading) in
+            files.iter().zip(quietly(&files, self.options.jobs, |listed| listed.file.read()))
+        {
             print_once("warning", &reading.warnings);
             chosen.errors.extend(reading.errors);
             for mut case in reading.cases {

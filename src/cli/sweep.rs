@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use super::run::{in_parallel, show_failure};
+use super::parallel::in_parallel;
+use super::run::show_failure;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::check::{Status, Verdict};

@@ -59,7 +59,11 @@ pub(super) fn blame(
         (Some(true), Some(false)) => "the reference's is wrong, and the subject's is right",
         (Some(false), Some(false)) => "both sides' are wrong",
         (Some(true), Some(true)) => "each side's is right for its own forward pass",
-        _ => "neither side can be ruled out: it is at a kink, or the difference is too small",
+        (None, Some(true)) => "the reference's is right, and the subject's could not be measured",
+        (Some(true), None) => "the subject's is right, and the reference's could not be measured",
+        (Some(false), None) => "the subject's is wrong, and the reference's could not be measured",
+        (None, Some(false)) => "the reference's is wrong, and the subject's could not be measured",
+        (None, None) => "neither side can be ruled out: it is at a kink, or the difference is too small",
     };
     let note = format!("by finite differences of each side's own forward pass, of `grad.{name}` {finding}");
     verdict.note(note);

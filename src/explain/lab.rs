@@ -272,7 +272,7 @@ impl<'a> Lab<'a> {
     }
 }
 
-fn without_taps(results: &StepResults) -> Found {
+pub(super) fn without_taps(results: &StepResults) -> Found {
     results.tensors().into_iter().filter(|(what, _)| !what.starts_with("tap.")).collect()
 }
 

@@ -2,6 +2,7 @@
 
 mod blame;
 mod divergence;
+mod edges;
 mod hypotheses;
 mod lab;
 mod pattern;
@@ -41,7 +42,8 @@ fn investigate(
         outcome.verdict.note("the cause is unavailable against a recording: finding it reruns the reference");
         return Ok(());
     };
-    if let Some(suspect) = &suspect {
+    outcome.verdict.cause = edges::cause(case, outcome, subject, reference)?;
+    if let (Some(suspect), None) = (&suspect, &outcome.verdict.cause) {
         outcome.verdict.cause =
             Lab::for_layer(outcome, suspect, reference)?.and_then(|mut lab| hypotheses::cause(&mut lab));
     }

@@ -135,6 +135,7 @@ fn rebatch(
 
 fn empty() -> Mutant {
     Mutant::new("empty or unbatched input", "empty input mishandled")
+        .named_by(&["empty input"])
         .output(|called, example| {
             if example.call.args.tensors().iter().any(|(_, tensor)| tensor.numel() == 0) {
                 let solid = |shape: &[usize]| shape.iter().map(|&size| size.max(1)).collect::<Vec<_>>();
@@ -153,15 +154,15 @@ fn unbatched(entry: &Entry) -> Option<Mutant> {
         ["recurrent", "transformer"].contains(&entry.family) || entry.name == "MultiheadAttention";
     let axes =
         1 + spatial_axes(entry.name).or(sequences.then_some(usize::from(!entry.name.ends_with("Cell"))))?;
-    let mutant = Mutant::new("empty or unbatched input", "unbatched input gets a batch axis").output(
-        move |called, example| {
+    let mutant = Mutant::new("empty or unbatched input", "unbatched input gets a batch axis")
+        .named_by(&["batch axis added"])
+        .output(move |called, example| {
             if example.input().is_some_and(|(_, input)| input.shape().len() == axes) {
                 change_output(&mut called.output, |tensor| {
                     reshaped(tensor, &[&[1], tensor.shape()].concat(), |at, old| old[at])
                 });
             }
-        },
-    );
+        });
     Some(mutant.shown_by(|example| rebatch(example, |a, b| a.len() == b.len(), |shape| shape[1..].to_vec())))
 }
 
@@ -190,21 +191,25 @@ fn overflows(example: &Example) -> bool {
 }
 
 fn forward_overflow() -> Mutant {
-    Mutant::new("overflow", "overflow in the forward pass").output(|called, example| {
-        if overflows(example) {
-            change_output(&mut called.output, |tensor| scaled(tensor, f64::NAN));
-        }
-    })
+    Mutant::new("overflow", "overflow in the forward pass").named_by(&["overflow"]).output(
+        |called, example| {
+            if overflows(example) {
+                change_output(&mut called.output, |tensor| scaled(tensor, f64::NAN));
+            }
+        },
+    )
 }
 
 fn backward_overflow() -> Mutant {
-    Mutant::new("overflow", "overflow in the backward pass").gradients(|gradients, example| {
-        gradients
-            .arguments
-            .values_mut()
-            .filter(|_| overflows(example))
-            .for_each(|gradient| *gradient = scaled(gradient, f64::NAN));
-    })
+    Mutant::new("overflow", "overflow in the backward pass").named_by(&["overflow"]).gradients(
+        |gradients, example| {
+            gradients
+                .arguments
+                .values_mut()
+                .filter(|_| overflows(example))
+                .for_each(|gradient| *gradient = scaled(gradient, f64::NAN));
+        },
+    )
 }
 
 /// The mean square less the squared mean loses as many digits as the one outweighs the variance.
@@ -256,7 +261,9 @@ fn kinks() -> Mutant {
             if (above[at] - old[at]).norm() > (below[at] - old[at]).norm() { above[at] } else { below[at] }
         });
     };
-    Mutant::new("kinks and ties", "other gradient at a kink or tie").with(Change::Gradients(Box::new(change)))
+    Mutant::new("kinks and ties", "other gradient at a kink or tie")
+        .named_by(&["kink or tie"])
+        .with(Change::Gradients(Box::new(change)))
 }
 
 /// The last column, where no window reaches it, gets a gradient anyway.

@@ -91,10 +91,7 @@ fn hunt(
         // A whole run may still put the difference down to rounding, and draw again.
         let verdict = engine.run_with(case, planted, causes).map(|outcome| outcome.verdict);
         if let Some(verdict) = verdict.ok().filter(|verdict| verdict.status == Status::Mismatch) {
-            let right = verdict
-                .cause
-                .as_ref()
-                .is_some_and(|cause| mutant.cause.iter().any(|words| cause.contains(words)));
+            let right = verdict.cause.as_ref().is_some_and(|cause| mutant.is_named_by(cause));
             return Ok(Fate { caught: true, cause: causes.then_some((right, verdict.cause)), ..survived });
         }
     }

@@ -76,6 +76,12 @@ impl Mutant {
         Self { cause: cause.iter().map(|&words| words.to_owned()).collect(), ..self }
     }
 
+    /// By whole words, or `p` would be named by almost any cause.
+    pub fn is_named_by(&self, cause: &str) -> bool {
+        let spaced = format!(" {} ", cause.replace(|c: char| !c.is_alphanumeric() && c != '_', " "));
+        self.cause.iter().any(|words| spaced.contains(&format!(" {words} ")))
+    }
+
     /// The mistake counts only for an entry in which it changes the result of an example that this makes.
     /// The example need not be in the suite: that is how a gap shows.
     pub fn shown_by(self, provocation: impl Fn(&mut Example) -> bool + 'static) -> Self {

@@ -85,11 +85,12 @@ impl Setting<'_> {
 
     fn mutant(&self, kind: &'static str, did: &str, change: impl Fn(&mut Args, &str) + 'static) -> Mutant {
         let name = self.parameter.name;
-        changing(
-            Mutant::new(kind, format!("{name} {did}")).named_by(&[name]),
-            self.constructor,
-            move |args| change(args, name),
-        )
+        // The old flags are only another way to spell a reduction.
+        let names =
+            if ["size_average", "reduce"].contains(&name) { &[name, "reduction"][..] } else { &[name] };
+        changing(Mutant::new(kind, format!("{name} {did}")).named_by(names), self.constructor, move |args| {
+            change(args, name)
+        })
     }
 
     fn ignored(&self) -> Option<Mutant> {

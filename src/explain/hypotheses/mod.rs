@@ -13,6 +13,7 @@ type Hypothesis = fn(&mut Lab<'_>) -> Option<String>;
 const HYPOTHESES: &[Hypothesis] = &[
     numbers::gradient_missing,
     numbers::state_not_updated,
+    numbers::not_in_place,
     weights::strides_ignored,
     options::ignored,
     options::another_choice,
@@ -27,6 +28,8 @@ const HYPOTHESES: &[Hypothesis] = &[
     weights::kernel_flipped,
     weights::left_out,
     numbers::only_first_sample,
+    weights::only_first_sample_read,
+    numbers::reshaped,
     numbers::nan_swallowed,
     numbers::axes_permuted,
     options::another_number,

@@ -5,7 +5,7 @@ use num_complex::Complex64;
 
 use super::weights::{permutations, reworked};
 use super::{python, shortest};
-use crate::explain::lab::{Lab, distance, norm};
+use crate::explain::lab::{Found, Lab, distance, norm};
 use crate::value::{Answer, Tensor};
 
 /// Whether the subject's numbers are the reference's, with each wrong result changed so.
@@ -38,6 +38,29 @@ pub(super) fn state_not_updated(lab: &mut Lab<'_>) -> Option<String> {
         .iter()
         .all(is_unchanged)
         .then(|| format!("state is not updated: {} stays as it was", listed(lab)))
+}
+
+pub(super) fn not_in_place(lab: &mut Lab<'_>) -> Option<String> {
+    let given = lab.trial.steps.last()?.arguments();
+    let is_kept = |what: &String| given.contains_key(what) && !lab.subject.contains_key(what);
+    lab.wrong.iter().all(is_kept).then(|| format!("an argument is not updated in place: {}", listed(lab)))
+}
+
+pub(super) fn reshaped(lab: &mut Lab<'_>) -> Option<String> {
+    let mut found = lab.reference.clone();
+    for what in &lab.wrong {
+        let (shape, reference) = (lab.subject.get(what)?.shape(), lab.reference.get(what)?);
+        found[what] = Tensor::from_bytes(reference.dtype(), shape, &reference.bytes()).ok()?;
+    }
+    let (first, shape) = (&lab.wrong[0], |found: &Found| found[&lab.wrong[0]].shape().to_vec());
+    let (actual, wanted) = (shape(&found), shape(&lab.reference));
+    let how = match () {
+        _ if actual == [&[1], &wanted[..]].concat() => "with a batch axis added",
+        _ if wanted == [&[1], &actual[..]].concat() => "with the batch axis dropped",
+        _ => "in another shape",
+    };
+    (actual != wanted && lab.reproduces(&found))
+        .then(|| format!("{first} has the reference's numbers, {how}"))
 }
 
 pub(super) fn only_first_sample(lab: &mut Lab<'_>) -> Option<String> {

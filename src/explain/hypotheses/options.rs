@@ -111,20 +111,25 @@ pub(super) fn ignored(lab: &mut Lab<'_>) -> Option<String> {
 /// A flag, a word or an integer at another value.
 pub(super) fn another_choice(lab: &mut Lab<'_>) -> Option<String> {
     settings(lab).into_iter().find_map(|setting| {
+        let small = [0, 1, 2, 3, 4, -1].map(Value::Int);
         let mut others: Vec<Value> = match &setting.value {
             Value::Bool(flag) => vec![(!flag).into()],
             Value::Str(word) => {
                 let rows = CHOICES.iter().filter(|row| row.contains(&word.as_str()));
                 rows.flat_map(|row| row.iter().map(|&word| word.into())).collect()
             }
-            Value::Int(n) => [n.saturating_add(1), n.saturating_sub(1), 0, 1, -1].map(Value::Int).to_vec(),
-            Value::None => vec![true.into(), Value::Int(0), Value::Int(1), Value::Int(2), Value::Int(-1)],
-            Value::List(items) | Value::Tuple(items) if matches!(items[..], [Value::Int(_), _, ..]) => {
-                vec![Value::List(vec![items[0].clone(); items.len()])]
+            Value::Int(n) => {
+                [n.saturating_add(1), n.saturating_sub(1)].map(Value::Int).into_iter().chain(small).collect()
+            }
+            Value::None => [true.into()].into_iter().chain(small).collect(),
+            Value::List(items) | Value::Tuple(items) if matches!(items[..], [Value::Int(_), ..]) => {
+                [Value::List(vec![items[0].clone(); items.len()])].into_iter().chain(small).collect()
             }
             _ => Vec::new(),
         };
-        others.retain(|other| *other != setting.value);
+        // Only an axis counts from the end. A negative size that happens to fit would mislead.
+        let is_axis = setting.name.contains("dim") || setting.name == "ignore_index";
+        others.retain(|other| *other != setting.value && (is_axis || !matches!(other, Value::Int(..0))));
         others.into_iter().find_map(|value| setting.confirms(lab, value))
     })
 }
@@ -211,7 +216,10 @@ pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
             let fitted = fit(lab, &setting, start)?;
             shortest(fitted, |x| holds(lab, x))
         })?;
-        setting.confirms(lab, x.into())
+        // Where the results only jump with the option, a whole range of values fits, and none is the cause.
+        let is_pinned =
+            !lab.is_backward() || x == 0.0 || ![0.95, 1.05].iter().any(|near| holds(lab, x * near));
+        setting.confirms(lab, x.into()).filter(|_| is_pinned)
     });
     lab.telling = telling;
     found

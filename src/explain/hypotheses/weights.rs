@@ -86,6 +86,19 @@ pub(super) fn strides_ignored(lab: &mut Lab<'_>) -> Option<String> {
     Some(format!("{} with {ignored} of {words} ignored", matches(lab)))
 }
 
+pub(super) fn only_first_sample_read(lab: &mut Lab<'_>) -> Option<String> {
+    let arguments = lab.trial.steps.last()?.arguments().into_iter();
+    let mut batches = arguments.filter(|(_, tensor)| tensor.shape().first() > Some(&1));
+    let repeated = |all: ArrayD<Complex64>| {
+        let first = all.index_axis(Axis(0), 0).insert_axis(Axis(0));
+        first.broadcast(all.shape()).expect("an axis of one element stretches").to_owned()
+    };
+    let (label, _) = batches.find(|(_, batch)| {
+        confirms_with(lab, &|t| if t.is_same(batch) { reworked(t, repeated) } else { Ok(t.clone()) })
+    })?;
+    Some(format!("{} with only the first sample of {label} read", matches(lab)))
+}
+
 /// Also a weight that is not square, whose memory was read with the two sizes swapped.
 pub(super) fn transposed(lab: &mut Lab<'_>) -> Option<String> {
     let name = one_changed(lab, |_, weight| {

@@ -1,4 +1,4 @@
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, ArrayD, Axis, s};
 
 use super::*;
 use crate::{Answer, Context};
@@ -70,6 +70,34 @@ fn mistakes_in_the_formula_are_named() {
         cause("Tanh", "", |_, x| Ok(x.tanh() * ndarray::array![[1.0], [0.0], [0.0], [0.0]])),
         "only the first sample",
     );
+}
+
+#[test]
+fn mistakes_in_shapes_and_reading_are_named() {
+    let of = |forward: fn(Array2<f32>) -> ArrayD<f32>| {
+        let port = move || Port::new("test").forward("Softmax", move |cx| Ok(forward(cx.input(0)?)));
+        verdict("module_name: Softmax, constructor_args: [0], input_size: [4, 3]", port)
+    };
+    fn softmax(x: &Array2<f32>) -> ArrayD<f32> {
+        (x.exp() / x.exp().sum_axis(Axis(0))).into_dyn()
+    }
+    assert_cause(of(|x| softmax(&x).insert_axis(Axis(0))), "with a batch axis added");
+    assert_cause(of(|x| softmax(&x.select(Axis(0), &[0; 4]))), "only the first sample of inputs.0 read");
+}
+
+#[test]
+fn an_edge_is_named_only_if_the_sides_agree_away_from_it() {
+    let softplus = |input: &str, factor: f32| {
+        let forward = move |x: ArrayD<f32>| {
+            if x.is_empty() { ArrayD::zeros(vec![1]) } else { x.exp().mapv(f32::ln_1p) * factor }
+        };
+        let port = move || Port::new("test").forward("Softplus", move |cx| Ok(forward(cx.input(0)?)));
+        verdict(&format!("module_name: Softplus, inputs: [{input}]"), port)
+    };
+    for (input, words) in [("[1, -2, 100]", "an overflow"), ("{shape: [0]}", "an empty input")] {
+        assert_cause(softplus(input, 1.0), words);
+        assert_eq!(softplus(input, 1.1).cause, None);
+    }
 }
 
 #[test]

@@ -1,0 +1,137 @@
+//! Mistakes that show only at an edge of the inputs. One is named if both sides, run again away from that
+//! edge, agree.
+
+use num_complex::Complex64;
+
+use super::lab::{Found, distance, without_taps};
+use crate::check::{Outcome, Party, Place, Results, Trial, noise_factors, run, run_subject};
+use crate::spec::Case;
+use crate::value::{Answer, DType, Tensor};
+
+/// Far from where any type's `exp` overflows, or its sigmoid is exactly 1.
+const TAME: f64 = 4.0;
+
+/// A change to the tensors of a trial, and the words for the mistake if it takes the mismatch away.
+type Remedy = (Box<dyn Fn(Place<'_>, &Tensor) -> Answer<Tensor>>, String);
+
+/// The results of the step that went wrong.
+struct Failure<'a> {
+    trial: &'a Trial,
+    wrong: Vec<&'a str>,
+    subject: Found,
+    reference: Found,
+}
+
+const EDGES: [fn(&Failure<'_>) -> Option<Remedy>; 3] = [empty_input, overflow, kink];
+
+pub(super) fn cause(
+    case: &Case,
+    outcome: &Outcome,
+    subject: &mut Party<'_>,
+    reference: &mut Party<'_>,
+) -> Answer<Option<String>> {
+    let (mismatches, mut trial) = (&outcome.verdict.mismatches, outcome.evidence.trial.clone());
+    let step = mismatches.iter().filter_map(|mismatch| mismatch.step).min();
+    trial.steps.truncate(step.unwrap_or(1));
+    trial.steps.iter_mut().for_each(|step| step.call.trace = false);
+    let found =
+        |results: &Results| results.steps.get(trial.steps.len() - 1).map(without_taps).unwrap_or_default();
+    let wrong =
+        mismatches.iter().filter(|mismatch| mismatch.step == step).map(|mismatch| mismatch.what.as_str());
+    let failure = Failure {
+        trial: &trial,
+        wrong: wrong.filter(|what| !what.starts_with("tap.")).collect(),
+        subject: found(&outcome.subject),
+        reference: found(&outcome.evidence.rounded),
+    };
+    // This test is cruder than the verdict's, and proves nothing if it passes what that failed.
+    if failure.is_gone(&failure.subject, &failure.reference) {
+        return Ok(None);
+    }
+    for (change, words) in EDGES.iter().filter_map(|edge| edge(&failure)) {
+        let changed = trial.map_tensors(&mut |place, tensor| change(place, tensor))?;
+        let wanted = found(&run(reference.side, &changed.for_reference()));
+        if !wanted.is_empty() && failure.is_gone(&found(&run_subject(case, &changed, subject.side)?), &wanted)
+        {
+            return Ok(Some(words));
+        }
+    }
+    Ok(None)
+}
+
+impl Failure<'_> {
+    /// Whether both sides have every result that was wrong, finite and equal but for rounding.
+    fn is_gone(&self, subject: &Found, reference: &Found) -> bool {
+        let dtype = self.trial.build.dtype;
+        let share = (4.0 * noise_factors(dtype).0 * dtype.epsilon()).clamp(1e-9, 0.03);
+        self.wrong.iter().all(|&what| match (subject.get(what), reference.get(what)) {
+            (Some(a), Some(b)) if a.dtype() == b.dtype() => {
+                let size = distance(Some(b), None);
+                size.is_finite() && distance(Some(a), Some(b)) <= share * size
+            }
+            _ => false,
+        })
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = Tensor> {
+        self.trial.steps.iter().flat_map(|step| step.arguments().into_values())
+    }
+}
+
+/// Changes each number of the floating arguments.
+fn each_number(words: String, change: impl Fn(Complex64) -> Complex64 + 'static) -> Remedy {
+    let change = move |place: Place<'_>, tensor: &Tensor| match place {
+        Place::Argument(_) if tensor.dtype().is_floating() => {
+            let numbers = tensor.numbers().into_iter().map(&change);
+            Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
+        }
+        _ => Ok(tensor.clone()),
+    };
+    (Box::new(change), words)
+}
+
+fn empty_input(failure: &Failure<'_>) -> Option<Remedy> {
+    failure.arguments().find(|tensor| tensor.numel() == 0)?;
+    let filled = |_: Place<'_>, tensor: &Tensor| {
+        if tensor.numel() > 0 {
+            return Ok(tensor.clone());
+        }
+        let shape: Vec<usize> = tensor.shape().iter().map(|&size| if size == 0 { 2 } else { size }).collect();
+        // Between 0 and 1 a number is also a probability, and rounds down to a valid index.
+        let numbers = (0..shape.iter().product()).map(|i: usize| 0.5 + 0.4 * (i as f64).sin());
+        let numbers = numbers.map(|x| if tensor.dtype().is_floating() { x } else { 0.0 });
+        Tensor::from_numbers(tensor.dtype(), &shape, numbers)
+    };
+    Some((Box::new(filled), "an empty input is mishandled: the sides agree once it has elements".to_owned()))
+}
+
+fn overflow(failure: &Failure<'_>) -> Option<Remedy> {
+    let pairs =
+        failure.wrong.iter().filter_map(|&what| failure.subject.get(what).zip(failure.reference.get(what)));
+    let mut numbers =
+        pairs.flat_map(|(subject, reference)| subject.numbers().into_iter().zip(reference.numbers()));
+    numbers.find(|(subject, reference)| !subject.is_finite() && reference.is_finite())?;
+    let floating = failure.arguments().filter(|tensor| tensor.dtype().is_floating());
+    let sizes = floating.flat_map(|tensor| tensor.numbers()).filter(|z| z.is_finite()).map(Complex64::norm);
+    let largest = sizes.reduce(f64::max).filter(|&largest| largest > 2.0 * TAME)?;
+    let words = format!(
+        "an overflow or underflow: inputs as large as {largest:.0} give NaN or infinity, and the sides agree once \
+         they are cut to {TAME}"
+    );
+    Some(each_number(words, |z| if z.is_finite() && z.norm() > TAME { z * TAME / z.norm() } else { z }))
+}
+
+fn kink(failure: &Failure<'_>) -> Option<Remedy> {
+    let hair = match failure.trial.build.dtype {
+        _ if !failure.wrong.iter().all(|what| what.starts_with("grad.")) => return None,
+        DType::F64 => 1e-7,
+        DType::F32 => 1e-4,
+        _ => return None,
+    };
+    let words = "another gradient at a kink or tie: the sides agree once the inputs are moved by a hair";
+    // Each number moves in a way of its own, since a kink may lie where two are equal.
+    let moves = std::cell::Cell::new(0.0_f64);
+    Some(each_number(words.to_owned(), move |z| {
+        z + hair * z.norm().clamp(1.0, 1e3) * moves.replace(moves.get() + 1.0).cos()
+    }))
+}
