@@ -52,14 +52,15 @@ impl Selection {
 
     /// Starts the sides. If one is bad, the errors of the specs are still listed.
     pub fn runner(&self, harness: &Harness, chosen: &Chosen) -> Result<Runner, String> {
-        Runner::open(harness, &self.paths, self.options.clone(), self.rerun()).inspect_err(|_| {
+        Runner::open(harness, &self.paths, self.options.clone(), self.rerun(harness)).inspect_err(|_| {
             print_once("error", &chosen.errors);
         })
     }
 
-    fn rerun(&self) -> Rerun {
+    fn rerun(&self, harness: &Harness) -> Rerun {
         // A spec given alone gives its tests shorter names, and these go by the whole name.
-        let names_matter = self.options.record.is_some() || self.options.known.is_some();
+        let names_matter =
+            self.options.record.is_some() || self.options.known.is_some() || harness.known.is_some();
         let program = std::env::args_os().next().map_or("nnparity".into(), PathBuf::from);
         let word = |path: &Path| shell_word(&path.to_string_lossy());
         let verb = self

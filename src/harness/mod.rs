@@ -38,7 +38,7 @@ pub struct Harness {
     reference: String,
     specs: Vec<PathBuf>,
     bundled: bool,
-    known: Option<PathBuf>,
+    pub(crate) known: Option<PathBuf>,
 }
 
 impl Default for Harness {

@@ -64,9 +64,14 @@ fn cell(rows: &[&Row], aspect: Aspect) -> &'static str {
         Aspect::State => row.compared.state,
     };
     let broken = |row: &Row| row.status >= Status::Inconclusive;
+    // An excused crash or error has no mismatch; it came in the first pass that was not compared.
+    let excused_fault = |row: &Row| {
+        let pass = if row.compared.forward { Aspect::Backward } else { Aspect::Forward };
+        row.status == Status::ExpectedMismatch && row.mismatches.is_empty() && aspect == pass
+    };
     if rows().filter(differs).any(|row| row.status != Status::ExpectedMismatch) {
         "**differs**"
-    } else if rows().any(|row| differs(&row)) {
+    } else if rows().any(|row| differs(&row) || excused_fault(row)) {
         "known difference"
     } else if aspect != Aspect::State && rows().any(broken) {
         "**unsettled**"

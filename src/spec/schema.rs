@@ -19,6 +19,9 @@ pub(crate) fn schema() -> Value {
     for (_, property) in case["properties"].as_object_mut().into_iter().flatten() {
         allow_null(property);
     }
+    // yaml-language-server 1.25 stops listing keys at one that every JavaScript object has.
+    let constructor = case["properties"].as_object_mut().and_then(|keys| keys.shift_remove("constructor"));
+    case["patternProperties"]["^constructor$"] = constructor.into();
     for key in CPP_SOURCE {
         case["properties"][key] = json!({"description": "C++ source is ignored", "doNotSuggest": true});
     }

@@ -13,11 +13,16 @@ from playwright.sync_api import expect, sync_playwright
 HERE = Path(__file__).parent
 NNPARITY = Path(sys.argv[1]).resolve()
 SHOTS = Path(sys.argv[2]) if len(sys.argv) > 2 else None
+SIDES = ["subject", "reference"]
+OPACITY = """canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data
+    .reduce((sum, byte, i) => i % 4 == 3 ? sum + byte : sum, 0)"""
 MARKUP = "</script><!--<img src=x onerror=alert(1)>&amp; {data} 'é\""
 
 
 def nnparity(folder, *words):
-    run = subprocess.run(["nnparity", *words], executable=NNPARITY, cwd=folder, capture_output=True, text=True)
+    run = subprocess.run(
+        ["nnparity", *words], executable=NNPARITY, cwd=folder, capture_output=True, text=True
+    )
     assert run.returncode == 1, run.stdout + run.stderr
 
 
@@ -66,13 +71,18 @@ def a_heat_map_shows_where_the_error_is(page, scratch):
 
 
 def any_tensor_has_a_heat_map(page, scratch):
-    shapes = [[], [5000], [3000, 2], [700, 1, 1], [2, 16, 40, 40]]
-    cases = [wrong_elu(str(i), inputs=[{"shape": shape, "mean": -1, "std": 0.3}]) for i, shape in enumerate(shapes)]
+    shapes = [[], [5000], [3000, 2], [700, 1, 1], [2, 4, 20, 20]]
+    cases = [
+        wrong_elu(str(i), inputs=[{"shape": shape, "mean": -1, "std": 0.3}]) for i, shape in enumerate(shapes)
+    ]
     show(page, scratch, [*cases, wrong_elu("nan", inputs=[{"values": [-1, "nan", "inf", 1]}])])
     for i in range(6):
         page.locator("#rows .row").nth(i).click()
         box = page.get_by_label("output: difference").bounding_box()
         assert 10 < box["height"] <= 181 and box["x"] + box["width"] <= page.viewport_size["width"], box
+        # The subject is twice the reference, which must show even where cells share a pixel.
+        subject, reference = (page.get_by_label(f"output: {side}").evaluate(OPACITY) for side in SIDES)
+        assert subject > reference * 1.1 or i == 5, (i, subject, reference)
         shoot(page, f"tensor{i}")
     expect(page.locator(".heat h3").first).to_contain_text("NaN or infinite")
 

@@ -105,3 +105,13 @@ fn the_rerun_command_names_one_file_unless_the_long_name_matters() {
         project.nnparity(wanted).expect(1, &["1 case: 1 mismatch", worst]);
     }
 }
+
+#[test]
+fn the_table_shows_an_excused_error_as_a_known_difference() {
+    let spec = "- {module_name: ELU, input_size: [2]}
+- {module_name: ELU, desc: breaks, constructor_args: [one], cpp_constructor_args: [1.0], input_size: [2]}";
+    let project =
+        Project::with(&[("a.yaml", spec), ("known.yaml", "- {cases: ELU_breaks, what: error, reason: r}")]);
+    project.nnparity("run a.yaml --known known.yaml --report-table table.md").expect(0, &[]);
+    assert!(project.read("table.md").contains("| ELU | known difference | matches |"));
+}

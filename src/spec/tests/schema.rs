@@ -23,7 +23,12 @@ fn offered_by_reader(spec: &str) -> Vec<String> {
 #[test]
 fn has_the_readers_keys_each_with_a_description() {
     let definitions = &schema()["definitions"];
-    assert_eq!(keys(&definitions["case"]), KEYS.into_iter().chain(CPP_SOURCE).collect());
+    let mut of_a_case = keys(&definitions["case"]);
+    assert!(
+        definitions["case"]["patternProperties"]["^constructor$"].is_object()
+            && of_a_case.insert("constructor")
+    );
+    assert_eq!(of_a_case, KEYS.into_iter().chain(CPP_SOURCE).collect());
     let places = [
         ("document", "{qqqqqq: 1}".to_owned()),
         ("state_rule", relu_with("state_map: {a: {qqqqqq: 1}}")),
