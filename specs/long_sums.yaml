@@ -44,3 +44,19 @@ cases:
     inputs: [*shares]
     target: *shares
   - {each: [NLLLoss, nll_loss], inputs: [{shape: [512, 2], fill: rand}], target: {shape: [512], fill: randint, high: 2}}
+---
+# Each mean fits in f16, but the sum behind it passes 65,504.
+x-inputs:
+  - &big_line {shape: [1, 2, 16], mean: 10000, std: 100}
+  - &big_image {shape: [1, 2, 4, 4], mean: 10000, std: 100}
+
+defaults: {desc: overflowing_sum, dtype: [f16], no_grad: true, inputs: [*big_line]}
+cases:
+  - {each: [mean]}
+  - {each: [var], inputs: [{shape: [32], std: 80}]}
+  - {each: [AvgPool1d, avg_pool1d], options: {kernel_size: 16}}
+  - {each: [AvgPool2d, avg_pool2d], options: {kernel_size: 4}, inputs: [*big_image]}
+  - {each: [AdaptiveAvgPool1d, adaptive_avg_pool1d], options: {output_size: 2}}
+  - {each: [AdaptiveAvgPool2d, adaptive_avg_pool2d], options: {output_size: 1}, inputs: [*big_image]}
+  - {each: [HuberLoss, L1Loss, SmoothL1Loss, huber_loss, l1_loss, smooth_l1_loss], target_size: [1, 2, 16]}
+  - {each: [MSELoss, mse_loss], inputs: [{shape: [32], mean: 100}], target_size: [32]}

@@ -1,0 +1,40 @@
+# Hard inputs with every option at its default, so that a side which lacks the options still meets them.
+x-classes: &classes {values: [1, 4, 2, 0, 1, 3], dtype: i64}
+
+defaults: {each: [CrossEntropyLoss, NLLLoss, cross_entropy, nll_loss], desc: all_counted, input_size: [6, 5], target: *classes}
+cases:
+  - {dtype: [f32, f16, bf16]}
+  - {layout: [transposed, offset]}
+  - desc: saturated
+    each: [BCEWithLogitsLoss, MultiLabelSoftMarginLoss, binary_cross_entropy_with_logits, multilabel_soft_margin_loss]
+    inputs: [{values: [[-100, -20, 1, 20, 100]]}]
+    target: {values: [[0, 1, 1, 0, 1]]}
+    dtype: [f64, f32]
+---
+# Windows that tile the input exactly, and whole factors: all that some backward passes take.
+defaults: {desc: tiled, options: {kernel_size: 2}}
+cases:
+  - {each: [AvgPool1d, MaxPool1d, avg_pool1d, max_pool1d], input_size: [2, 3, 6]}
+  - {each: [AvgPool2d, MaxPool2d, avg_pool2d, max_pool2d], input_size: [2, 3, 4, 6]}
+  - {each: [AvgPool3d, MaxPool3d, avg_pool3d, max_pool3d], input_size: [2, 1, 2, 4, 6]}
+  - each: [Upsample, UpsamplingNearest2d, interpolate, upsample]
+    options: {scale_factor: 3}
+    input_size: [2, 3, 2, 4]
+    layout: [transposed, offset]
+  - {each: [Upsample, interpolate, upsample], desc: tiled_line, options: {scale_factor: 3}, input_size: [2, 3, 4]}
+---
+# Fused attention kernels want one width, f32, and often a single sample.
+x-heads: &heads {shape: [1, 2, 3, 4]}
+x-more: &more {shape: [1, 2, 5, 4]}
+x-batch: &batch {shape: [2, 2, 3, 4]}
+x-longer: &longer {shape: [2, 2, 5, 4]}
+
+defaults: {functional_name: scaled_dot_product_attention, dtype: f32, no_grad: true, matrix: {is_causal: [false, true]}}
+cases:
+  - {desc: one_sample, inputs: [*heads, *more, *more], layout: [contiguous, transposed, offset]}
+  - {desc: two_samples, inputs: [*batch, *longer, *longer]}
+---
+# A power that is computed as exp(y * log(x)) is NaN for every negative base.
+- {functional_name: pow, desc: negative_base, inputs: [{values: [-2, -1.5, 3]}, {values: [2, 3, 2], requires_grad: false}]}
+# Ten steps of 0.1 add up to less than 1, which makes room for an eleventh element.
+- {functional_name: arange, desc: tenths, extra_args: [0, 1, 0.1], dtype: [f64, f32]}
