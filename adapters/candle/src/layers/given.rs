@@ -104,7 +104,8 @@ impl Given {
     }
 
     pub fn input(&self) -> Result<Tensor> {
-        self.tensor("input")
+        // RMSNorm alone calls it `x`.
+        self.tensor(if self.has("x") { "x" } else { "input" })
     }
 
     pub fn optional_weight(&self, name: &str) -> Result<Option<Tensor>> {

@@ -10,7 +10,10 @@ pub(super) const MAPPINGS: &[Mapping] = &[
     ("Linear linear", linear),
     ("Embedding embedding", embedding),
     ("matmul", matmul),
-    ("bmm", |g| Ok(g.input()?.matmul(&g.tensor("mat2")?)?)),
+    ("bmm", |g| {
+        require(g.input()?.rank() == 3, "product that takes 3 axes alone")?;
+        Ok(g.input()?.matmul(&g.tensor("mat2")?)?)
+    }),
     ("scaled_dot_product_attention", attention),
 ];
 

@@ -61,7 +61,9 @@ fn batch_norm(g: &Given) -> Result<Tensor> {
 fn group_norm(g: &Given) -> Result<Tensor> {
     let (weight, bias) = affine(g, "affine")?;
     require(weight == bias, "group norm with a weight or a bias alone")?;
-    let (groups, channels) = (g.get("num_groups")?, channels(g, "num_channels")?);
+    // Without weights, PyTorch takes any number of channels.
+    let channels = if weight { channels(g, "num_channels")? } else { g.input()?.dim(1)? };
+    let groups = g.get("num_groups")?;
     let layer =
         candle_nn::group_norm(groups, channels, g.get_or("eps", 1e-5)?, weights_or_initial(g, weight))?;
     let input = g.input()?;
