@@ -14,7 +14,3 @@ pub use error::{Error, Result};
 pub use layers::port;
 pub use model::CandlePort;
 pub use tensor::{from_candle, to_candle};
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/candle.md")]
-struct Guide;

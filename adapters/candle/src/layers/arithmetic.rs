@@ -22,14 +22,10 @@ pub(super) const MAPPINGS: &[Mapping] = &[
     ("where", select),
 ];
 
-type Operation<Operand> = fn(&Tensor, Operand) -> candle_core::Result<Tensor>;
+type WithTensor = fn(&Tensor, &Tensor) -> candle_core::Result<Tensor>;
+type WithNumber = fn(&Tensor, f64) -> candle_core::Result<Tensor>;
 
-fn binary(
-    g: &Given,
-    operand: &str,
-    with_tensor: fn(&Tensor, &Tensor) -> candle_core::Result<Tensor>,
-    with_number: Operation<f64>,
-) -> Result<Tensor> {
+fn binary(g: &Given, operand: &str, with_tensor: WithTensor, with_number: WithNumber) -> Result<Tensor> {
     g.only(&["alpha"], 1.0)?;
     g.without(&["rounding_mode"])?;
     combine(g, &g.input()?, operand, with_tensor, with_number)
@@ -39,8 +35,8 @@ fn combine(
     g: &Given,
     x: &Tensor,
     operand: &str,
-    with_tensor: fn(&Tensor, &Tensor) -> candle_core::Result<Tensor>,
-    with_number: Operation<f64>,
+    with_tensor: WithTensor,
+    with_number: WithNumber,
 ) -> Result<Tensor> {
     let other = g.tensors.get(operand);
     require(other.map_or(x.dtype().is_float(), |other| other.dtype() == x.dtype()), "type promotion")?;

@@ -31,6 +31,7 @@ fn chunks_are_as_even_as_can_be() -> Result<()> {
     let lengths: Vec<usize> = filled(4, 0., F32).chunk(3, 0)?.iter().map(Tensor::elem_count).collect();
     // PyTorch's are 2 and 2.
     assert_eq!(lengths, [2, 1, 1]);
+    assert!(filled(0, 0., F32).chunk(3, 0)?.is_empty());
     Ok(())
 }
 

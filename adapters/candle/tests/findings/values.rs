@@ -45,13 +45,14 @@ fn attention_ignores_the_stride_of_the_last_axis() -> Result<()> {
 
 #[test]
 fn the_causal_mask_moves_with_the_batch_size() -> Result<()> {
-    let attend = |batch: usize| {
-        let (query, key) = (filled((batch, 1, 1, 1), 0., F32), filled((batch, 2, 1, 1), 0., F32));
-        let value = tensor((1, 2, 1, 1), &[1., 3.]).repeat((batch, 1, 1, 1))?;
-        flash_attn::<f32>(&query, &key, &value, 1., AttnMask::causal(), None, None)
+    let attend = |batch: usize, queries: usize| {
+        let (query, key) = (filled((batch, queries, 1, 1), 0., F32), filled((batch, 3, 1, 1), 0., F32));
+        let value = tensor((1, 3, 1, 1), &[1., 3., 5.]).repeat((batch, 1, 1, 1))?;
+        flash_attn::<f32>(&query, &key, &value, 1., AttnMask::causal(), None, None)?.get(0)
     };
-    assert_eq!(numbers(&attend(1)?), [1.]);
-    differs(attend(2), &[1., 1.], &[2., 2.]);
+    assert_eq!(numbers(&attend(1, 2)?), [1., 2.]);
+    differs(attend(2, 2), &[1., 2.], &[2., 3.]);
+    differs(attend(1, 1), &[1.], &[3.]);
     Ok(())
 }
 
