@@ -30,16 +30,16 @@
           Conv1d_one_cell_transposed, Conv1d_one_cell_offset, Conv1d_one_window, Conv1d_sweep*]
   what: grad.weight
   class: wrong_value
-  reason: conv1d ignores the strides of its kernel, and its weight gradient always has a strided one.
+  reason: conv1d ignores the strides of its kernel, and its weight gradient has a strided one for a batch.
 - cases: [Conv1d_eval_transposed, conv1d_transposed, Conv1d_sweep*_transposed*, conv1d_sweep*_transposed*]
   what: output
   class: wrong_value
-  reason: conv1d ignores the strides of its kernel, and its weight gradient always has a strided one.
+  reason: conv1d ignores the strides of its kernel, and its weight gradient has a strided one for a batch.
 - cases: [conv1d_default, conv1d_f32, conv1d_f16, conv1d_bf16, conv1d_transposed, conv1d_offset, conv1d_all_options,
           conv1d_padding_valid, conv1d_sweep*]
   what: grad.inputs.1
   class: wrong_value
-  reason: conv1d ignores the strides of its kernel, and its weight gradient always has a strided one.
+  reason: conv1d ignores the strides of its kernel, and its weight gradient has a strided one for a batch.
 
 - cases: [Upsample_unchanged_transposed_mode_bilinear, Upsample_unchanged_offset_mode_bilinear,
           interpolate_unchanged_transposed_mode_bilinear, interpolate_unchanged_offset_mode_bilinear,
@@ -191,7 +191,7 @@
           Conv2d_sweep*_stride_*, conv2d_sweep*_stride_*]
   what: error
   class: missing_gradient
-  reason: conv2d's backward pass fails if the stride leaves other tails across than down.
+  reason: conv2d's backward pass fails if the stride leaves unequal tails on the two axes.
 
 - cases: [pow_integers]
   what: crash
