@@ -38,3 +38,14 @@ cases:
 - {functional_name: pow, desc: negative_base, inputs: [{values: [-2, -1.5, 3]}, {values: [2, 3, 2], requires_grad: false}]}
 # Ten steps of 0.1 add up to less than 1, which makes room for an eleventh element.
 - {functional_name: arange, desc: tenths, extra_args: [0, 1, 0.1], dtype: [f64, f32]}
+---
+# Fused norms want one axis and all their weights, and seldom have f64.
+defaults: {desc: fusable, dtype: [f32, f16, bf16], layout: [contiguous, transposed]}
+cases:
+  - {functional_name: layer_norm, inputs: [{shape: [2, 3, 6]}, [6], {shape: [6]}, {shape: [6]}]}
+  - {functional_name: rms_norm, inputs: [{shape: [2, 3, 6]}, [6], {shape: [6]}]}
+---
+- each: [celu, elu, gelu, logsigmoid, mish, selu, silu, sigmoid, softplus, tanh]
+  desc: large
+  inputs: [{values: [-100, -20.5, 1, 20.5, 100]}]
+  dtype: [f32]

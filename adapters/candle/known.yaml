@@ -128,7 +128,7 @@
   class: wrong_value
   reason: The fused layer norm takes the variance as the mean square less the squared mean, in f32.
 
-- cases: [Mish_large, mish_large, Mish_large_f32, SELU_large_f32]
+- cases: [Mish_large, mish_large, Mish_large_f32, SELU_large_f32, mish_large_f32, selu_large_f32]
   what: grad.inputs.0
   class: wrong_value
   reason: exp overflows in a branch that does not count, and the gradient becomes NaN.
@@ -177,7 +177,9 @@
           rms_norm_f32, rms_norm_f16, rms_norm_bf16, LayerNorm_large_offset, RMSNorm_large_offset,
           rms_norm_large_offset, LayerNorm_long_f16, LayerNorm_long_bf16, RMSNorm_long_f16, RMSNorm_long_bf16,
           LayerNorm_large, RMSNorm_large, RMSNorm_small_f32, RMSNorm_small_bf16, rms_norm_small_f32,
-          rms_norm_small_bf16, LayerNorm_sweep*, RMSNorm_sweep*, layer_norm_sweep*, rms_norm_sweep*]
+          rms_norm_small_bf16, layer_norm_fusable_f32_contiguous, layer_norm_fusable_f16_contiguous,
+          layer_norm_fusable_bf16_contiguous, rms_norm_fusable_f32_contiguous, rms_norm_fusable_f16_contiguous,
+          rms_norm_fusable_bf16_contiguous, LayerNorm_sweep*, RMSNorm_sweep*, layer_norm_sweep*, rms_norm_sweep*]
   what: grad.*
   class: missing_gradient
   reason: The fused norms, which contiguous input gets, have no backward pass.
