@@ -26,9 +26,11 @@ fn compile_reference() -> io::Result<()> {
     println!("cargo::rerun-if-changed=cpp/units");
     let name = "nnparity_native";
     let folder = compile::folder_with_headers(name)?;
-    let cold = ["cpp/units/layers.cpp", "cpp/units/core.cpp", "cpp/units/graph.cpp"];
-    let mut objects = compile::objects(&folder, true, &cold, &["-O1"])?;
-    objects.extend(compile::objects(&folder, true, &["cpp/units/kernels.cpp"], &["-ftree-vectorize"])?);
+    // The kernels and the interpreter have the long loops. The rest does not repay full optimisation.
+    let hot = ["cpp/units/kernels.cpp", "cpp/units/graph.cpp"];
+    let cold = ["cpp/units/layers.cpp", "cpp/units/core.cpp"];
+    let mut objects = compile::objects(&folder, true, &hot, &["-ftree-vectorize"])?;
+    objects.extend(compile::objects(&folder, true, &cold, &["-O1"])?);
     let library = compile::link(&folder, name, true, &objects, &[])?;
     println!("cargo::rustc-env=NNPARITY_NATIVE_LIBRARY={}", library.display());
     Ok(())

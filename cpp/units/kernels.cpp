@@ -1,4 +1,4 @@
-// The kernels, which alone loop over elements, and so alone repay the time that optimising takes.
+// The kernels.
 #include "../reference/kernels/elementwise.cpp"
 #include "../reference/kernels/movement.cpp"
 #include "../reference/kernels/product.cpp"
