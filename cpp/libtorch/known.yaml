@@ -15,6 +15,9 @@
     - TransformerDecoderLayer_target_masks
     - TransformerDecoder_target_masks
     - Transformer_target_masks
+    - TransformerDecoderLayer_trained_padding
+    - TransformerDecoder_trained_padding
+    - Transformer_trained_padding
   what: error
   reason: A floating `key_padding_mask` goes to `masked_fill`, which takes only booleans. Python adds it.
 
@@ -22,7 +25,7 @@
   what: error
   reason: functional/activation.h asserts that key and value have one shape, so `kdim` must equal `vdim`.
 
-- cases: [MultiheadAttention_empty, TransformerEncoderLayer_empty]
+- cases: [MultiheadAttention_empty, Transformer*_empty]
   what: error
   reason: Attention reshapes its keys with a size of -1, which is ambiguous for an empty batch.
 
@@ -40,10 +43,31 @@
     - LSTM_unbatched_*
     - NLLLoss_unbatched
     - Unfold_unbatched
+    - Unfold_other_kernel
+    - Transformer_default_heads
+    - Transformer_eight_features
+    - Transformer*_nan
+    - MultiheadAttention_nan
+    - RNN_nan
+    - GRU_nan
+    - LSTM_nan
+    - LSTM_one_tensor_twice
+    - TransformerDecoderLayer_one_tensor_twice
+    - TransformerDecoder_one_tensor_twice
+    - Transformer_one_tensor_twice
   what: error
   reason: These need a batch axis in C++, which Python lets the input leave out.
 
-- cases: MaxUnpool*d_output_size
+- cases: [ConvTranspose2d_lopsided_size, ConvTranspose3d_lopsided_size]
+  what: error
+  reason: The length of `output_size` is checked as if the input always had a batch axis.
+
+- cases: AdaptiveAvgPool*d_global_no_channels
+  what: error
+  reason: >-
+    The options turn one `output_size` into a list, and a list needs a channel axis. Python passes the number on.
+
+- cases: [MaxUnpool*d_output_size, MaxUnpool2d_lopsided_size, MaxUnpool3d_lopsided_size]
   what: error
   reason: >-
     `_unpool_output_size` in functional/pooling.h drops an `output_size` that has only the spatial sizes, and
