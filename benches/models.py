@@ -51,5 +51,5 @@ class GPT2Block(nn.Module):
         query, key, value = [part.view(batch, tokens, self.heads, -1).transpose(1, 2) for part in parts]
         mixed = F.scaled_dot_product_attention(query, key, value, is_causal=True)
         x = x + self.merge(mixed.transpose(1, 2).reshape(batch, tokens, width))
-        fed: Tensor = self.feed(x)
-        return x + fed
+        y: Tensor = x + self.feed(x)
+        return y
