@@ -135,9 +135,10 @@ fn own_faults(
     verdict.wrong_layers = names.cloned().collect();
     let inheriting = differing.iter().filter(|call| !fed.differs(call)).count();
     if inheriting > 0 {
-        verdict.note(format_args!(
-            "fed the reference's values, the other {inheriting} layers that differ agree"
-        ));
+        verdict.note(match inheriting {
+            1 => "fed the reference's values, the other layer that differs agrees".to_owned(),
+            _ => format!("fed the reference's values, the other {inheriting} layers that differ agree"),
+        });
     }
     Ok(())
 }

@@ -60,14 +60,14 @@ pub(super) fn cause(
 }
 
 impl Failure<'_> {
-    /// Whether both sides have every result that was wrong, finite and equal but for rounding.
+    /// Whether both sides have every result that was wrong, equal but for rounding. Zeros prove nothing.
     fn is_gone(&self, subject: &Found, reference: &Found) -> bool {
         let dtype = self.trial.build.dtype;
         let share = (4.0 * noise_factors(dtype).0 * dtype.epsilon()).clamp(1e-9, 0.03);
         self.wrong.iter().all(|&what| match (subject.get(what), reference.get(what)) {
             (Some(a), Some(b)) if a.dtype() == b.dtype() => {
                 let size = distance(Some(b), None);
-                size.is_finite() && distance(Some(a), Some(b)) <= share * size
+                size.is_normal() && distance(Some(a), Some(b)) <= share * size
             }
             _ => false,
         })

@@ -172,11 +172,12 @@ fn rerun(options: &Options) -> Rerun {
     let switches = options.switches().into_iter().map(|switch| (switch, "1".to_owned()));
     let variables: String = options.for_rerun().into_iter().chain(switches).map(variable).collect();
     // Cargo names the binary after the test target and a hash, with `-` turned into `_`.
-    let binary = env::current_exe()
-        .ok()
-        .and_then(|path| Some(path.file_stem()?.to_str()?.rsplit_once('-')?.0.to_owned()));
-    let target =
-        binary.map(|name| format!(" --test {}", shell_word(&name.replace('_', "?")))).unwrap_or_default();
+    let target = env::current_exe().ok().and_then(|path| {
+        let name = path.file_stem()?.to_str()?.rsplit_once('-')?.0.replace('_', "?");
+        let kind = if path.parent()?.ends_with("examples") { "example" } else { "test" };
+        Some(format!(" --{kind} {}", shell_word(&name)))
+    });
+    let target = target.unwrap_or_default();
     let target = if cfg!(debug_assertions) { target } else { format!(" --release{target}") };
     Box::new(move |row| format!("{variables}cargo test{target} -- --exact {}", shell_word(&row.name)))
 }

@@ -26,12 +26,14 @@ const KINKS: &str = "relu relu6 leaky_relu prelu rrelu elu selu hardtanh hardshr
 const STRIDED: &str = "conv avg_pool max_pool lp_pool unfold";
 const CLASS_MEANS: &str = "cross_entropy nll_loss";
 
+type Maker = fn() -> Mutant;
+
 pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant> {
     let function = examples.first().map_or("", |example| example.function(entry));
     let mut mutants = vec![first_sample(), nan_swallowed(), empty(), accepts()];
     mutants.extend([Layout::Transposed, Layout::Offset].into_iter().flat_map(misread));
     mutants.extend(unbatched(entry));
-    let by_function: [(&str, fn() -> Mutant); 8] = [
+    let by_function: [(&str, Maker); 8] = [
         (EXPONENTIALS, forward_overflow),
         (EXPONENTIALS, backward_overflow),
         (VARIANCES, cancellation),

@@ -13,6 +13,8 @@ const PROBES: usize = 10;
 /// Changes a result, given what the side was asked for; it may run the side again.
 type After<T> = Box<dyn Fn(&mut T, &Example, &mut dyn Side)>;
 
+type StateChange = Box<dyn Fn(&mut State, &Build)>;
+
 pub(super) enum Change {
     /// To a constructor's arguments, or else to a call's.
     Options {
@@ -23,7 +25,7 @@ pub(super) enum Change {
     Call(Box<dyn Fn(&mut Call)>),
     Output(After<Called>),
     Gradients(After<Gradients>),
-    State(Box<dyn Fn(&mut State, &Build)>),
+    State(StateChange),
     /// Each call starts from the state that the instance was built with.
     Forgets,
     /// What the side rejects is accepted.

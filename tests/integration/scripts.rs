@@ -110,6 +110,7 @@ fn a_script_reads_the_same_however_it_was_saved_or_says_what_is_wrong() {
         .expect(1, &["m.py:1: a byte here is not UTF-8"]);
     for (from, to, said) in [
         ("        x = x", "    x = x", "m.py:3: this is not valid Python: an indented block must follow"),
+        ("    return x", "      return x", "m.py:5: this is not valid Python: its indentation fits no block"),
         ("x + 1", "x \u{2212} 1", "m.py:4: this is not valid Python: the character U+2212"),
         ("return x", "return\u{a0}x", "m.py:5: this is not valid Python: the character U+00A0"),
     ] {

@@ -13,11 +13,11 @@ type Hypothesis = fn(&mut Lab<'_>) -> Option<String>;
 const HYPOTHESES: &[Hypothesis] = &[
     numbers::gradient_missing,
     numbers::state_not_updated,
-    numbers::not_in_place,
     weights::strides_ignored,
     options::ignored,
     options::another_choice,
     options::wrong_mode,
+    numbers::not_in_place,
     options::another_activation,
     weights::transposed,
     weights::unbiased_variance,

@@ -198,6 +198,8 @@ pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
     let (telling, count) =
         (lab.telling.clone(), lab.wrong_pairs()?.iter().map(|pair| pair.1.numel()).sum::<usize>());
     if count < 3 {
+        // Rounding to a half type would hide that they do not.
+        (lab.trial.build.dtype.size() > 2).then_some(())?;
         lab.telling = lab.subject.keys().filter(|what| lab.reference.contains_key(*what)).cloned().collect();
     }
     let enough =

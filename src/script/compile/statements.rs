@@ -12,16 +12,8 @@ impl Compiler<'_> {
     }
 
     pub(super) fn body(&mut self, block: Syntax) {
-        let mut previous: Option<Syntax> = None;
-        let statements = block.children();
-        for &statement in &statements {
-            // The parser lets a wrong indentation pass.
-            let starts_line = previous.is_none_or(|previous| previous.last_line() < statement.line());
-            let aligned = !starts_line || statement.column() == statements[0].column();
-            previous = Some(statement);
-            self.recovering(statement, &mut |this| {
-                if aligned { this.statement(statement) } else { Err(outside("this indentation")) }
-            });
+        for statement in block.children() {
+            self.recovering(statement, &mut |this| this.statement(statement));
         }
     }
 

@@ -28,6 +28,10 @@ pub(super) fn parse(source: &str, file: &str) -> Answer<Tree> {
             let fault = Fault::broke("this is not valid Python: an indented block must follow");
             return Err(at_line(fault, file, node.parent().unwrap_or(node).start_position().row + 1));
         }
+        if let Some(statement) = misaligned(node) {
+            let fault = Fault::broke("this is not valid Python: its indentation fits no block");
+            return Err(at_line(fault, file, statement.start_position().row + 1));
+        }
         if depth > MAX_NESTING {
             return Err(at_line(
                 Fault::unsupported("code is nested past the limit of 150 levels"),
@@ -42,6 +46,17 @@ pub(super) fn parse(source: &str, file: &str) -> Answer<Tree> {
         return Err(Fault::broke(format_args!("{file} is not valid Python")));
     }
     Ok(tree)
+}
+
+/// A statement that starts a line in another column than its block's first, which the parser lets pass.
+fn misaligned(block: Node<'_>) -> Option<Node<'_>> {
+    ["block", "module"].contains(&block.kind()).then_some(())?;
+    let statements: Vec<_> =
+        block.named_children(&mut block.walk()).filter(|node| !node.is_extra()).collect();
+    let column = statements.first()?.start_position().column;
+    let mut starting_lines =
+        statements.windows(2).filter(|pair| pair[0].end_position().row < pair[1].start_position().row);
+    starting_lines.find(|pair| pair[1].start_position().column != column).map(|pair| pair[1])
 }
 
 /// An error can span the whole file, so this names the line of the innermost one.
@@ -80,14 +95,6 @@ impl<'a> Syntax<'a> {
 
     pub fn line(self) -> usize {
         self.node.start_position().row + 1
-    }
-
-    pub fn last_line(self) -> usize {
-        self.node.end_position().row + 1
-    }
-
-    pub fn column(self) -> usize {
-        self.node.start_position().column
     }
 
     pub fn unsupported(self) -> Fault {
