@@ -1,0 +1,131 @@
+"""Measures nnparity beside its baselines. Run it with a Python that has torch and safetensors, on Linux."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import reference
+from timing import ROOT, Cost, cost_of, peak_mebibytes
+
+NNPARITY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "nnparity"
+ELEMENTS = 25_000_000
+
+# Speaks as `nnparity time-comparison` does.
+ASSERT_CLOSE = f"""
+import timeit, torch
+wanted = torch.randn({ELEMENTS})
+actual = wanted * (1 + 1e-7)
+input("ready\\n")
+input(f"{{[min(timeit.repeat(lambda: torch.testing.assert_close(actual, wanted), number=1))]}}\\n")
+"""
+
+
+def cases(scratch: Path, specs: str) -> Iterator[str]:
+    loop = [sys.executable, str(ROOT / "benches" / "plain_loop.py")]
+    report, recordings, packed = scratch / "report.json", scratch / "recordings", scratch / "cases.pt"
+    record = ["record", specs, "--reference", "rust", "--out", str(recordings), "--report-json", str(report)]
+    subprocess.run([NNPARITY, *record], capture_output=True, check=False)  # Some cases cannot be recorded.
+    cost_of(*loop, "pack", report, recordings, packed, times=1)
+    ours, theirs = cost_of(NNPARITY, "run", specs), cost_of(*loop, "run", packed)
+    count, in_loop = theirs.printed.split()[-2:]
+    yield f"nnparity: {ours.seconds:.2f} s; {ours.printed.splitlines()[-1]}"
+    for label, seconds in (
+        (f"a plain loop over {count}", theirs.seconds),
+        ("without start-up", float(in_loop)),
+    ):
+        yield f"{label}: {seconds:.2f} s, {seconds / ours.seconds:.1f} times as long"
+
+
+def cargo_test(scratch: Path, specs: str) -> Iterator[str]:
+    cost_of("cargo", "test", "--no-run", times=1)
+    suite = cost_of("cargo", "test", "--test", "specs", "--", "--quiet", times=1)
+    yield f"all of specs/: {suite.seconds:.1f} s"
+    (ROOT / "specs" / "linear.yaml").touch()
+    yield f"one case after an edit: {cost_of('cargo', 'test', 'Linear_default', times=1).seconds:.2f} s"
+
+
+def comparison(scratch: Path, specs: str) -> Iterator[str]:
+    def measure(*command: str | Path) -> tuple[list[float], float]:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
+            assert child.stdin is not None and child.stdout is not None
+            child.stdout.readline()
+            Path(f"/proc/{child.pid}/clear_refs").write_text("5")  # Forgets the peak so far.
+            before = peak_mebibytes(child.pid)
+            print(file=child.stdin, flush=True)
+            seconds = json.loads(child.stdout.readline())
+            extra = peak_mebibytes(child.pid) - before
+            print(file=child.stdin, flush=True)
+        return seconds, extra
+
+    [theirs], their_extra = measure(sys.executable, "-c", ASSERT_CLOSE)
+    ours, extra = measure(NNPARITY, "time-comparison", str(ELEMENTS))
+    yield f"assert_close: {theirs:.3f} s, {their_extra:.0f} MiB extra"
+    for rule, seconds in zip(("with a tolerance", "by the default rule"), ours, strict=True):
+        yield f"{rule}: {seconds:.3f} s, {theirs / seconds:.0f} times faster, {extra:.0f} MiB extra"
+
+
+def models(scratch: Path, specs: str) -> Iterator[str]:
+    for label, ours, theirs in reference.measure(NNPARITY):
+        yield f"{label}: {ours:.3f} s, PyTorch {theirs:.3f} s, {ours / theirs:.1f} times"
+
+
+def scaling(scratch: Path, specs: str) -> Iterator[str]:
+    def run(count: int, rows: int) -> Cost:
+        case = (
+            f"module_name: Linear, constructor_args: [64, 64], inputs: [{{shape: [{rows}, 64]}}], dtype: f32"
+        )
+        (scratch / "scaled.yaml").write_text("".join(f"- {{desc: n{i}, {case}}}\n" for i in range(count)))
+        return cost_of(NNPARITY, "run", scratch / "scaled.yaml")
+
+    pairs = {
+        "1,000 and 10,000 cases": (run(1_000, 4), run(10_000, 4)),
+        "0.64 and 6.4 million elements": (run(1, 10_000), run(1, 100_000)),
+    }
+    for label, (small, large) in pairs.items():
+        yield (
+            f"{label}: {small.seconds:.2f} and {large.seconds:.2f} s, "
+            f"{large.seconds / small.seconds:.1f} times; {small.mebibytes:.0f} and {large.mebibytes:.0f} MiB"
+        )
+
+
+def cold_build(scratch: Path, specs: str) -> Iterator[str]:
+    (scratch / "src").mkdir()
+    (scratch / "src" / "lib.rs").touch()
+    for features in ("true", "false"):
+        dependency = f"nnparity = {{ path = {json.dumps(str(ROOT))}, default-features = {features} }}"
+        package = '[package]\nname = "user"\nedition = "2024"\n[workspace]\n[dependencies]\n'
+        (scratch / "Cargo.toml").write_text(package + dependency)
+        cost_of("cargo", "fetch", folder=scratch, times=1)
+        build = cost_of("cargo", "build", "--target-dir", features, folder=scratch, times=1)
+        yield f"default-features = {features}: {build.seconds:.0f} s ({build.cpu_seconds:.0f} CPU s)"
+
+
+def main() -> None:
+    every: list[Callable[[Path, str], Iterator[str]]] = [
+        cases,
+        cargo_test,
+        comparison,
+        models,
+        scaling,
+        cold_build,
+    ]
+    rows = {row.__name__: row for row in every}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", choices=list(rows), help="default: all")
+    parser.add_argument("--specs", help="for `cases`; default: the bundled suite", type=os.path.abspath)
+    arguments = parser.parse_args()
+    cost_of("cargo", "build", "--release", times=1)
+    for name in arguments.rows or rows:
+        print(name)
+        with tempfile.TemporaryDirectory() as scratch:
+            for line in rows[name](Path(scratch), arguments.specs or "--bundled"):
+                print(f"  {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
