@@ -63,6 +63,9 @@ impl<const D: usize> From<Tensor<D>> for Output {
             if !tensor.is_tracked() {
                 return Ok(None);
             }
+            if upstream.numel() == 0 {
+                return Ok(Some(tensor.sum()));
+            }
             let upstream = to_burn(&reshaped(upstream, &tensor.dims())?, &tensor.device())?;
             Ok(Some(tensor.mul(upstream).sum()))
         };

@@ -62,6 +62,10 @@ impl Loader<'_, '_, '_> {
         Tensor<D, K>: Parameter,
     {
         let source = self.path.source(&self.given);
+        // With no state given, a part of a packed tensor has nothing to be cut from.
+        if self.given.is_empty() && source.part.1 > 1 {
+            return Ok(param.val());
+        }
         let stored = self.stored(&source, || {
             let own = param.val();
             let (trained, values) = (Parameter::is_require_grad(&own), in_pytorch(own, &source));
@@ -97,9 +101,6 @@ impl Loader<'_, '_, '_> {
         if !self.given.is_empty() {
             let given: nnparity::Tensor = self.call.state(&source.name)?;
             return Ok(carried.filter(|carried| *carried != given).unwrap_or(given));
-        }
-        if source.part.1 > 1 {
-            return Err(Fault::unsupported(format_args!("initial values for the packed `{}`", source.name)));
         }
         Ok(carried.unwrap_or_else(|| {
             let own = own();

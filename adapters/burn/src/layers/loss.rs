@@ -2,6 +2,7 @@
 
 use burn::nn::loss::*;
 use burn::tensor::loss::cross_entropy_with_logits;
+use nnparity::Context;
 
 use super::*;
 
@@ -49,6 +50,9 @@ pub const TABLE: Table = &[
     ("CosineEmbeddingLoss cosine_embedding_loss", cosine),
     ("MultiMarginLoss multi_margin_loss", multi_margin),
     ("TripletMarginLoss triplet_margin_loss", triplet),
+    ("TripletMarginWithDistanceLoss triplet_margin_with_distance_loss", |c| {
+        c.without(&["distance_function"]).and_then(|()| triplet(c))
+    }),
     ("CTCLoss ctc_loss", connectionist),
 ];
 
@@ -99,6 +103,9 @@ fn gaussian(c: &Call) -> Answer<Output> {
 }
 
 fn poisson(c: &Call, log_input: bool) -> Answer<PoissonNllLoss> {
+    if Context::input::<nnparity::Tensor>(c, 0)?.shape() != c.shape("target")? {
+        return lacks("a broadcast target");
+    }
     Ok(PoissonNllLossConfig { log_input, full: c.or("full", false)?, eps: c.or("eps", 1e-8)? }.init())
 }
 

@@ -61,6 +61,11 @@ fn options(c: &Call) -> Answer<(usize, usize, bool, bool)> {
     Ok((c.get("input_size")?, c.get("hidden_size")?, c.or("bias", true)?, c.or("bidirectional", false)?))
 }
 
+/// Not `unsqueeze_dim(0)`, which panics on an empty batch and would be blamed on the layer.
+fn one_direction(state: Tensor<2>) -> Tensor<3> {
+    state.unsqueeze_dim(1).swap_dims(0, 1)
+}
+
 fn rnn(c: &Call, x: Tensor<3>, mut first: States) -> Answer<(Tensor<3>, States)> {
     let (inputs, hidden, bias, both_ways) = options(c)?;
     let activation = match c.text("nonlinearity", "tanh")?.as_str() {
@@ -77,7 +82,7 @@ fn rnn(c: &Call, x: Tensor<3>, mut first: States) -> Answer<(Tensor<3>, States)>
     let module = RnnConfig::new(inputs, hidden, bias).with_hidden_activation(activation).init(c.device());
     let (output, last) =
         c.load(module)?.forward(x, first.pop().map(|state| RnnState::new(state.squeeze_dim(0))));
-    Ok((output, vec![last.hidden.unsqueeze_dim(0)]))
+    Ok((output, vec![one_direction(last.hidden)]))
 }
 
 fn gru(c: &Call, x: Tensor<3>, mut first: States) -> Answer<(Tensor<3>, States)> {
@@ -103,7 +108,7 @@ fn lstm(c: &Call, x: Tensor<3>, mut first: States) -> Answer<(Tensor<3>, States)
     } else {
         let module = c.load(LstmConfig::new(inputs, hidden, bias).init(c.device()))?;
         let (output, last) = module.forward(x, first.map(|state| state.squeeze_dim(0)));
-        (output, last.unsqueeze_dim(0))
+        (output, last.map_state(one_direction))
     };
     Ok((output, vec![last.hidden, last.cell]))
 }

@@ -7,7 +7,8 @@ use super::*;
 pub const TABLE: Table = &[
     ("Flatten", |c| flatten(c, 1)),
     ("flatten", |c| flatten(c, 0)),
-    ("reshape", reshape),
+    ("Unflatten", unflatten),
+    ("reshape", |c| reshape(c, &c.get::<Vec<i64>>("shape")?)),
     ("expand", expand),
     ("transpose", |c| map_input!(c, |x| x.swap_dims(c.get::<i64>("dim0")?, c.get::<i64>("dim1")?))),
     ("permute", |c| map_input!(c, |x| x.permute(exactly::<D>(c, "dims")?))),
@@ -58,9 +59,22 @@ fn flatten(c: &Call, default_start: i64) -> Answer<Output> {
     ranked!(rank, D => ranked!(remaining, E => Ok(c.float::<D>("input")?.flatten::<E>(start, end).into())))
 }
 
-fn reshape(c: &Call) -> Answer<Output> {
-    let rank = c.get::<Vec<i64>>("shape")?.len();
-    ranked!(c.rank("input")?, D => ranked!(rank, E => Ok(c.float::<D>("input")?.reshape(exactly::<E>(c, "shape")?).into())))
+fn unflatten(c: &Call) -> Answer<Output> {
+    let mut shape: Vec<i64> = c.shape("input")?.into_iter().map(|size| size as i64).collect();
+    let (axis, sizes, rank) = (axis(c)?, c.get::<Vec<i64>>("unflattened_size")?, shape.len() as i64);
+    if !(-rank..rank).contains(&axis) || sizes.is_empty() {
+        return c.unsupported("dim");
+    }
+    let axis = axis.rem_euclid(rank) as usize;
+    shape.splice(axis..=axis, sizes);
+    reshape(c, &shape)
+}
+
+fn reshape(c: &Call, shape: &[i64]) -> Answer<Output> {
+    ranked!(c.rank("input")?, D => ranked!(shape.len(), E => {
+        let Ok(shape) = <[i64; E]>::try_from(shape) else { return lacks("a scalar") };
+        Ok(c.float::<D>("input")?.reshape(shape).into())
+    }))
 }
 
 fn expand(c: &Call) -> Answer<Output> {
