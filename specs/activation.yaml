@@ -177,3 +177,5 @@ cases:
   - {each: [ELU, elu], desc: kink_of_alpha, options: {alpha: 0.4}}
   - {each: [prelu], extra_args: [{shape: [1]}]}
   - {each: [PReLU], desc: two_channels, input_size: [3, 2]}
+---
+- {each: [Hardtanh, hardtanh], desc: one_bound, options: {min_val: -0.5, max_val: .inf}, input_size: [3, 8]}

@@ -105,3 +105,6 @@ cases:
   - {desc: vector, input_size: [3], raises: true}
 ---
 - {functional_name: clamp, desc: empty, input_size: [0, 3], kwargs: {min: 0}}
+---
+# The divisor's square overflows f16, though its gradient does not.
+- {functional_name: div, desc: large, dtype: [f16], inputs: [&large {shape: [6], mean: 400, std: 20}, *large]}

@@ -113,3 +113,10 @@ defaults:
 cases:
   - {desc: fused_causal_mask, inputs: [&heads {shape: [1, 2, 3, 4]}, *heads, *heads]}
   - {desc: unfused_causal_mask, inputs: [&no_heads {shape: [2, 3, 4]}, *no_heads, *no_heads], raises: true}
+---
+# With no weights to return, a query that may attend to nothing gets a context of zeros.
+- module_name: MultiheadAttention
+  desc: row_fully_masked
+  constructor_args: [6, 2]
+  inputs: [{shape: [2, 2, 6]}, {shape: [3, 2, 6]}, {shape: [3, 2, 6]}]
+  kwargs: {attn_mask: {values: [[false, true, false], [true, true, true]]}, need_weights: false}

@@ -242,3 +242,10 @@ cases:
   - {desc: columns_of_stride, options: *square, input_size: [4, 4], raises: true}
   - {desc: columns_of_padding, options: *square, input_size: [4, 25], raises: true}
   - {each: [Unfold, unfold], desc: other_kernel, options: {kernel_size: [1, 4]}, input_size: [2, 5, 5]}
+---
+# `same` padding must allow for dilation. The kernels are odd, for ports that pad both ends alike.
+defaults: {desc: same_dilated, constructor_args: [2, 3, 3], options: {padding: same, dilation: 2}}
+cases:
+  - {each: [Conv1d], input_size: [2, 2, 7]}
+  - {each: [Conv2d], input_size: [2, 2, 7, 6]}
+  - {each: [Conv3d], input_size: [2, 2, 5, 6, 5]}

@@ -48,3 +48,10 @@ cases:
   - {desc: kink_at_zero, inputs: [{shape: [2, 3], fill: 0}]}
   - {desc: empty, input_size: [0, 4]}
   - {desc: axis_out_of_range, input_size: [4], raises: true}
+---
+# The squares of these overflow f16, though the results do not.
+x-large: &large_halves {shape: [3, 6], std: 400}
+defaults: {desc: large, dtype: [f16], inputs: [*large_halves, *large_halves]}
+cases:
+  - {each: [CosineSimilarity, PairwiseDistance, cosine_similarity, pairwise_distance]}
+  - {each: [normalize], inputs: [*large_halves]}

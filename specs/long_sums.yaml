@@ -60,3 +60,41 @@ cases:
   - {each: [AdaptiveAvgPool2d, adaptive_avg_pool2d], options: {output_size: 1}, inputs: [*big_image]}
   - {each: [HuberLoss, L1Loss, SmoothL1Loss, huber_loss, l1_loss, smooth_l1_loss], target_size: [1, 2, 16]}
   - {each: [MSELoss, mse_loss], inputs: [{shape: [32], mean: 100}], target_size: [32]}
+---
+# A sum kept in f16 stops at 2,048, where a term below 1 no longer changes it. These sums come to about 3,000.
+x-terms:
+  - &terms {shape: [1, 4096], fill: rand, low: 0.5, high: 1}
+  - &terms_1d {<<: *terms, shape: [1, 1, 4096]}
+  - &terms_2d {<<: *terms, shape: [1, 1, 64, 64]}
+  - &terms_3d {<<: *terms, shape: [1, 1, 16, 16, 16]}
+  - &ones {shape: [1, 4096], fill: 1}
+defaults: {desc: stalled, dtype: [f16], inputs: [*terms]}
+cases:
+  - each: [AvgPool2d]
+    desc: stalled_ones
+    options: {kernel_size: 64}
+    inputs: [{shape: [1, 1, 64, 64], fill: 1}]
+    expect: {output: {shape: [1, 1, 1, 1], fill: 1}}
+  - {each: [AvgPool1d, avg_pool1d], options: {kernel_size: 4096}, inputs: [*terms_1d]}
+  - {each: [avg_pool2d], options: {kernel_size: 64}, inputs: [*terms_2d]}
+  - {each: [AdaptiveAvgPool1d, adaptive_avg_pool1d], options: {output_size: 1}, inputs: [*terms_1d]}
+  - {each: [AdaptiveAvgPool2d, adaptive_avg_pool2d], options: {output_size: 1}, inputs: [*terms_2d]}
+  - {each: [AdaptiveAvgPool3d, adaptive_avg_pool3d], options: {output_size: 1}, inputs: [*terms_3d]}
+  - {each: [LPPool1d], options: {norm_type: 1, kernel_size: 4096}, inputs: [*terms_1d]}
+  - {each: [LPPool2d], options: {norm_type: 1, kernel_size: 64}, inputs: [*terms_2d]}
+  - {each: [sum, mean]}
+  - {each: [sum, mean], desc: stalled_axis, inputs: [{<<: *terms, shape: [4096, 2]}], options: {dim: 0}}
+  - {each: [linear], inputs: [*terms, *ones]}
+  - {each: [matmul], inputs: [*terms, {<<: *ones, shape: [4096, 1]}]}
+  - {each: [conv1d], inputs: [*terms_1d, {<<: *ones, shape: [1, 1, 4096]}]}
+  - {each: [conv2d], inputs: [*terms_2d, {<<: *ones, shape: [1, 1, 64, 64]}]}
+  - {each: [conv3d], inputs: [*terms_3d, {<<: *ones, shape: [1, 1, 16, 16, 16]}]}
+  - {each: [L1Loss, MSELoss, SmoothL1Loss, HuberLoss], target: {shape: [1, 4096], fill: 1.75}}
+  - {each: [PairwiseDistance], options: {p: 1}, inputs: [*terms, {shape: [1, 4096], fill: 0}]}
+  - {each: [BatchNorm1d, InstanceNorm1d], constructor_args: [1], inputs: [*terms_1d]}
+  - {each: [GroupNorm], constructor_args: [1, 1], inputs: [*terms_1d]}
+  - {each: [LayerNorm, RMSNorm], constructor_args: [4096]}
+  # The same in the backward pass, where one element is used 4,096 times.
+  - {each: [Linear], constructor_args: [1, 1], inputs: [&column {<<: *terms, shape: [4096, 1]}], grad_output: [*column]}
+  - {each: [Conv1d, ConvTranspose1d], constructor_args: [1, 1, 1], inputs: [*terms_1d], grad_output: [*terms_1d]}
+  - {each: [add], inputs: [*terms, {shape: [1]}], grad_output: [*terms]}

@@ -444,3 +444,21 @@ cases:
     input_size: [3, 4]
     target: {shape: [3, 4, 2], fill: randint, high: 5}
     raises: true
+---
+# Each option alone, on plain targets, so that a port without the others is still judged on it.
+x-labels: &hard_labels {values: [[0, 1, 1, 0], [1, 0, 1, 1], [0, 0, 1, 0]]}
+defaults: {each: [CrossEntropyLoss, cross_entropy], input_size: [4, 3], target: {values: [1, 2, 0, 1], dtype: i64}}
+cases:
+  - {desc: only_weighted, options: {weight: {values: [0.5, 2, 1.25]}}}
+  - {desc: only_smoothed, options: {label_smoothing: 0.25}}
+  - {desc: only_smoothed_and_weighted, options: {label_smoothing: 0.25, weight: {values: [0.5, 2, 1.25]}}}
+  - {each: &any_class [CrossEntropyLoss, NLLLoss], desc: zero_weight, options: {weight: {values: [0, 2, 1.25]}}}
+  # Segmentation masks mark unlabelled pixels so.
+  - {each: *any_class, desc: ignores_255, options: {ignore_index: 255}, target: {values: [1, 255, 0, 2], dtype: i64}}
+  - each: [BCELoss, BCEWithLogitsLoss]
+    desc: hard_labels_weighted
+    options: {weight: {values: [0.5, 2, 1.25, 3]}}
+    inputs: [{shape: [3, 4], fill: rand, low: 0.1, high: 0.9}]
+    target: *hard_labels
+  # A target need not be a distribution.
+  - {each: [KLDivLoss, kl_div], desc: target_above_one, target: {shape: [4, 3], fill: rand, low: 0.5, high: 3}}

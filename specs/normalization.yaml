@@ -226,3 +226,10 @@ cases:
   - {each: *1d, desc: other_width, constructor_args: [5], input_size: *line, raises: true}
   - {each: *2d, desc: other_width, constructor_args: [5], input_size: [2, 2, 2, 3], raises: true}
   - {each: *3d, desc: other_width, constructor_args: [5], input_size: [2, 2, 2, 1, 3], raises: true}
+---
+# The least that can be normalised.
+defaults: {desc: two_values, input_size: [1, 1, 2], no_grad: true}
+cases:
+  - {each: [BatchNorm1d, InstanceNorm1d], constructor_args: [1]}
+  - {each: [GroupNorm], constructor_args: [1, 1]}
+  - {each: [LayerNorm, RMSNorm], constructor_args: [2]}

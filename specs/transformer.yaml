@@ -61,7 +61,7 @@ cases:
 
   - {<<: *decoder_step, desc: default, constructor_args: [4, 2], mode: eval, inputs: [{shape: [2, 4]}, {shape: [3, 4]}]}
   - {<<: [*types, *decoder_step]}
-  - {<<: *decoder_step, dtype: [bf16], options: {activation: gelu}}
+  - {<<: *decoder_step, dtype: [bf16], options: {activation: gelu, norm_first: true}}
   - {<<: [*layouts, *decoder_step]}
   - {<<: [*arrangements, *decoder_step]}
   - {<<: [*module_activation, *decoder_step]}
