@@ -1,1 +1,315 @@
-[]
+# Where burn 0.22.1 differs from PyTorch on its Flex backend. Each difference has a test in tests/findings that
+# uses burn alone, and a row in docs/burn.md.
+
+# Wrong values
+
+- &running_variance
+  cases: ["BatchNorm*"]
+  what: state.running_var
+  reason: BatchNorm's running variance is the biased one.
+  class: wrong_value
+- &after_training
+  <<: *running_variance
+  cases: ["BatchNorm*_affine_true_track_running_stats_true", "BatchNorm*_running_momentum_0.35", "BatchNorm*_initial"]
+  what: output
+- {<<: *after_training, what: grad.inputs.0}
+- {<<: *after_training, what: grad.weight}
+
+- cases: [BatchNorm1d_empty_train, BatchNorm2d_empty_train, BatchNorm3d_empty]
+  what: state.running_mean
+  reason: Training on an empty batch turns BatchNorm's running statistics to NaN.
+  class: wrong_value
+
+- &grouped
+  cases: [Conv1d_all_options, Conv1d_stride_2_groups_2, Conv1d_stride_3_groups_2]
+  what: grad.weight
+  reason: A grouped conv1d has a wrong weight gradient when its stride leaves a tail.
+  class: wrong_value
+- {<<: *grouped, cases: conv1d_all_options, what: grad.inputs.1}
+
+- cases: [Conv1d_same_dilated, Conv2d_same_dilated, Conv3d_same_dilated, Conv1d_padding_same_dilation_2,
+          Conv2d_same_even_padding_mode_zeros]
+  what: output
+  reason: Same padding ignores the dilation.
+  class: wrong_value
+
+- cases: ["*AvgPool*_stalled*_f16", "*avg_pool*_stalled_f16"]
+  what: output
+  reason: Average pooling sums in f16.
+  class: wrong_value
+
+- &half_products
+  cases: [conv1d_stalled_f16, conv2d_stalled_f16]
+  what: output
+  reason: Some convolutions and matrix products sum in f16.
+  class: wrong_value
+- {<<: *half_products, cases: [Linear_stalled_f16, Conv1d_stalled_f16, ConvTranspose1d_stalled_f16], what: grad.weight}
+
+- &half_division
+  cases: [softmax_long_f16, softmin_long_f16, RMSNorm_large, scaled_dot_product_attention_long_f16]
+  what: grad.inputs.0
+  reason: A divisor's gradient is lost in f16 once its square overflows.
+  class: wrong_value
+- {<<: *half_division, cases: [div_large_f16, scaled_dot_product_attention_long_f16], what: grad.inputs.1}
+
+- &half_norms
+  cases: [CosineSimilarity_large_f16, PairwiseDistance_large_f16, cosine_similarity_large_f16,
+          pairwise_distance_large_f16, normalize_large_f16]
+  what: output
+  reason: Vector norms square in f16, which overflows.
+  class: wrong_value
+- {<<: *half_norms, what: grad.inputs.*}
+
+- cases: [CELU_large, CELU_large_f32, ELU_large, ELU_large_f32, SELU_large, SELU_large_f32, celu_large, elu_large,
+          selu_large]
+  what: grad.inputs.0
+  reason: ELU, CELU and SELU have a NaN gradient where exp overflows.
+  class: wrong_value
+
+- cases: [CosineSimilarity_kink_at_zero, PairwiseDistance_kink_at_zero, cosine_similarity_kink_at_zero,
+          pairwise_distance_kink_at_zero, normalize_kink_at_zero, TripletMargin*Loss_one_tensor_twice,
+          triplet_margin*_loss_one_tensor_twice]
+  what: grad.inputs.*
+  reason: The norm of a zero vector has a NaN gradient.
+  class: wrong_value
+
+- cases: pow_kink_at_zero
+  what: grad.inputs.*
+  reason: A power of zero has NaN or infinite gradients.
+  class: wrong_value
+
+- cases: masked_fill_input_broadcast
+  what: grad.inputs.0
+  reason: mask_fill gives a broadcast input a gradient of the mask's shape.
+  class: wrong_value
+
+- cases: [KLDivLoss_target_above_one, kl_div_target_above_one]
+  what: output
+  reason: KLDivLoss clamps its target to 1 inside the logarithm.
+  class: wrong_value
+
+- cases: [CTCLoss_no_labels, ctc_loss_no_labels]
+  what: output
+  reason: CTCLoss's mean divides by a target length of zero.
+  class: wrong_value
+
+- cases: [Fold_nan, fold_nan]
+  what: output
+  reason: Fold spreads a NaN over its whole window.
+  class: wrong_value
+
+- &one_row
+  cases: affine_grid_one_row_align_corners_true
+  what: output
+  reason: affine_grid_2d gives NaN for an axis of one element.
+  class: wrong_value
+- {<<: *one_row, what: grad.inputs.0}
+
+- cases: var_empty_axis
+  what: output
+  reason: The variance of nothing is 0, not NaN.
+  class: wrong_value
+
+# Missing gradients
+
+- cases: [GaussianNLLLoss_eps_1.2, GaussianNLLLoss_tiny_variance, gaussian_nll_loss_eps_1.2,
+          gaussian_nll_loss_tiny_variance]
+  what: grad.inputs.2
+  reason: GaussianNLLLoss gives a variance below eps no gradient.
+  class: missing_gradient
+
+# Panics
+
+- cases: [MultiheadAttention_empty, TransformerEncoderLayer_empty, TransformerEncoder_empty,
+          TransformerDecoderLayer_empty, TransformerDecoder_empty]
+  what: crash
+  reason: Linear on an empty batch of sequences is a segmentation fault.
+  class: panic
+
+- cases: [GroupNorm_two_values, InstanceNorm1d_two_values, GroupNorm_empty, InstanceNorm*_no_samples,
+          group_norm_no_samples, instance_norm_no_samples]
+  what: error
+  reason: GroupNorm and InstanceNorm take the number of elements for the rank, and refuse two or fewer.
+  class: panic
+
+- cases: chunk_dim_1
+  what: error
+  reason: chunk panics when the pieces run out early, as with 4 elements in 3 chunks.
+  class: panic
+
+- cases: CrossEntropyLoss_ignores_255
+  what: error
+  reason: CrossEntropyLoss looks up a pad token as a class before it masks it.
+  class: panic
+
+- cases: [ReflectionPad1d_empty, ReflectionPad2d_empty, ReflectionPad3d_no_samples]
+  what: error
+  reason: Reflection padding refuses an empty axis that it does not pad.
+  class: panic
+
+- cases: grid_sample_empty
+  what: error
+  reason: grid_sample_2d panics on an empty batch.
+  class: panic
+
+- cases: [Unfold_empty, unfold_empty]
+  what: crash
+  reason: Unfold's backward pass panics on an empty batch.
+  class: panic
+
+- cases: [reshape_empty, stack_empty]
+  what: error
+  reason: A size of 0 in reshape means "as before", and stack and unsqueeze_dim go through it.
+  class: panic
+
+- cases: [expand_empty, expand_no_samples, narrow_empty]
+  what: error
+  reason: expand and narrow refuse a size of 0.
+  class: panic
+
+- cases: "*_mode_nearest-exact"
+  what: error
+  reason: Flex lacks the NearestExact mode of interpolate.
+  class: panic
+
+- cases: ["grid_sample_mode_nearest_*", grid_sample_ties]
+  what: error
+  reason: With autodiff, grid_sample_2d lacks the Nearest mode.
+  class: panic
+
+- cases: Conv3d_padding_same
+  what: error
+  reason: Conv3d lacks same padding for an even kernel.
+  class: panic
+
+- cases: [Dropout_p_1, Dropout_inplace, dropout_p_1, dropout_inplace, dropout_trains_by_default,
+          MultiheadAttention_all_dropped, TransformerEncoderLayer_all_dropped, TransformerDecoderLayer_all_dropped,
+          SmoothL1Loss_beta_0, smooth_l1_loss_beta_0, Hardtanh_one_bound, hardtanh_one_bound,
+          CrossEntropyLoss_zero_weight]
+  what: error
+  reason: A dropout of 1, a beta of 0, an infinite bound and a class weight of 0 are refused.
+  class: panic
+
+# Conventions
+
+- &causal
+  cases: [scaled_dot_product_attention_causal, scaled_dot_product_attention_causal_more_queries,
+          scaled_dot_product_attention_causal_without_heads]
+  what: output
+  reason: The causal mask is aligned at the last query and key, not the first.
+  class: convention
+- {<<: *causal, what: grad.inputs.*}
+
+- &hidden_row
+  cases: MultiheadAttention_row_fully_masked
+  what: output.0
+  reason: A query whose keys are all masked attends to them equally.
+  class: convention
+- {<<: *hidden_row, what: grad.*}
+
+- cases: scaled_dot_product_attention_long_bf16
+  what: grad.inputs.*
+  reason: With autodiff, attention rounds each step to bf16, where PyTorch works in f32.
+  class: convention
+
+- &scale
+  cases: ["*_scaled", "*_scaled_mode_*_recompute_scale_factor_null"]
+  what: output
+  reason: interpolate takes its scale from the sizes, as with recompute_scale_factor=True.
+  class: convention
+- {<<: *scale, what: grad.inputs.0}
+- {<<: *scale, cases: ["*_line_rounded_scale_factor_*", "*_large_rounded", "*_bicubic_rounded"]}
+
+- cases: [Upsample_line_on_border_f32, interpolate_line_on_border_f32]
+  what: grad.inputs.0
+  reason: On the border between two inputs, nearest interpolation takes the exact index, and PyTorch a rounded one.
+  class: convention
+
+- cases: ["CTCLoss_*", "ctc_loss_*"]
+  what: grad.inputs.0
+  reason: CTCLoss gives the true derivative, to which PyTorch adds exp(log_probs).
+  class: convention
+
+- &kinks
+  cases: [Hardsigmoid_kinks, Hardswish_kinks, Hardtanh_kinks, Hardtanh_large, LeakyReLU_kinks, PReLU_kinks,
+          ReLU6_kinks, ReLU6_kink_at_six, RReLU_kink, RReLU_drawn_at_zero, SELU_kinks, hardsigmoid_kinks,
+          hardswish_kinks, hardtanh_kinks, hardtanh_large, leaky_relu_kinks, prelu_kinks, relu6_kinks, rrelu_kink,
+          selu_kinks, MultiMarginLoss_kink, multi_margin_loss_kink]
+  what: grad.inputs.0
+  reason: Exactly at a kink, the gradient is that of the other side.
+  class: convention
+- {<<: *kinks, cases: [MarginRankingLoss_kink, margin_ranking_loss_kink], what: grad.inputs.*}
+# The slopes at zero show only in the gradient, but their law is reported under this name.
+- {<<: *kinks, cases: RReLU_drawn_at_zero, what: output}
+
+- &even_window
+  cases: [LocalResponseNorm_size_2, LocalResponseNorm_size_4, local_response_norm_size_2, local_response_norm_size_4]
+  what: output
+  reason: LocalResponseNorm puts the odd channel of an even window after the centre, as ONNX does, not before.
+  class: convention
+- {<<: *even_window, what: grad.inputs.0}
+- {<<: *even_window, cases: [LocalResponseNorm_nan, local_response_norm_nan]}
+
+- cases: amax_ties
+  what: grad.inputs.0
+  reason: The first of equal maxima gets the whole gradient.
+  class: convention
+
+- cases: [CosineSimilarity_eps_2, CosineSimilarity_tiny, cosine_similarity_eps_2, cosine_similarity_tiny]
+  what: grad.inputs.*
+  reason: A length below eps is a constant in the gradient of cosine similarity.
+  class: convention
+
+- &cosine_eps
+  cases: [CosineEmbeddingLoss_tiny, cosine_embedding_loss_tiny]
+  what: output
+  reason: CosineEmbeddingLoss does not add 1e-12 to each squared length.
+  class: convention
+- {<<: *cosine_eps, what: grad.inputs.*}
+
+- cases: [TripletMargin*Loss_tiny, triplet_margin*_loss_tiny]
+  what: grad.inputs.*
+  reason: TripletMarginLoss does not add 1e-6 to each difference.
+  class: convention
+
+- cases: [HingeEmbeddingLoss_nan, hinge_embedding_loss_nan]
+  what: output
+  reason: HingeEmbeddingLoss takes any target but 1 as -1, where PyTorch adds both terms.
+  class: convention
+
+- cases: clamp_crossed_bounds
+  what: output
+  reason: With crossed bounds, clamp gives min and not max.
+  class: convention
+
+- cases: [split_empty, split_sections, chunk_empty]
+  what: output
+  reason: split and chunk leave out empty pieces.
+  class: convention
+
+- cases: ["*_kernel_too_large", "*ool*d_padding_too_large", ConvTranspose*_output_padding_too_large,
+          Conv*_same_with_stride, MaxPool2d_no_channels, AvgPool2d_no_channels]
+  what: raises
+  reason: Windows that PyTorch refuses are accepted.
+  class: convention
+
+- cases: [BatchNorm*_one_value, BatchNorm1d_one_row, InstanceNorm*_one_value]
+  what: raises
+  reason: Normalising a single value is accepted.
+  class: convention
+
+- cases: [bmm_no_broadcast, scaled_dot_product_attention_groups_not_enabled, grid_sample_unequal_batches,
+          grid_sample_three_coordinates, RNN_no_steps, LSTM_no_steps,
+          sum_repeated_axis, mean_repeated_axis, amax_repeated_axis]
+  what: raises
+  reason: Shapes and axes that PyTorch refuses are accepted.
+  class: convention
+
+- cases: [Softshrink_negative_lambd, softshrink_negative_lambd, HuberLoss_zero_delta, huber_loss_zero_delta,
+          TripletMargin*Loss_zero_margin, triplet_margin*_loss_zero_margin, BCELoss_input_above_one,
+          binary_cross_entropy_input_above_one, GaussianNLLLoss_negative_variance, gaussian_nll_loss_negative_variance,
+          CTCLoss_input_too_long, ctc_loss_input_too_long, SoftMarginLoss_target_gradient,
+          soft_margin_loss_target_gradient, scaled_dot_product_attention_unfused_causal_mask]
+  what: raises
+  reason: Options and values that PyTorch refuses are accepted.
+  class: convention

@@ -102,3 +102,34 @@ fn download(data: TensorData) -> nnparity::Tensor {
     };
     tensor.expect("burn's data fills its shape")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_and_types_survive_the_round_trip() -> Answer<()> {
+        let (device, given) =
+            (Device::default(), nnparity::Tensor::new(&[2, 3], &[0.0, 1.0, 2.0, 3.0, 4.0, 0.5])?);
+        for dtype in [DType::F64, DType::F32, DType::F16, DType::Bf16] {
+            let given = given.cast(dtype);
+            assert_eq!(from_burn(to_burn::<2, Float>(&given, &device)?), given);
+            assert_eq!(from_burn(upload::<2, Float>(&given, true, &device)?), given);
+        }
+        let (integers, flags) = (given.cast(DType::I64), given.cast(DType::Bool));
+        assert_eq!(from_burn(to_burn::<2, Int>(&integers, &device)?), integers);
+        assert_eq!(from_burn(to_burn::<2, Bool>(&flags, &device)?), flags);
+        Ok(())
+    }
+
+    #[test]
+    fn another_rank_or_kind_is_refused() -> Answer<()> {
+        let (device, given) = (Device::default(), nnparity::Tensor::new(&[2], &[1.0_f32, 2.0])?);
+        assert_eq!(
+            to_burn::<2, Float>(&given, &device).unwrap_err().message,
+            "f32[2] where burn takes 2 axes"
+        );
+        assert_eq!(to_burn::<1, Int>(&given, &device).unwrap_err().message, "f32[2] where burn takes Int");
+        Ok(())
+    }
+}

@@ -87,7 +87,7 @@ fn multi_head(c: &Call) -> Answer<Output> {
     let config = MultiHeadAttentionConfig::new(width, c.get("num_heads")?).with_dropout(dropout);
     let config =
         config.with_query_bias(bias).with_key_bias(bias).with_value_bias(bias).with_output_bias(bias);
-    let module = c.load(config.with_min_float(f64::NEG_INFINITY).init(c.device()))?;
+    let module = c.load(config.init(c.device()))?;
 
     let sequences = Sequences::like(c, "query", c.or("batch_first", false)?)?;
     let mut input =

@@ -38,6 +38,9 @@ pub const TABLE: Table = &[
         pointwise!(c, HingeEmbeddingLossConfig { margin: c.or("margin", 1.0)? }.init(), "input", "target")
     }),
     ("MarginRankingLoss margin_ranking_loss", |c| {
+        if [c.rank("input2")?, c.rank("target")?] != [c.rank("input1")?; 2] {
+            return lacks("inputs of unequal ranks");
+        }
         let config = MarginRankingLossConfig { margin: c.or("margin", 0.0)? };
         pointwise!(c, config.init(), "input1", "input2", "target")
     }),

@@ -100,6 +100,9 @@ fn pad_function(c: &Call) -> Answer<Output> {
 fn pad_by(c: &Call, widths: &[usize], mode: PadMode) -> Answer<Output> {
     let (pairs, []) = widths.as_chunks() else { return lacks("an odd number of widths") };
     let pairs: Vec<_> = pairs.iter().rev().map(|&[before, after]| (before, after)).collect();
+    if c.rank("input")? == 0 {
+        return lacks("a scalar");
+    }
     if !matches!(mode, PadMode::Constant(_)) {
         c.rank_among(&[pairs.len() + 1, pairs.len() + 2])?;
     }
