@@ -33,7 +33,8 @@
   reason: Same padding ignores the dilation.
   class: wrong_value
 
-- cases: ["*AvgPool*_stalled*_f16", "*avg_pool*_stalled_f16"]
+- cases: ["*AvgPool*_stalled*_f16", "*avg_pool*_stalled_f16", "*AvgPool*_overflowing_sum_f16",
+          "*avg_pool*_overflowing_sum_f16"]
   what: output
   reason: Average pooling sums in f16.
   class: wrong_value
@@ -60,8 +61,8 @@
   class: wrong_value
 - {<<: *half_norms, what: grad.inputs.*}
 
-- cases: [CELU_large, CELU_large_f32, ELU_large, ELU_large_f32, SELU_large, SELU_large_f32, celu_large, elu_large,
-          selu_large]
+- cases: [CELU_large, CELU_large_f32, ELU_large, ELU_large_f32, SELU_large, SELU_large_f32, celu_large,
+          celu_large_f32, elu_large, elu_large_f32, selu_large, selu_large_f32]
   what: grad.inputs.0
   reason: ELU, CELU and SELU have a NaN gradient where exp overflows.
   class: wrong_value
@@ -199,6 +200,7 @@
   reason: The causal mask is aligned at the last query and key, not the first.
   class: convention
 - {<<: *causal, what: grad.inputs.*}
+- {<<: *causal, cases: "scaled_dot_product_attention_*_sample*_is_causal_true"}
 
 - &hidden_row
   cases: MultiheadAttention_row_fully_masked
