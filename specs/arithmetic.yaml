@@ -92,6 +92,8 @@ cases:
   - {desc: infinite_integer, inputs: [{shape: [3, 4], fill: 1, dtype: i64}, *filled, -.inf], raises: true}
   - {desc: large_byte, inputs: [&bytes {shape: [3, 4], fill: 1, dtype: u8}, *filled, 256], raises: true}
   - {desc: negative_byte, inputs: [*bytes, *filled, -1]}
+  - {desc: negative_real_byte, inputs: [*bytes, *filled, -1.5], raises: true}
+  - {desc: large_half, inputs: [{shape: [3, 4]}, *filled, -1e9], dtype: f16, raises: true}
   - {desc: unequal_shapes, inputs: [{shape: [4, 3]}, *filled, 0], raises: true}
 ---
 defaults: {each: [tril, triu], input_size: [2, 3, 5]}

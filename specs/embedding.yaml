@@ -33,6 +33,8 @@ cases:
   - {matrix: {max_norm: [1.5]}}
   - {matrix: {max_norm: [1.5], norm_type: [1]}}
   - {matrix: {sparse: [true]}}
+  # Only the backward pass rejects this.
+  - {desc: sparse_by_frequency, kwargs: {sparse: true, scale_grad_by_freq: true}, no_grad: true}
   - {desc: index_too_large, inputs: [*rows, {shape: [6, 4]}], raises: true}
   - {each: [embedding], matrix: {scale_grad_by_freq: [true]}}
   - {each: [embedding], desc: empty, inputs: [{shape: [0], fill: randint, high: 7}, {shape: [7, 4]}]}

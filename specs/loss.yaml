@@ -114,6 +114,8 @@ cases:
     expect: {output: {values: 4.139937633e-8}}
 
   - {each: &kl [KLDivLoss, kl_div], matrix: {reduction: [batchmean]}, input_size: [3, 4]}
+  # `batchmean` still divides what the deprecated flags give.
+  - {each: [kl_div], desc: flagged_batchmean, options: {reduction: batchmean}, matrix: {reduce: [false, true]}}
   - {each: *kl, desc: log_target, options: {log_target: true}, target: {shape: [3, 4], requires_grad: true}}
 
   # Stirling's term is added only where the target exceeds 1.

@@ -17,6 +17,7 @@ cases:
   - {each: *sums, desc: empty_axis, input_size: [3, 0], kwargs: {dim: 1}}
   - {each: [sum, mean], kwargs: {dim: 1}, dtype: [c64]}
   - {each: [sum, mean], desc: widened, kwargs: {dim: 1, dtype: f32}, dtype: f16}
+  - {each: [sum, mean], desc: narrowed, kwargs: {dtype: f32}}
   - {each: [sum, mean], desc: to_f64, kwargs: {dim: 1, dtype: f64}, dtype: f32, no_grad: true}
   - {each: [sum, mean, amax], desc: scalar, input_size: [], kwargs: {dim: 0}}
   - {each: [sum], desc: booleans, inputs: [{values: [true, false, true]}]}
@@ -25,6 +26,7 @@ cases:
 
   - {each: [var], kwargs: {dim: 1}, matrix: {correction: [0, 1.3]}}
   - {each: [var], kwargs: {dim: 1}, matrix: {unbiased: [false]}}
+  - {each: [var], desc: two_corrections, kwargs: {unbiased: true, correction: 1}, raises: true}
   - {each: [var], desc: large_offset, inputs: [{shape: [4, 8], mean: 1000}], kwargs: {dim: 1}, dtype: f32}
 
   # Equal maxima share the gradient evenly, unlike in max pooling.

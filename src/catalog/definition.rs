@@ -18,6 +18,7 @@ pub(super) struct Rules {
     pub output: Option<Rule<Value>>,
     pub law: Option<LawRule>,
     pub surrogate_gradient: Option<Rule<bool>>,
+    pub domain: Option<Rule<bool>>,
     pub more_than_the_call: Option<Rule<bool>>,
     /// The ranks that a module's input may have, less the entry's own; empty if the function decides.
     pub extra_axes: &'static [usize],
@@ -97,6 +98,12 @@ impl Definition {
     /// Where this holds, PyTorch's gradient is not the derivative of its forward pass.
     pub fn surrogate_gradient(self, rule: Rule<bool>) -> Self {
         Self { rules: Rules { surrogate_gradient: Some(rule), ..self.rules }, ..self }
+    }
+
+    /// Outside it PyTorch's result is undefined or plainly wrong, so a sweep stays inside. This rule alone
+    /// may read the elements of integer tensors.
+    pub fn domain(self, rule: Rule<bool>) -> Self {
+        Self { rules: Rules { domain: Some(rule), ..self.rules }, ..self }
     }
 
     pub fn entries(&self, family: &'static str) -> impl Iterator<Item = Entry> {

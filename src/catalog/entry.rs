@@ -1,11 +1,11 @@
 //! One module or function, and what can be asked about it.
 
-use super::definition::Rules;
+use super::definition::{Rules, split_heading};
 use super::given::Given;
 use super::{FunctionCall, Law, Signature};
 use crate::value::{Answer, Args, DType, Kind, Mode, State, Value};
 
-/// Its methods take arguments bound or not, and never read a tensor's elements. Their `dtype` is the
+/// Its methods take arguments bound or not, and read no floating tensor's elements. Their `dtype` is the
 /// case's: that of floating state, and PyTorch's default type.
 #[derive(Debug)]
 pub(crate) struct Entry {
@@ -50,6 +50,15 @@ impl Entry {
         let given = Given::new(self, constructor, call, DType::F64).ok()?;
         let empty = |name: &&str| given.tensor(name).is_ok_and(|tensor| tensor.numel() == 0);
         given.law(mode).ok()?.filter(|_| !["input", "logits"].iter().any(empty))
+    }
+
+    /// Whether PyTorch can be trusted with the constructor's and the call's arguments that `arguments` makes.
+    pub fn is_in_domain(&self, arguments: impl FnOnce() -> [Args; 2]) -> bool {
+        let function = self.calls.and_then(|call| super::find(Kind::Function, split_heading(call).0));
+        let Some(rule) = function.unwrap_or(self).rules.domain else { return true };
+        let [constructor, call] = arguments();
+        let given = Given::new(self, &constructor, &call, DType::F64);
+        given.and_then(|given| rule(&given.function(Mode::Eval)?.unwrap_or(given))).unwrap_or(false)
     }
 
     /// False where PyTorch defines another gradient than the derivative, here or in a module inside,

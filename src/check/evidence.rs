@@ -22,6 +22,16 @@ pub(crate) struct Evidence {
     pub spread: Option<Spread>,
 }
 
+impl Evidence {
+    /// The case's type, or a narrower one if every output has it: then all gradients pass through it too.
+    pub fn working_dtype(&self) -> DType {
+        let outputs = self.rounded.steps.iter().flat_map(|step| step.output.floating_tensors());
+        let widest = outputs.map(Tensor::dtype).min_by(|a, b| a.epsilon().total_cmp(&b.epsilon()));
+        let own = self.trial.build.dtype;
+        widest.filter(|widest| widest.epsilon() > own.epsilon()).unwrap_or(own)
+    }
+}
+
 /// Completes a trial with state and upstream gradients, and runs it. A fault of the reference ends up
 /// in [`Evidence::rounded`]; an error here is the spec's.
 pub(crate) fn gather(

@@ -57,7 +57,7 @@ pub(super) fn spread_at(
     let is_large = given().map(|(_, tensor)| tensor.numel()).sum::<usize>() > MANY_WEIGHTS;
     let probes = if is_large { 2 } else { PROBES };
     let mut prober =
-        Prober { trial: evidence.trial.for_reference(), centres: centres.collect(), probes, reference, seed };
+        Prober { trial: evidence.trial.for_reference(), centres: centres.collect(), probes, reference, seed, epsilon: evidence.working_dtype().epsilon() };
     let (dtype, labels) = (evidence.trial.build.dtype, written_arguments(case));
     let state_is_written = matches!(case.state.value, StateSource::Given(_) | StateSource::Initial);
     let is_drawn = |place: Place<'_>| match place {
@@ -99,6 +99,8 @@ struct Prober<'a> {
     probes: usize,
     reference: &'a mut dyn Side,
     seed: Seed,
+    /// Of the type that the reference computes in, which may be narrower than a tensor's own.
+    epsilon: f64,
 }
 
 impl Prober<'_> {
@@ -119,7 +121,7 @@ impl Prober<'_> {
                 if !tensor.dtype().is_floating() || !moves(place) {
                     return Ok(tensor.clone());
                 }
-                let reach = ulps * tensor.dtype().epsilon();
+                let reach = ulps * tensor.dtype().epsilon().max(self.epsilon);
                 let numbers =
                     tensor.numbers().into_iter().map(|z| z * (1.0 + generator.random_range(-reach..reach)));
                 Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)

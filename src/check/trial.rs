@@ -83,6 +83,12 @@ impl Trial {
     pub fn widened(&self) -> Answer<Self> {
         let mut trial = self.map_tensors(&mut |_, tensor| Ok(tensor.cast(tensor.dtype().widened())))?;
         trial.build.dtype = trial.build.dtype.widened();
+        // As in `sum(x, dtype=f32)`.
+        for named in trial.steps.iter_mut().filter_map(|step| step.call.args.values.get_mut("dtype")) {
+            if let Some(dtype) = named.to::<String>().ok().and_then(|name| crate::DType::from_name(&name)) {
+                *named = dtype.widened().name().into();
+            }
+        }
         Ok(trial)
     }
 

@@ -28,6 +28,9 @@ pub(super) struct Request {
 }
 
 pub(super) fn sweep(harness: &Harness, request: &Request) -> Ending {
+    if request.options.gradcheck {
+        return Err("a sweep needs a reference to tell which draws are valid; drop --gradcheck".to_owned());
+    }
     request.options.reports.prepare()?;
     let sweeps = chosen(harness, request)?;
     let command: Vec<String> = std::env::args_os().map(|word| shell_word(&word.to_string_lossy())).collect();

@@ -5,7 +5,7 @@ use std::mem::take;
 use crate::catalog::{Parameter, Signature};
 use crate::check::{catalog_entry, outline};
 use crate::spec::{Case, Expect, Fill, Lined, Origin, Recipe, TensorRecipe};
-use crate::value::{DType, Map, Value};
+use crate::value::{Args, DType, Map, Tensor, Value};
 
 /// The key of a case that holds an argument.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,11 +106,20 @@ impl Draft {
         case
     }
 
-    /// The bytes that its tensors take, unless a shape rule refuses it or its output is empty.
+    /// The bytes that its tensors take, unless the catalog refuses it or its output is empty.
     pub fn weight(&self) -> Option<u128> {
         let outline = outline(&self.case(), DType::F64).ok()?;
         let output = outline.output.transpose().ok()?.unwrap_or_default();
-        output.tensors("").iter().all(|(_, tensor)| tensor.numel() > 0).then_some(outline.bytes)
+        let samples = || [Place::ConstructorKeyword, Place::Keyword].map(|place| self.samples(place));
+        let is_valid = output.tensors("").iter().all(|(_, tensor)| tensor.numel() > 0)
+            && catalog_entry(&self.settings).is_none_or(|entry| entry.is_in_domain(samples));
+        is_valid.then_some(outline.bytes)
+    }
+
+    /// The constructor's or the call's arguments, with the elements that are known before a draw.
+    fn samples(&self, keyword: Place) -> Args {
+        let own = self.arguments.iter().filter(|argument| argument.place.keyword() == keyword);
+        Args::new([], own.map(|argument| (argument.name.clone(), sample(&argument.recipe))).collect())
     }
 
     pub fn argument(&self, name: &str) -> Option<&Argument> {
@@ -161,6 +170,21 @@ impl Draft {
                 visit(name, mean, std);
             }
         });
+    }
+}
+
+fn sample(recipe: &Recipe) -> Value {
+    match recipe {
+        Recipe::Plain(value) => value.clone(),
+        Recipe::List(items) | Recipe::Tuple(items) => Value::List(items.iter().map(sample).collect()),
+        Recipe::Tensor(tensor) => match &tensor.origin {
+            Origin::Values(values) => values.clone().into(),
+            Origin::Drawn { shape, .. } => {
+                Tensor::placeholder(DType::F64, shape).map_or(Value::None, Value::from)
+            }
+            _ => Value::None,
+        },
+        _ => Value::None,
     }
 }
 

@@ -21,7 +21,7 @@ use crate::check::{Seed, Status, Verdict};
 use crate::spec::Case;
 
 /// How often one draw is made again before it is given up.
-const ATTEMPTS: usize = 10;
+const ATTEMPTS: usize = 30;
 
 /// Gives the verdict on a case, after known differences and with no search for a cause.
 pub(crate) type Judge<'a> = &'a (dyn Fn(&Case) -> Verdict + Sync);

@@ -1,7 +1,7 @@
 //! Makes a failing case smaller for as long as it fails in the same way.
 
 use super::Failure;
-use super::draft::{Draft, Place};
+use super::draft::Draft;
 use super::numbers::{Number, ways};
 use crate::spec::{Recipe, StateSource};
 use crate::value::Value;
@@ -82,7 +82,7 @@ fn simpler(draft: &Draft) -> Vec<Draft> {
     if case.grad_output.is_some() {
         drafts.push(draft.changed(|draft| draft.settings.grad_output = None));
     }
-    if matches!(case.state.value, StateSource::Given(_) | StateSource::File(_)) {
+    if !matches!(case.state.value, StateSource::Random | StateSource::Reference) {
         drafts.push(draft.changed(|draft| draft.settings.state.value = StateSource::Random));
     }
     drafts.extend(draft.traits().iter().map(|lost| draft.without(lost)));
@@ -91,8 +91,7 @@ fn simpler(draft: &Draft) -> Vec<Draft> {
         drafts.push(draft.changed(|draft| _ = draft.settings.steps.pop()));
     }
     for (index, argument) in draft.arguments.iter().enumerate() {
-        let is_layer = case.target.value == "Sequential" && argument.place == Place::Constructor;
-        if argument.is_default() || is_layer {
+        if matches!(argument.recipe, Recipe::Module(_)) {
             drafts.push(draft.changed(|draft| draft.unset(&argument.name)));
         }
         // One number often stands for all axes.

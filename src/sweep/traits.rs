@@ -11,7 +11,7 @@ pub(super) enum Trait {
     Steps,
     Mode,
     Layout,
-    /// The argument of this name is given, and not as its default.
+    /// The argument of this name is given, though it need not be.
     Option(String),
     /// The argument of this name is not drawn with mean 0 and deviation 1.
     Scale(String),
@@ -28,7 +28,7 @@ impl Draft {
             (Trait::Layout, case.layout != Layout::default()),
         ];
         let mut traits: Vec<Trait> = settings.into_iter().filter_map(|(it, has)| has.then_some(it)).collect();
-        let options = self.arguments.iter().filter(|it| it.is_optional() && !it.is_default());
+        let options = self.arguments.iter().filter(|it| it.is_optional());
         let mut options: Vec<String> = options.map(|option| option.name.clone()).collect();
         options.sort();
         traits.extend(options.into_iter().map(Trait::Option));
@@ -88,7 +88,7 @@ impl Draft {
             Trait::Mode => case.steps[0].map(|mode| format!("_{}", yaml::mode(mode))),
             Trait::Layout => Some(format!("_{}", case.layout.name())),
             Trait::Option(name) => {
-                let label = label(&self.argument(&name)?.recipe);
+                let label = label(&self.argument(&name).filter(|option| !option.is_default())?.recipe);
                 Some(format!("_{name}{}", label.map(|label| format!("_{label}")).unwrap_or_default()))
             }
             Trait::Scale(_) => None,

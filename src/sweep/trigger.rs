@@ -23,8 +23,7 @@ pub(super) struct Trigger {
 
 impl Trigger {
     pub fn of(smallest: &Draft, failure: &Failure<'_>) -> Self {
-        let mut traits = smallest.traits();
-        traits.retain(|lost| undone(smallest, lost).is_some_and(|draft| failure.is_gone(&draft)));
+        let traits = needed(smallest, failure);
         let mut conditions: Vec<String> = traits.iter().map(|it| condition(smallest, it, failure)).collect();
         if conditions.is_empty() {
             conditions = sizes(smallest, failure);
@@ -41,6 +40,15 @@ impl Trigger {
         }
         Self { traits, text }
     }
+}
+
+fn needed(smallest: &Draft, failure: &Failure<'_>) -> Vec<Trait> {
+    let cures = |draft: &Draft, lost| undone(draft, lost).is_some_and(|draft| failure.is_gone(&draft));
+    let traits = smallest.traits();
+    let (alone, rest): (Vec<&Trait>, Vec<&Trait>) = traits.iter().partition(|lost| cures(smallest, lost));
+    // Two options may be valid only together.
+    let in_a_pair = |lost| rest.iter().any(|&other| other != lost && cures(&smallest.without(other), lost));
+    traits.iter().filter(|&lost| alone.contains(&lost) || in_a_pair(lost)).cloned().collect()
 }
 
 /// The draft without one trait, and with other sizes if that needs them.

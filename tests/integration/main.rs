@@ -18,4 +18,5 @@ mod recordings;
 mod reports;
 mod scripts;
 mod support;
+mod sweep;
 mod taps;

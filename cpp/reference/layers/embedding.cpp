@@ -32,14 +32,19 @@ Tensor table_for(const Args& args, const Tensor& index) {
   return args.tensor("weight");
 }
 
-Tensor with_gradient_divided(const Tensor& table, const Tensor& divisors) {
-  return record(table, {{table, [=](auto& g) { return g / unsqueeze(maximum(divisors, 1), 1); }}});
+Tensor with_gradient_divided(const Args& args, const Tensor& table, const Tensor& divisors) {
+  bool sparse = args.flag("sparse", false);
+  auto divide = [=](auto& g) {
+    require(!sparse, "scale_grad_by_freq does not go with a sparse gradient");
+    return g / unsqueeze(maximum(divisors, 1), 1);
+  };
+  return record(table, {{table, divide}});
 }
 
 Value embedding(const Args& args) {
   Tensor index = indices_only(args.tensor("input")), table = table_for(args, index);
   if (args.flag("scale_grad_by_freq", false)) {
-    table = with_gradient_divided(table, occurrences(index, table.size(0)));
+    table = with_gradient_divided(args, table, occurrences(index, table.size(0)));
   }
   Tensor rows = take(table, 0, index);
   return where(unsqueeze(index == padding_row(args, table.size(0)), -1), detach(rows), rows);
@@ -94,7 +99,7 @@ Value embedding_bag(const Args& in_any_order) {
   require(mode == "sum" || !scales.defined(), "per_sample_weights need mode \"sum\"");
   require_shape(scales, given.shape(), "per_sample_weights");
   require_type(scales, table.dtype(), "per_sample_weights");
-  if (by_frequency) table = with_gradient_divided(table, bag_frequencies(index, table.size(0)));
+  if (by_frequency) table = with_gradient_divided(args, table, bag_frequencies(index, table.size(0)));
 
   Shape bounds = bag_bounds(args, given), indices = integers_of(index);
   int64_t padding = padding_row(args, table.size(0));

@@ -41,6 +41,7 @@ Value variance(const Args& given) {
   Args args = given;
   // In var(x, False), the flag comes where `dim` does.
   if (args["dim"].kind == Value::Bool) args.update({{"unbiased", given["dim"]}, {"dim", {}}});
+  require(!args.has("unbiased") || !args.has("correction"), "`unbiased` does not go with `correction`");
   Tensor x = floating_only(args.tensor("input"));
   Shape axes = axes_of(args, x);
   Tensor deviations = centered(widen(x), axes);

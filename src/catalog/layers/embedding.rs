@@ -29,7 +29,8 @@ pub(super) fn definitions() -> Vec<Definition> {
              mode='mean', sparse=False, per_sample_weights=None, include_last_offset=False, padding_idx=None)",
             embedding_bag,
         )
-        .surrogate_gradient(rescales),
+        .surrogate_gradient(rescales)
+        .domain(offsets_rise),
     ]
 }
 
@@ -83,4 +84,11 @@ fn embedding_bag(given: &Given) -> Answer<Value> {
         given.ranked("offsets", &[1])?.last() - Size::from(given.flag("include_last_offset")?)
     };
     weight.resized(&[&[bags, weight.last()]])
+}
+
+/// PyTorch checks only the first offset and the last.
+fn offsets_rise(given: &Given) -> Answer<bool> {
+    let Some(offsets) = given.optional::<Tensor>("offsets")? else { return Ok(true) };
+    let bounds = [offsets.reals(), vec![given.tensor("input")?.numel() as f64]].concat();
+    Ok(bounds[0] == 0.0 && bounds.is_sorted())
 }

@@ -85,7 +85,8 @@ fn functions() -> Vec<Definition> {
              zero_infinity=False)",
             ctc,
         )
-        .surrogate_gradient(|_| Ok(true)),
+        .surrogate_gradient(|_| Ok(true))
+        .domain(labels_are_classes),
         function(
             "gaussian_nll_loss(input, target, var, full=False, eps=1e-6, reduction='mean')",
             element_wise,
@@ -207,6 +208,19 @@ fn linear_cross_entropy(given: &Given) -> Answer<Value> {
 fn ctc(given: &Given) -> Answer<Value> {
     let scores = given.ranked("log_probs", &[2, 3])?;
     reduced(given, &scores.reduced(&[0, scores.rank() - 1], false))
+}
+
+/// PyTorch does not check the labels, and writes outside its gradient for one that is no class.
+fn labels_are_classes(given: &Given) -> Answer<bool> {
+    let (scores, blank) = (given.tensor("log_probs")?, given.get::<f64>("blank")?);
+    let is_label = |label: &f64| (0.0..scores.last() as f64).contains(label) && *label != blank;
+    let batch = if scores.rank() == 3 { scores.shape[1] } else { 1 };
+    let count = |name| match given.get(name)? {
+        Value::Tensor(lengths) => Ok(lengths.numel() as Size),
+        lengths => lengths.to::<Vec<Size>>().map(|lengths| lengths.len() as Size),
+    };
+    Ok(given.get::<Tensor>("targets")?.reals().iter().all(is_label)
+        && [count("input_lengths")?, count("target_lengths")?] == [batch; 2])
 }
 
 /// One loss for each row of `input`.

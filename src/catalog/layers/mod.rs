@@ -26,7 +26,7 @@ use super::given::{Given, keywords};
 use super::shaped::{self, Shaped, Size, broadcast, product};
 use super::slot::{Slot, buffer, dense, listable, nested, parameter};
 use super::window::{self, Window};
-use crate::value::{Answer, Args, DType, Fault, Mode, Value, require};
+use crate::value::{Answer, Args, DType, Fault, Mode, Tensor, Value, require};
 
 pub(super) fn families() -> Vec<(&'static str, Vec<Definition>)> {
     vec![

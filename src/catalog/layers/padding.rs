@@ -9,7 +9,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         padder("ReflectionPad#d(padding)", "pad(pad=padding, mode='reflect')"),
         padder("ReplicationPad#d(padding)", "pad(pad=padding, mode='replicate')"),
         padder("ZeroPad#d(padding)", "pad(pad=padding)"),
-        function("pad(input, pad, mode='constant', value=None)", pad),
+        function("pad(input, pad, mode='constant', value=None)", pad).domain(wraps_what_is_kept),
     ]
 }
 
@@ -42,4 +42,12 @@ fn pad(given: &Given) -> Answer<Value> {
         *size += ends[0] + ends[1];
     }
     output.value()
+}
+
+/// If circular padding crops one end and wraps more than is left, PyTorch returns uninitialised memory.
+fn wraps_what_is_kept(given: &Given) -> Answer<bool> {
+    let (input, pads) = (given.tensor("input")?, given.get::<Vec<Size>>("pad")?);
+    let fits = |(size, &[a, b]): (&Size, &[Size; 2])| a.max(b).max(0) <= size + a.min(0) + b.min(0);
+    Ok(given.get::<String>("mode")? != "circular"
+        || input.shape.iter().rev().zip(pads.as_chunks().0).all(fits))
 }

@@ -46,12 +46,15 @@ pub(super) fn definitions() -> Vec<Definition> {
         )
         .ranks(2..=3)
         .random(fractional_law),
-        function("lp_pool#d(input, norm_type, kernel_size, stride=None, ceil_mode=False)", |given| floating(given, &sliding(given)?.to()?).value()),
-function(
-"max_pool#d(input, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False, \
+        function("lp_pool#d(input, norm_type, kernel_size, stride=None, ceil_mode=False)", |given| {
+            floating(given, &sliding(given)?.to()?).value()
+        }),
+        function(
+            "max_pool#d(input, kernel_size, stride=None, padding=0, dilation=1, ceil_mode=False, \
              return_indices=False)",
             sliding,
-        ),
+        )
+        .domain(windows_meet_the_input),
         // Where an index is repeated one value is kept, but each gets the gradient.
         function("max_unpool#d(input, indices, kernel_size, stride=None, padding=0, output_size=None)", unpool)
             .surrogate_gradient(|_| Ok(true)),
@@ -84,6 +87,21 @@ fn sliding(given: &Given) -> Answer<Value> {
     )
 }
 
+/// A dilated window can step over the whole input. PyTorch then gives an index outside it, and writes there.
+fn windows_meet_the_input(given: &Given) -> Answer<bool> {
+    let (input, windows) = (given.spatial_input()?, windows(given)?);
+    for (window, &size) in windows.iter().zip(input.split_last(windows.len()).1) {
+        let meets = |place: Size| {
+            let start = place * window.stride - window.padding;
+            start >= 0 || start.rem_euclid(window.dilation) < size
+        };
+        if !(0..window.places(size, given.flag("ceil_mode")?)?.min(window.padding)).all(meets) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
 fn adaptive(given: &Given) -> Answer<Value> {
     let rank = given.entry.rank;
     let wanted: Vec<Option<Size>> = given.per_axis("output_size", rank)?;
@@ -112,6 +130,14 @@ fn fractional(given: &Given) -> Answer<Value> {
     };
     for ((kernel, size), old) in given.per_axis::<Size>("kernel_size", rank)?.iter().zip(&sizes).zip(old) {
         require!(size + kernel - 1 <= *old, "{size} windows of {kernel} do not fit in an axis of {old}");
+    }
+    if let Some(samples) = given.optional::<Shaped>("_random_samples")? {
+        let (batch, planes) = input.split_last(rank + 1);
+        let fits = samples.rank() == 3 && samples.shape[0] >= product(batch) && samples.shape[1] == planes[0];
+        require!(
+            fits || input.numel() == 0,
+            "`_random_samples` is {samples}, not one for each plane of {input}"
+        );
     }
     pooled(given, &input, &sizes)
 }

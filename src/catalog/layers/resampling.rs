@@ -12,7 +12,8 @@ pub(super) fn definitions() -> Vec<Definition> {
             "interpolate(input, size=None, scale_factor=None, mode='nearest', align_corners=None, \
              recompute_scale_factor=None, antialias=False)",
             interpolate,
-        ),
+        )
+        .domain(antialiases_each_row),
         function("upsample(input, size=None, scale_factor=None, mode='nearest', align_corners=None)", interpolate),
         function("grid_sample(input, grid, mode='bilinear', padding_mode='zeros', align_corners=None)", grid_sample),
         function("affine_grid(theta, size, align_corners=None)", affine_grid),
@@ -57,4 +58,10 @@ fn affine_grid(given: &Given) -> Answer<Value> {
     let axes = size.len() as Size - 2;
     given.expect_shape("theta", &[size[0], axes, axes + 1])?;
     theta.resized(&[&size[..1], &size[2..], &[axes]])
+}
+
+/// When it antialiases to one column and another height, PyTorch gives every row the first one's value.
+fn antialiases_each_row(given: &Given) -> Answer<bool> {
+    let (input, output) = (given.tensor("input")?, interpolate(given)?.to::<Shaped>()?);
+    Ok(!given.flag("antialias")? || output.last() > 1 || [1, input.size(2)].contains(&output.size(2)))
 }

@@ -175,9 +175,10 @@ impl<'a> StepJudge<'a> {
     }
 
     fn elements(&mut self, what: &str, actual: &Tensor, wanted: &Tensor, pairing: Pairing) {
-        let types = [actual.dtype(), self.evidence.trial.build.dtype];
-        let dtype = if types[0].epsilon() >= types[1].epsilon() { types[0] } else { types[1] };
         let is_gradient = what.starts_with("grad.") || what.contains(":grad");
+        let through =
+            if is_gradient { self.evidence.working_dtype() } else { self.evidence.trial.build.dtype };
+        let dtype = if actual.dtype().epsilon() >= through.epsilon() { actual.dtype() } else { through };
         let fitting =
             |tensors: &'_ Map<Tensor>| tensors.get(what).filter(|t| t.shape() == actual.shape()).cloned();
         let (rounded, exact) = (fitting(&self.rounded), self.exact.as_ref().and_then(fitting));

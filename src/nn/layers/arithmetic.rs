@@ -142,7 +142,14 @@ fn masked_fill(c: &Call) -> Answer<Var> {
     let (x, mask, value) = (c.tensor("input")?, c.tensor("mask")?, operand(c, "value")?);
     require!(mask.dtype() == DType::Bool, "the mask must be boolean, not {mask}");
     value.require_shape("value", &[])?;
-    let fits = x.dtype().is_floating() || x.dtype() == DType::Bool || value.reals()[0].is_finite();
+    let number = value.reals()[0];
+    let fits = match x.dtype() {
+        // A negative integer wraps around, but a negative real number does not.
+        DType::U8 => (if value.is_real() { 0.0 } else { -255.0 }..=255.0).contains(&number),
+        DType::I32 => (i32::MIN.into()..=i32::MAX.into()).contains(&number),
+        DType::I64 => (i64::MIN as f64..=i64::MAX as f64).contains(&number),
+        dtype => !number.is_finite() || value.cast(dtype).reals()[0].is_finite(),
+    };
     require!(fits, "`value` does not fit in {x}");
     mask.choose(&value.cast(x.dtype()), &x)
 }

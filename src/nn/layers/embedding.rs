@@ -36,14 +36,14 @@ fn build(m: &mut Builder) -> Answer<()> {
 
 /// The table and the rows to look up. With `max_norm`, those that are too long are first shortened in place.
 fn table_and_rows(c: &Call) -> Answer<(Var, Vec<usize>)> {
-    let (indices, table) = (c.tensor("input")?, c.tensor("weight")?);
+    let (indices, mut table) = (c.tensor("input")?, c.tensor("weight")?);
     require!(matches!(indices.dtype(), DType::I64 | DType::I32), "indices must be i64 or i32, not {indices}");
     table.require_rank(&[2])?;
-    let sparse_by_frequency = c.get_or("sparse", false)? && c.get_or("scale_grad_by_freq", false)?;
-    require!(
-        !(sparse_by_frequency && table.requires_grad()),
-        "a sparse gradient cannot be scaled by frequency"
-    );
+    let own = table.clone();
+    if c.get_or("sparse", false)? && c.get_or("scale_grad_by_freq", false)? {
+        let refuse = |_: &Var| Err(Fault::rejected("a sparse gradient cannot be scaled by frequency"));
+        table = table.detach().backward(&table, refuse);
+    }
     let rows = indices.positions(table.shape()[0])?;
     let Some(longest) = c.optional::<f64>("max_norm")? else { return Ok((table, rows)) };
     let norms = table.detach().norm(c.get_or("norm_type", 2.0)?, &[1])?;
@@ -52,7 +52,7 @@ fn table_and_rows(c: &Call) -> Answer<(Var, Vec<usize>)> {
         factors[row] = longest / (lengths[row] + 1e-7);
     }
     let shortened = table.detach().mul(&norms.like(factors))?.passing_to(&table);
-    c.context.overwrite(&table, &shortened);
+    c.context.overwrite(&own, &shortened);
     Ok((shortened, rows))
 }
 

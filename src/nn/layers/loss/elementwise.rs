@@ -120,10 +120,12 @@ fn kl_div(c: &Call) -> Answer<Var> {
         entropy.sub(&target.mul(&x)?)?
     };
     let deprecated = c.given("size_average").or(c.given("reduce")).is_some();
-    if deprecated || c.get_or("reduction", String::new())? != "batchmean" {
+    if c.get_or("reduction", String::new())? != "batchmean" {
         return reduce(c, &losses);
     }
-    losses.total()?.over(x.shape().first().map_or(1.0, |&batch| batch as f64))
+    // The deprecated flags choose the reduction, and `batchmean` still divides what they give.
+    let reduced = if deprecated { reduce(c, &losses)? } else { losses.total()? };
+    reduced.over(x.shape().first().map_or(1.0, |&batch| batch as f64))
 }
 
 fn poisson(c: &Call, x: &Var, is_log: bool) -> Answer<Var> {
