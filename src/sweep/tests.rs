@@ -34,7 +34,7 @@ fn convolution(cx: &Context, start: Start) -> Answer<Array3<f64>> {
 
 fn runner(start: Start) -> Runner {
     let port = move || {
-        Port::new("test").dtypes(&[crate::DType::F64]).forward("Conv1d", move |cx| convolution(cx, start))
+        Port::new("test").dtypes([crate::DType::F64]).forward("Conv1d", move |cx| convolution(cx, start))
     };
     let options =
         Options::parse_from(["nnparity", "--in-process", "--subject", "port", "--reference", "rust"]);
