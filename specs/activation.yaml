@@ -71,6 +71,13 @@ cases:
   - {each: [CELU, celu], desc: zero_alpha, options: {alpha: 0}, raises: true}
   - {each: [GELU, gelu], desc: unknown_form, options: {approximate: sigmoid}, raises: true}
   - {each: [Hardtanh, hardtanh], desc: crossed_bounds, options: {min_val: 1, max_val: -1}, raises: true}
+  # `lambd` is rounded to the input's type, so these lie on it. The result in f64 differs, hence the tolerance.
+  - each: [hardshrink, softshrink]
+    desc: rounded_lambd
+    options: {lambd: 0.3}
+    inputs: [{values: [0.3, -0.3, 0.1]}]
+    dtype: [bf16]
+    tolerance: {rtol: 0, atol: 0.002}
   - {each: [Softshrink, softshrink], desc: negative_lambd, options: {lambd: -0.5}, raises: true}
 
   - {each: [PReLU], desc: per_channel, options: {num_parameters: 5}, layout: [contiguous, transposed]}

@@ -63,6 +63,12 @@ cases:
     kwargs: {}
   - {desc: kinks, inputs: [{values: [-1, -0.5, 0, 0.75, 1]}]}
   - {desc: nan, inputs: [{values: [0, .nan, .inf, -.inf]}], no_grad: true}
+  # The bounds are rounded to the input's type, so these lie on them and get a gradient.
+  - desc: rounded_bounds
+    inputs: [{values: [0.3, -0.3]}]
+    kwargs: {min: -0.3, max: 0.3}
+    dtype: [f16]
+    tolerance: {rtol: 0, atol: 0}
   - {desc: no_bounds, kwargs: {}, raises: true}
 ---
 x-mask: &mask {values: [[true, false, false, true], [false, false, true, true], [false, true, false, false]]}

@@ -114,8 +114,8 @@ cases:
     expect: {output: {values: 4.139937633e-8}}
 
   - {each: &kl [KLDivLoss, kl_div], matrix: {reduction: [batchmean]}, input_size: [3, 4]}
-  # `batchmean` still divides what the deprecated flags give.
-  - {each: [kl_div], desc: flagged_batchmean, options: {reduction: batchmean}, matrix: {reduce: [false, true]}}
+  # In the function, `batchmean` still divides what the deprecated flags give. In the module it does not.
+  - {each: *kl, desc: flagged_batchmean, options: {reduction: batchmean}, matrix: {reduce: [false, true]}}
   - {each: *kl, desc: log_target, options: {log_target: true}, target: {shape: [3, 4], requires_grad: true}}
 
   # Stirling's term is added only where the target exceeds 1.
@@ -296,6 +296,11 @@ cases:
   - {matrix: {reduce: [false]}}
   # 1e-12 is added to each squared length.
   - {desc: tiny, inputs: [{shape: [8, 3], std: 1e-6}, {shape: [8, 3], std: 1e-6}]}
+  # That constant is an f32, which shows where a gradient nearly cancels.
+  - desc: tiny_and_cancelling
+    inputs: [{values: [[1, 1]]}, {values: [[1e-6, 3e-6]]}]
+    target: {values: [1]}
+    tolerance: {rtol: 1e-11, atol: 0}
   - {desc: unbatched, inputs: [{shape: [5]}, {shape: [5]}], target: {values: 1}}
   - {desc: target_of_rank_2, target: {shape: [8, 1], fill: 1}, raises: true}
 ---

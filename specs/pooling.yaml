@@ -186,6 +186,8 @@ cases:
     input_size: [2, 3, 2, 7, 6]
   - {<<: *extra_axis_2d, each: *adaptive_2d, raises: true}
   - {<<: *extra_axis_2d, desc: global_no_channels, input_size: [7, 6]}
+  - {<<: *extra_axis_2d, desc: listed_no_channels, options: {output_size: [1, 1]}, input_size: [7, 6], raises: true}
+  - {<<: *extra_axis_2d, desc: global, input_size: [2, 7, 6], dtype: [c64]}
   - {each: *adaptive_2d, desc: ties, inputs: [{shape: [1, 4, 6], fill: 1}]}
   - {each: *adaptive_2d, desc: nan, options: {output_size: 1}, inputs: [{values: [[[1, .nan], [3, 2]]]}], no_grad: true}
   - each: [AdaptiveAvgPool2d]
@@ -239,6 +241,11 @@ cases:
   - desc: half
     options: {kernel_size: 2, output_size: 3, _random_samples: {shape: [2, 2, 2], fill: 0.25}}
     dtype: [f16, bf16]
+  # Where the windows start is computed in the input's type.
+  - desc: half_starts
+    options: {kernel_size: 1, output_size: [7, 1], return_indices: true, _random_samples: {shape: [4, 8, 2], fill: rand}}
+    input_size: [4, 8, 23, 1]
+    dtype: [bf16]
   - {desc: no_size, options: *given_2d, raises: true}
   - {desc: output_too_large, options: {<<: *given_2d, output_size: 8}, raises: true}
 ---

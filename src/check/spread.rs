@@ -56,8 +56,14 @@ pub(super) fn spread_at(
     });
     let is_large = given().map(|(_, tensor)| tensor.numel()).sum::<usize>() > MANY_WEIGHTS;
     let probes = if is_large { 2 } else { PROBES };
-    let mut prober =
-        Prober { trial: evidence.trial.for_reference(), centres: centres.collect(), probes, reference, seed, epsilon: evidence.working_dtype().epsilon() };
+    let mut prober = Prober {
+        trial: evidence.trial.for_reference(),
+        centres: centres.collect(),
+        probes,
+        reference,
+        seed,
+        epsilon: evidence.working_dtype().epsilon(),
+    };
     let (dtype, labels) = (evidence.trial.build.dtype, written_arguments(case));
     let state_is_written = matches!(case.state.value, StateSource::Given(_) | StateSource::Initial);
     let is_drawn = |place: Place<'_>| match place {

@@ -76,6 +76,8 @@ pub(super) struct Call<'a> {
     pub context: &'a Context<'a>,
     pub module: &'a Module,
     pub path: &'a str,
+    /// The type that the floating arguments had, if they were widened from a half one.
+    pub half: Option<DType>,
 }
 
 impl Deref for Call<'_> {
@@ -95,6 +97,11 @@ impl Call<'_> {
     /// The same call with a tensor added or replaced.
     pub fn with_tensor(&self, name: &str, var: Var) -> Self {
         self.with_args(self.args.clone().with(name, var))
+    }
+
+    /// The number as the type that `x` was given in would hold it.
+    pub fn rounded_like(&self, x: &Var, number: f64) -> f64 {
+        Var::scalar(self.half.unwrap_or(x.dtype()), number).reals()[0]
     }
 
     pub fn has_child(&self, name: &str) -> bool {

@@ -98,7 +98,7 @@ impl Module {
         };
         all.0.extend(self.state.iter().map(|(name, held)| (name.clone(), context.current(&held.var).into())));
         all.0.extend(args.0.clone());
-        let call = Call { args: all, context, module: self, path };
+        let call = Call { args: all, context, module: self, path, half: None };
         let output =
             if self.children.is_empty() { self.as_one_operation(&call) } else { self.function.run(&call) }?;
         if call.get_or("inplace", false)? {
@@ -117,7 +117,7 @@ impl Module {
         };
         let mut args = call.args.clone();
         args.0.values_mut().for_each(|operand| operand.replace_vars(&mut Var::widened));
-        let mut output = self.function.run(&call.with_args(args))?;
+        let mut output = self.function.run(&Call { half: Some(half), ..call.with_args(args) })?;
         if call.given("dtype").is_none() {
             output.replace_vars(&mut |y| match y.dtype() {
                 DType::F32 if floating.iter().any(|x| x.shares_elements(y)) => {

@@ -120,8 +120,15 @@ impl Examples {
                 }
             });
         }
+        // Inputs that a type cannot hold would test nothing but its underflow.
+        let mut least = f64::INFINITY;
+        draft.each_leaf(&mut |_, leaf| least = least.min(magnitude(leaf).unwrap_or(least)));
         let case = &mut draft.settings;
-        case.dtype = self.dtypes.choose(generator).copied().filter(|_| generator.random_bool(0.5));
+        case.dtype = self
+            .dtypes
+            .choose(generator)
+            .copied()
+            .filter(|dtype| generator.random_bool(0.5) && dtype.smallest_normal() <= least);
         case.layout =
             if generator.random_bool(0.5) { *pick(&Layout::ALL, generator) } else { Layout::default() };
         case.steps = match generator.random_range(0..10) {
@@ -176,6 +183,16 @@ fn has_staged_input(draft: &mut Draft) -> bool {
         found |= shape.contains(&0) || (is_chosen && is_floating_input);
     });
     found
+}
+
+/// About how large the elements of a drawn tensor are.
+fn magnitude(leaf: &Recipe) -> Option<f64> {
+    let Recipe::Tensor(tensor) = leaf else { return None };
+    match tensor.origin {
+        Origin::Drawn { fill: Fill::Normal { mean, std }, .. } => Some(mean.abs() + std),
+        Origin::Drawn { fill: Fill::Uniform { low, high }, .. } => Some(low.abs().max(high.abs())),
+        _ => None,
+    }
 }
 
 fn pick<'a, T>(items: &'a [T], generator: &mut ChaCha8Rng) -> &'a T {

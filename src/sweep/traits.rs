@@ -71,8 +71,8 @@ impl Draft {
                 self.clone().each_normal(&mut |name, mean, std| match (*mean, *std) {
                     _ if name != scaled => {}
                     (0.0, 1.0) => {}
-                    (0.0, std) => text = format!("{name} drawn with std {std}"),
-                    (mean, std) => text = format!("{name} drawn with mean {mean} and std {std}"),
+                    (0.0, std) => text = format!("{name} drawn with std {std:?}"),
+                    (mean, std) => text = format!("{name} drawn with mean {mean:?} and std {std:?}"),
                 });
                 text
             }

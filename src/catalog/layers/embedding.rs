@@ -86,9 +86,11 @@ fn embedding_bag(given: &Given) -> Answer<Value> {
     weight.resized(&[&[bags, weight.last()]])
 }
 
-/// PyTorch checks only the first offset and the last.
+/// PyTorch checks only the first offset and the last, and no index after a closing offset.
 fn offsets_rise(given: &Given) -> Answer<bool> {
     let Some(offsets) = given.optional::<Tensor>("offsets")? else { return Ok(true) };
-    let bounds = [offsets.reals(), vec![given.tensor("input")?.numel() as f64]].concat();
-    Ok(bounds[0] == 0.0 && bounds.is_sorted())
+    let end = given.tensor("input")?.numel() as f64;
+    let bounds = [offsets.reals(), vec![end]].concat();
+    let closes_early = given.flag("include_last_offset")? && offsets.reals().last() != Some(&end);
+    Ok(bounds[0] == 0.0 && bounds.is_sorted() && !closes_early)
 }

@@ -95,6 +95,7 @@ struct Sorter {
     exact: Flat,
     spread: Option<Flat>,
     pinned: bool,
+    stored_as: DType,
     smallest_normal: f64,
     scale: Scale,
 }
@@ -109,7 +110,13 @@ impl Sorter {
     fn is_misplaced(&self, i: usize) -> bool {
         let actual = self.actual.at(i);
         !equally_finite(actual, self.wanted.at(i))
-            && (self.pinned || !equally_finite(actual, self.exact.at(i)))
+            && (self.pinned || !(equally_finite(actual, self.exact.at(i)) || self.rightly_overflows(i)))
+    }
+
+    /// Whether the exact value is too large for the result's type, and the subject has its infinity.
+    fn rightly_overflows(&self, i: usize) -> bool {
+        let stored = Tensor::from_numbers(self.stored_as, &[], [self.exact.at(i)]);
+        stored.is_ok_and(|stored| equally_finite(self.actual.at(i), stored.numbers()[0]))
     }
 
     /// A finite element as a band of its own, with its level.
@@ -191,6 +198,7 @@ pub(super) fn within(actual: &Tensor, wanted: &Tensor, noise: &Noise<'_>, scale:
         exact: Flat::of(noise.exact),
         spread: noise.spread.map(Flat::of),
         pinned: noise.pinned,
+        stored_as: actual.dtype(),
         smallest_normal: dtype.smallest_normal(),
         scale,
     };

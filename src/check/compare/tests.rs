@@ -94,6 +94,14 @@ fn an_overflow_of_the_reference_widens_no_limit() {
 }
 
 #[test]
+fn an_exact_value_too_large_for_the_type_may_be_its_infinity() {
+    let (nan, inf) = (f64::NAN, f64::INFINITY);
+    assert!(matches(by_noise(F16, &[-inf], &[nan], &[-4e7])));
+    assert!(!matches(by_noise(F16, &[inf], &[nan], &[-4e7])));
+    assert!(!matches(by_noise(F16, &[-inf], &[nan], &[-4e4])));
+}
+
+#[test]
 fn a_noisy_reference_cannot_pass_a_subject_that_is_far_off() {
     let (exact, rounded) = ([1.0, 2.0, 3.0], [1.125, 1.875, 3.125]);
     assert!(matches!(by_noise(Bf16, &[1.14, 2.28, 3.42], &rounded, &exact), Comparison::TooNoisy(_)));

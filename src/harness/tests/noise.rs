@@ -14,6 +14,22 @@ fn assert_all(verdicts: &[Verdict], status: Status) {
     assert_eq!(verdicts.iter().find(|verdict| verdict.status != status), None);
 }
 
+#[test]
+fn a_call_that_narrows_its_result_is_judged_in_the_narrow_type() {
+    let sum = |error: f32| {
+        move || {
+            Port::new("test").dtypes([crate::DType::F64]).forward("sum", move |cx| {
+                let terms = cx.input::<crate::Tensor>(0)?.to_vec::<f64>()?;
+                let total = terms.iter().rev().map(|&x| x as f32).sum::<f32>() + error;
+                crate::Tensor::new(&[], &[total])
+            })
+        }
+    };
+    let case = "functional_name: sum, input_size: [8, 15], kwargs: {dtype: f32}";
+    assert_all(&over_seeds(case, 100, sum(0.0)), Status::Pass);
+    assert_all(&over_seeds(case, 5, sum(1e-3)), Status::Mismatch);
+}
+
 fn layer_norm(variance: fn(&[f32], f32) -> f32) -> impl Fn() -> Port {
     move || {
         Port::new("test").forward("layer_norm", move |cx| {

@@ -201,7 +201,7 @@ fn hardswish(c: &Call) -> Answer<Var> {
 /// Zero within `lambd` of zero. Outside, the soft form moves towards zero by as much.
 fn shrink(c: &Call, soft: bool) -> Answer<Var> {
     let x = c.real("input")?;
-    let lambd = x.rounded(c.get_or("lambd", 0.5)?);
+    let lambd = c.rounded_like(&x, c.get_or("lambd", 0.5)?);
     require!(!soft || (0.0..f64::INFINITY).contains(&lambd), "`lambd` must be finite and not negative");
     let step = if soft { lambd } else { 0.0 };
     x.map(

@@ -119,6 +119,14 @@ fn pow(c: &Call) -> Answer<Var> {
 
 /// A bound gets the gradient only where it is passed, and the upper one wins if they cross.
 fn clamp(c: &Call) -> Answer<Var> {
+    // A bound that is a number is compared in the input's own type.
+    let mut args = c.args.clone();
+    for name in ["min", "max"] {
+        if let (Some(half), Some(Operand::Plain(Value::Float(bound)))) = (c.half, c.given(name)) {
+            args = args.with_value(name, Var::scalar(half, *bound).reals()[0]);
+        }
+    }
+    let c = &c.with_args(args);
     let raise = |x: &Var, low: &Var| {
         x.zip(low, larger, |x, low, g| [if x >= low { g } else { 0.0 }, if x < low { g } else { 0.0 }])
     };
@@ -148,7 +156,7 @@ fn masked_fill(c: &Call) -> Answer<Var> {
         DType::U8 => (if value.is_real() { 0.0 } else { -255.0 }..=255.0).contains(&number),
         DType::I32 => (i32::MIN.into()..=i32::MAX.into()).contains(&number),
         DType::I64 => (i64::MIN as f64..=i64::MAX as f64).contains(&number),
-        dtype => !number.is_finite() || value.cast(dtype).reals()[0].is_finite(),
+        _ => !number.is_finite() || c.rounded_like(&x, number).is_finite(),
     };
     require!(fits, "`value` does not fit in {x}");
     mask.choose(&value.cast(x.dtype()), &x)

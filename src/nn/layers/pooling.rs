@@ -25,8 +25,10 @@ fn register_rank<const N: usize>(r: &mut Registry) {
     r.layer(&format!("MaxUnpool{N}d"), &format!("max_unpool{N}d"), |c| max_unpool(c, N))
         .taking(&["input", "indices"]);
     r.layer(&format!("AdaptiveAvgPool{N}d"), &format!("adaptive_avg_pool{N}d"), |c| {
-        let x = c.real("input")?;
-        adaptive_mean(&x, &adaptive_sizes(c, &x, N)?)
+        let x = c.tensor("input")?;
+        let sizes = adaptive_sizes(c, &x, N)?;
+        let is_plain_mean = x.dtype().is_complex() && sizes.iter().all(|&size| size == 1);
+        adaptive_mean(&if is_plain_mean { x } else { c.real("input")? }, &sizes)
     });
     r.general_layer(&format!("AdaptiveMaxPool{N}d"), &format!("adaptive_max_pool{N}d"), |c| {
         let x = c.real("input")?;
@@ -156,7 +158,10 @@ fn max_unpool(c: &Call, rank: usize) -> Answer<Var> {
 fn adaptive_sizes(c: &Call, x: &Var, rank: usize) -> Answer<Vec<usize>> {
     let sizes: Vec<Option<usize>> = match c.get("output_size")? {
         size @ Value::Int(_) => vec![size.to()?; rank],
-        sizes => sizes.to()?,
+        sizes => {
+            require!(x.rank() > rank, "with a list for `output_size`, {x} needs an axis of channels");
+            sizes.to()?
+        }
     };
     require!(sizes.len() == rank && x.rank() >= rank, "an `output_size` of {rank} values does not fit {x}");
     let sizes: Vec<_> =
@@ -220,16 +225,16 @@ fn fractional(c: &Call, rank: usize) -> Answer<Operand> {
     samples.require_type_of(&x)?;
     let fits = samples.rank() == 3 && samples.shape()[0] >= shape[0] && samples.shape()[1..] == shape[1..];
     require!(fits, "`_random_samples` must have the shape {shape:?}, but is {samples}");
-    let samples = samples.reals();
+    let (samples, rounded) = (samples.reals(), |number| c.rounded_like(&x, number));
     maxima(c, &x, &counts, &|channel| {
         Windows::across(rank, &|i| {
             // In two dimensions, the width's sample comes first.
             let sample = samples[channel * rank + if rank == 2 { 1 - i } else { i }];
             let last = plane[i].saturating_sub(kernel[i]);
-            let step = x.rounded(last as f64 / (counts[i] as f64 - 1.0));
-            let reach = |window: usize| x.rounded(x.rounded(window as f64 + sample) * step).trunc();
+            let step = rounded(last as f64 / (counts[i] as f64 - 1.0));
+            let reach = |window: usize| rounded(rounded(window as f64 + sample) * step).trunc();
             let start = |window: usize| {
-                if window + 1 == counts[i] { last } else { (reach(window) - reach(0)) as usize }
+                if window + 1 == counts[i] { last } else { ((reach(window) - reach(0)) as usize).min(last) }
             };
             Windows::along(plane[i], counts[i], kernel[i], &|window, tap| start(window).checked_add(tap))
         })

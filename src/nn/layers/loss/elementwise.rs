@@ -36,7 +36,13 @@ pub(super) fn register(r: &mut Registry) {
         let margins = x.mul(&c.tensor("target")?.expand(x.shape())?)?.cast(x.dtype());
         reduce(c, &margins.map(|m| log1p_exp(-m), |m, g| -g * sigmoid(-m))?)
     });
-    loss(r, "KLDivLoss", "kl_div", kl_div);
+    // The module turns the deprecated flags into its `reduction`, so they replace `batchmean` too.
+    loss(r, "KLDivLoss", "kl_div", kl_div).built_by(|m| {
+        if m.given("size_average").or(m.given("reduce")).is_some() {
+            m.set("reduction", "mean");
+        }
+        Ok(())
+    });
     r.function("poisson_nll_loss", |c| poisson(c, &c.tensor("input")?, c.get_or("log_input", true)?));
     // The module's option and its first input have the same name.
     r.module("PoissonNLLLoss", |c| poisson(c, &c.tensor("log_input")?, c.get("is_log")?))

@@ -55,7 +55,8 @@ fn cosine_embedding(c: &Call) -> Answer<Var> {
         axis <= 1 && a.rank() == axis + 1 && b.rank() == axis + 1,
         "{a} and {b} are not one vector for each of {target}"
     );
-    let square = |x: &Var| x.mul(x)?.sum_away(axis)?.shift(1e-12);
+    // PyTorch keeps this constant in f32.
+    let square = |x: &Var| x.mul(x)?.sum_away(axis)?.shift(1e-12f32.into());
     let cosine = a.mul(&b)?.sum_away(axis)?.div(&square(&a)?.mul(&square(&b)?)?.sqrt()?)?;
     let alike = only(&cosine.scale(-1.0)?.shift(1.0)?, &target, |t| t == 1.0)?;
     reduce(
