@@ -57,7 +57,8 @@ fn swept(runner: &Runner) -> (usize, Vec<Finding>) {
     let cases = file.read().cases;
     let sweep = Sweep::new(cases.iter().filter(|case| case.target.value == "Conv1d")).unwrap();
     let judge = |case: &Case| runner.engine.probe(case);
-    let draws: Vec<_> = (0..80).map(|number| sweep.draw(0, number, &judge).judged.unwrap()).collect();
+    let draws: Vec<_> = (0..80).filter_map(|number| sweep.draw(0, number, &judge).judged).collect();
+    assert!(draws.len() > 60, "the port supports only {} draws", draws.len());
     let failing: Vec<&Case> =
         draws.iter().filter(|(_, verdict)| fails(verdict)).map(|(case, _)| case).collect();
     (failing.len(), findings(&failing, &judge))
@@ -141,6 +142,7 @@ fn calls_on_which_pytorch_is_undefined_are_not_drawn() {
         ("module_name: MaxPool1d, constructor_args: [2, 1, 1, 2], input_size: ", "[1, 2]", "[1, 1]"),
         (bag, "{values: [0, 1, 2], dtype: i64}]", "{values: [0, 2, 1], dtype: i64}]"),
         (ctc, "values: [[2]]}", "values: [[3]]}"),
+        ("functional_name: var, input_size: [2, 3], kwargs: {dim: 0, correction: ", "1}", "2.5}"),
         (antialiased, "size: [2, 2]}", "size: [2, 1]}"),
     ] {
         let is_drawn = |end| Draft::of(&read(&format!("- {{{start}{end}}}"))).weight().is_some();

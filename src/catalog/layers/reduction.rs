@@ -8,7 +8,8 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("mean(input, dim=None, keepdim=False, *, dtype=None)", |given| {
             converted(given, &reduced(given)?)?.value()
         }),
-        function("var(input, dim=None, ~unbiased=True, keepdim=False, *, correction=1)", var),
+        function("var(input, dim=None, ~unbiased=True, keepdim=False, *, correction=1)", var)
+            .domain(has_freedom),
         function("amax(input, dim=None, keepdim=False)", |given| reduced(given)?.value()),
     ]
 }
@@ -34,4 +35,10 @@ fn var(given: &Given) -> Answer<Value> {
     let whole = matches!(given.get("dim")?, Value::Bool(_));
     let variance = if whole { given.tensor("input")?.resized(&[])?.to()? } else { reduced(given)? };
     variance.typed(variance.dtype.real()).value()
+}
+
+/// With no degree of freedom PyTorch warns, and gives an infinite variance a gradient that may be finite.
+fn has_freedom(given: &Given) -> Answer<bool> {
+    let count = given.tensor("input")?.numel() / var(given)?.to::<Shaped>()?.numel().max(1);
+    Ok(count as f64 > given.optional("correction")?.unwrap_or(1.0))
 }
