@@ -85,9 +85,11 @@
           var_overflowing_sum_f16, AvgPool1d_overflowing_sum_f16, avg_pool1d_overflowing_sum_f16,
           AvgPool2d_overflowing_sum_f16, avg_pool2d_overflowing_sum_f16, HuberLoss_overflowing_sum_f16,
           SmoothL1Loss_overflowing_sum_f16, huber_loss_overflowing_sum_f16, smooth_l1_loss_overflowing_sum_f16,
-          MSELoss_overflowing_sum_f16, mse_loss_overflowing_sum_f16, MSELoss_long_bf16, SmoothL1Loss_long_bf16,
-          HuberLoss_long_bf16, CrossEntropyLoss_long_bf16, cross_entropy_long_bf16, AvgPool2d_long_bf16, sum_long_bf16,
-          mean_long_bf16, var_long_f16, var_long_bf16]
+          MSELoss_overflowing_sum_f16, mse_loss_overflowing_sum_f16, AvgPool2d_stalled_ones_f16, AvgPool1d_stalled_f16,
+          avg_pool1d_stalled_f16, avg_pool2d_stalled_f16, sum_stalled_f16, mean_stalled_f16, sum_stalled_axis_f16,
+          mean_stalled_axis_f16, MSELoss_stalled_f16, SmoothL1Loss_stalled_f16, HuberLoss_stalled_f16,
+          MSELoss_long_bf16, SmoothL1Loss_long_bf16, HuberLoss_long_bf16, CrossEntropyLoss_long_bf16,
+          cross_entropy_long_bf16, AvgPool2d_long_bf16, sum_long_bf16, mean_long_bf16, var_long_f16, var_long_bf16]
   what: output
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
@@ -97,8 +99,16 @@
   what: grad.inputs.0
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
-- cases: [Linear_long_batch_bf16]
+- cases: [Linear_long_batch_bf16, Linear_stalled_f16, Conv1d_stalled_f16]
   what: grad.bias
+  class: wrong_value
+  reason: Sums are kept in half precision, where they stall or overflow.
+- cases: [Linear_stalled_f16]
+  what: grad.weight
+  class: wrong_value
+  reason: Sums are kept in half precision, where they stall or overflow.
+- cases: [add_stalled_f16]
+  what: grad.inputs.1
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
 
@@ -140,6 +150,11 @@
   class: wrong_value
   reason: GELU's gradient has constants of six digits, which shows in f64.
 
+- cases: [div_large_f16]
+  what: grad.inputs.1
+  class: wrong_value
+  reason: A divisor's gradient squares it, which overflows f16.
+
 - cases: [ReLU_nan, relu_nan, ReLU_nan_kept, MaxPool1d_nan, max_pool1d_nan, MaxPool2d_nan, max_pool2d_nan, amax_nan]
   what: output
   class: wrong_value
@@ -173,10 +188,10 @@
   class: wrong_value
   reason: arange adds up its step, and with it the rounding errors.
 
-- cases: [rms_norm_long_f16, LayerNorm_f32, LayerNorm_f16, LayerNorm_bf16, RMSNorm_f32, RMSNorm_f16, RMSNorm_bf16,
-          rms_norm_f32, rms_norm_f16, rms_norm_bf16, LayerNorm_large_offset, RMSNorm_large_offset,
-          rms_norm_large_offset, LayerNorm_long_f16, LayerNorm_long_bf16, RMSNorm_long_f16, RMSNorm_long_bf16,
-          LayerNorm_large, RMSNorm_large, RMSNorm_small_f32, RMSNorm_small_bf16, rms_norm_small_f32,
+- cases: [rms_norm_long_f16, LayerNorm_stalled_f16, RMSNorm_stalled_f16, LayerNorm_f32, LayerNorm_f16, LayerNorm_bf16,
+          RMSNorm_f32, RMSNorm_f16, RMSNorm_bf16, rms_norm_f32, rms_norm_f16, rms_norm_bf16, LayerNorm_large_offset,
+          RMSNorm_large_offset, rms_norm_large_offset, LayerNorm_long_f16, LayerNorm_long_bf16, RMSNorm_long_f16,
+          RMSNorm_long_bf16, LayerNorm_large, RMSNorm_large, RMSNorm_small_f32, RMSNorm_small_bf16, rms_norm_small_f32,
           rms_norm_small_bf16, layer_norm_fusable_f32_contiguous, layer_norm_fusable_f16_contiguous,
           layer_norm_fusable_bf16_contiguous, rms_norm_fusable_f32_contiguous, rms_norm_fusable_f16_contiguous,
           rms_norm_fusable_bf16_contiguous, LayerNorm_sweep*, RMSNorm_sweep*, layer_norm_sweep*, rms_norm_sweep*]
@@ -208,7 +223,8 @@
 
 - cases: [Hardtanh_large, hardtanh_large, Hardsigmoid_kinks, Hardswish_kinks, Hardtanh_kinks, LeakyReLU_kinks,
           PReLU_kinks, ReLU_kinks, ReLU6_kinks, hardtanh_kinks, leaky_relu_kinks, relu_kinks, relu6_kinks,
-          ReLU6_kink_at_six, hardsigmoid_kinks, hardswish_kinks, prelu_kinks, abs_kink, clamp_kinks]
+          ReLU6_kink_at_six, hardsigmoid_kinks, hardswish_kinks, prelu_kinks, abs_kink, clamp_kinks,
+          clamp_rounded_bounds_f16]
   what: grad.inputs.0
   class: convention
   reason: "Kinks have other slopes: 1 for relu and abs, and the mean of both sides for what is made of clamps."
@@ -223,10 +239,10 @@
   class: convention
   reason: Chunks are as even as can be, and an empty axis gives none.
 
-- cases: [BatchNorm3d_long_f16, batch_norm_long_f16, BatchNorm1d_f16_train, BatchNorm1d_bf16_train,
-          BatchNorm1d_long_f16, BatchNorm1d_long_bf16, BatchNorm2d_f16_train, BatchNorm2d_bf16_train,
-          BatchNorm2d_long_f16, BatchNorm2d_long_bf16, BatchNorm3d_f16, BatchNorm3d_bf16, BatchNorm*_sweep*f16*,
-          batch_norm_sweep*f16*]
+- cases: [BatchNorm3d_long_f16, batch_norm_long_f16, BatchNorm1d_stalled_f16, BatchNorm1d_f16_train,
+          BatchNorm1d_bf16_train, BatchNorm1d_long_f16, BatchNorm1d_long_bf16, BatchNorm2d_f16_train,
+          BatchNorm2d_bf16_train, BatchNorm2d_long_f16, BatchNorm2d_long_bf16, BatchNorm3d_f16, BatchNorm3d_bf16,
+          BatchNorm*_sweep*f16*, batch_norm_sweep*f16*]
   what: error
   class: convention
   reason: Batch norm cannot train with weights in half precision.

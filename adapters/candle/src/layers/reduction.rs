@@ -9,6 +9,7 @@ pub(super) const MAPPINGS: &[Mapping] = &[
     ("var", |g| {
         g.only(&["correction"], 1.0)?;
         g.only(&["unbiased"], true)?;
+        require(!(g.has("correction") && g.has("unbiased")), "call for these options together")?;
         over_one_axis(g, Tensor::var, Tensor::var_keepdim)
     }),
 ];

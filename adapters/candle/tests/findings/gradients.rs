@@ -46,6 +46,12 @@ fn mish_and_selu_have_nan_gradients_for_large_inputs() {
 }
 
 #[test]
+fn the_square_of_a_divisor_overflows() {
+    let x = filled(1, 256., DType::F16);
+    differs(gradient(&x, |divisor| &x / divisor), &[-1. / 256.], &[0.]);
+}
+
+#[test]
 fn the_gradient_of_gelu_has_six_digits() -> Result<()> {
     let slope = |f: fn(&Tensor) -> Result<Tensor>| {
         Ok::<_, candle_core::Error>(numbers(&gradient(&filled(1, 1., F64), f)?.unwrap())[0])

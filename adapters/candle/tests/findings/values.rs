@@ -78,6 +78,7 @@ fn sums_are_kept_in_half_precision() -> Result<()> {
     differs(filled(4096, 1., BF16).sum_all(), &[4096.], &[256.]);
     differs(ops::softmax(&filled((4096, 2), 0., F16), 0)?.max_all(), &[1. / 4096.], &[1. / 2048.]);
     differs(filled((1, 1, 64, 64), 1., F16).avg_pool2d(64), &[1.], &[0.5]);
+    differs(filled((4096, 1), 1., F16).t()?.matmul(&filled((4096, 1), 1., F16)), &[4096.], &[2048.]);
     differs(filled(8, 10000., F16).mean_all(), &[10000.], &[f64::INFINITY]);
     Ok(())
 }
