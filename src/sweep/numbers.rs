@@ -24,8 +24,11 @@ pub(super) struct Number {
 /// New values, by position among a draft's numbers.
 pub(super) type Change = Vec<(usize, i64)>;
 
+/// Gives a new value, from a number's name, axis and value.
+type Renumber<'a> = dyn FnMut(&str, Option<[usize; 2]>, i64) -> i64 + 'a;
+
 impl Draft {
-    fn map_numbers(&mut self, change: &mut dyn FnMut(&str, Option<[usize; 2]>, i64) -> i64) {
+    fn map_numbers(&mut self, change: &mut Renumber<'_>) {
         self.each_leaf(&mut |name, leaf| {
             let mut resized = |shape: &[usize]| -> Vec<usize> {
                 let axes = shape.iter().enumerate().map(|(i, &size)| ([i, shape.len() - 1 - i], size));

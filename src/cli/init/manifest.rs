@@ -57,7 +57,9 @@ impl Manifest {
         let own: DocumentMut = include_str!("../../../Cargo.toml").parse().expect("Cargo has read it");
         let is_set = |package| self.has(&[&PACKAGES[..], &[package]].concat());
         let packages = own["profile"]["dev"]["package"].as_table_like().into_iter().flat_map(TableLike::iter);
-        let missing: Vec<_> = packages.filter(|(package, _)| !is_set(package) && !is_set("*")).collect();
+        // Optimising nnparity itself pays only over thousands of cases.
+        let is_wanted = |package| package != "nnparity" && !is_set(package) && !is_set("*");
+        let missing: Vec<_> = packages.filter(|(package, _)| is_wanted(*package)).collect();
         for (package, settings) in &missing {
             let level = settings.get("opt-level").and_then(Item::as_integer).unwrap_or(2);
             let line = toml_edit::InlineTable::from_iter([("opt-level", level)]);

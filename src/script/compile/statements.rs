@@ -1,7 +1,7 @@
 //! Statements.
 
+use super::Compiler;
 use super::syntax::Syntax;
-use super::{Compiler, outside};
 use crate::script::graph::{Op, Operand};
 use crate::script::heap::Item;
 use crate::value::Answer;
