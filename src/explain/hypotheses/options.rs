@@ -173,6 +173,7 @@ pub(super) fn wrong_mode(lab: &mut Lab<'_>) -> Option<String> {
 
 /// For a layer of any class that keeps its input's shape, such as a model's own GELU.
 pub(super) fn another_activation(lab: &mut Lab<'_>) -> Option<String> {
+    lab.entry.is_none_or(|entry| ["activation", "container"].contains(&entry.family)).then_some(())?;
     let step = lab.trial.steps.last()?.clone();
     let [(_, input)] = &step.call.args.tensors()[..] else { return None };
     lab.reference.get("output").filter(|output| output.shape() == input.shape())?;

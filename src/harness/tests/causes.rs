@@ -94,7 +94,7 @@ fn an_edge_is_named_only_if_the_sides_agree_away_from_it() {
         let port = move || Port::new("test").forward("Softplus", move |cx| Ok(forward(cx.input(0)?)));
         verdict(&format!("module_name: Softplus, inputs: [{input}]"), port)
     };
-    for (input, words) in [("[1, -2, 100]", "an overflow"), ("{shape: [0]}", "an empty input")] {
+    for (input, words) in [("{values: [1, -2, 100]}", "an overflow"), ("{shape: [0]}", "an empty input")] {
         assert_cause(softplus(input, 1.0), words);
         assert_eq!(softplus(input, 1.1).cause, None);
     }
