@@ -232,7 +232,10 @@ impl<'a> Lab<'a> {
         };
         // Where only a type differs, any mistake would seem to explain the numbers.
         let differs = |what: &String| distance(self.subject.get(what), self.reference.get(what)) > 0.0;
+        // An absent gradient is zero, but an absent output is not.
+        let is_there = |what: &String| !what.starts_with("output") || found.contains_key(what);
         self.wrong.iter().any(differs)
+            && self.wrong.iter().filter(|what| self.subject.contains_key(*what)).all(is_there)
             && self.wrong.iter().all(explained)
             && self.telling.iter().all(|what| self.is_close(what, self.subject.get(what), found.get(what)))
     }

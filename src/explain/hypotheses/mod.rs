@@ -5,6 +5,7 @@ mod options;
 mod weights;
 
 use super::lab::Lab;
+use crate::value::Tensor;
 
 /// Gives the words for a mistake, if an experiment confirms it.
 type Hypothesis = fn(&mut Lab<'_>) -> Option<String>;
@@ -37,7 +38,9 @@ const HYPOTHESES: &[Hypothesis] = &[
 ];
 
 pub(super) fn cause(lab: &mut Lab<'_>) -> Option<String> {
-    if lab.wrong.is_empty() {
+    // Any number of mistakes give a result that is empty or all NaN, so one of those confirms none.
+    let is_blank = |tensor: &Tensor| !tensor.numbers().iter().any(|z| z.is_finite());
+    if lab.wrong.iter().all(|what| lab.subject.get(what).is_some_and(is_blank)) {
         return None;
     }
     HYPOTHESES.iter().find_map(|hypothesis| hypothesis(lab))

@@ -107,7 +107,7 @@ pub(super) fn axes_permuted(lab: &mut Lab<'_>) -> Option<String> {
     Some(format!("{} is the reference's with its axes permuted to {order:?}", listed(lab)))
 }
 
-/// One number fits any one result, so this needs several.
+/// One number fits any one result, so this needs several. Integers take no fraction, as rounding would make it fit.
 pub(super) fn factor_or_offset(lab: &mut Lab<'_>) -> Option<String> {
     let pairs = lab.wrong_pairs()?;
     let numbers = pairs
@@ -122,8 +122,10 @@ pub(super) fn factor_or_offset(lab: &mut Lab<'_>) -> Option<String> {
     if numbers.len() < 3 || !distinct(|(_, reference)| *reference) {
         return None;
     }
+    let floating = pairs.iter().all(|(_, _, reference)| reference.dtype().is_floating());
     let holds = |factor: f64, offset: f64| {
-        holds_with(lab, |t| Some(reworked(t, |all| all.mapv(|z| z * factor + offset))))
+        (floating || (factor.fract() == 0.0 && offset.fract() == 0.0))
+            && holds_with(lab, |t| Some(reworked(t, |all| all.mapv(|z| z * factor + offset))))
     };
     let factor = numbers.iter().map(|(s, r)| (s * r.conj()).re).sum::<f64>()
         / norm(numbers.iter().map(|(_, r)| *r)).powi(2);

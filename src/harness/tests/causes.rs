@@ -100,6 +100,41 @@ fn an_edge_is_named_only_if_the_sides_agree_away_from_it() {
     }
 }
 
+/// The cause that is named when the subject gives this output, whatever its input.
+fn cause_of_giving<T: crate::Element>(name: &'static str, rest: &str, output: ArrayD<T>) -> Option<String> {
+    let port = move || {
+        let output = output.clone();
+        Port::new("test").forward(name, move |_| Ok(output.clone()))
+    };
+    let found = verdict(&format!("module_name: {name}, {rest}"), port);
+    assert_eq!(found.status, Status::Mismatch, "{found:#?}");
+    found.cause
+}
+
+#[test]
+fn a_result_with_no_finite_number_confirms_nothing() {
+    let pool = "constructor_args: [2], input_size: [0, 3, 6]";
+    assert_eq!(cause_of_giving("AvgPool1d", pool, ArrayD::<f32>::zeros(vec![0, 3, 5])), None);
+    let norm = "constructor_args: [2], inputs: [[3, 3]]";
+    assert_eq!(cause_of_giving("LayerNorm", norm, ArrayD::from_elem(vec![2], f32::NAN)), None);
+}
+
+#[test]
+fn an_absent_output_is_not_one_of_zeros() {
+    let pool = "constructor_args: [2], input_size: [1, 3, 6]";
+    assert_eq!(cause_of_giving("MaxPool1d", pool, ArrayD::<f32>::zeros(vec![1, 3, 2])), None);
+}
+
+#[test]
+fn integers_are_offset_only_by_a_whole_number() {
+    let of = |output: [i64; 4]| {
+        let input = "inputs: [{values: [3, -4, 2, 0], dtype: i64}]";
+        cause_of_giving("Identity", input, ndarray::arr1(&output).into_dyn())
+    };
+    assert_eq!(of([3, -3, 2, 0]), None);
+    assert!(of([4, -3, 3, 1]).is_some_and(|cause| cause.contains("offset, 1.0")));
+}
+
 #[test]
 fn an_unknown_mistake_gets_a_pattern_and_no_cause() {
     let found = cause("Tanh", "", |_, mut x| {
