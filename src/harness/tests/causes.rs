@@ -115,7 +115,7 @@ fn cause_of_giving<T: crate::Element>(name: &'static str, rest: &str, output: Ar
 fn a_result_with_no_finite_number_confirms_nothing() {
     let pool = "constructor_args: [2], input_size: [0, 3, 6]";
     assert_eq!(cause_of_giving("AvgPool1d", pool, ArrayD::<f32>::zeros(vec![0, 3, 5])), None);
-    let norm = "constructor_args: [2], inputs: [[3, 3]]";
+    let norm = "constructor_args: [2, 1.0e-5, false], inputs: [{values: [3, 3]}]";
     assert_eq!(cause_of_giving("LayerNorm", norm, ArrayD::from_elem(vec![2], f32::NAN)), None);
 }
 
