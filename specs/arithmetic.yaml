@@ -116,3 +116,7 @@ cases:
 ---
 # The divisor's square overflows f16, though its gradient does not.
 - {functional_name: div, desc: large, dtype: [f16], inputs: [&large {shape: [6], mean: 400, std: 20}, *large]}
+---
+# Operands of two kinds.
+- {functional_name: add, desc: flag, inputs: [{shape: [3]}, true]}
+- {functional_name: add, desc: double_and_complex, inputs: [{shape: [3], dtype: f64}, {shape: [3], dtype: c64}]}

@@ -469,3 +469,10 @@ cases:
     target: *hard_labels
   # A target need not be a distribution.
   - {each: [KLDivLoss, kl_div], desc: target_above_one, target: {shape: [4, 3], fill: rand, low: 0.5, high: 3}}
+---
+- module_name: AdaptiveLogSoftmaxWithLoss
+  desc: log_prob
+  constructor_args: [8, 10, [3, 6]]
+  options: {div_value: 2.0}
+  call: log_prob
+  input_size: [4, 8]

@@ -9,6 +9,7 @@ cases:
   - {desc: eval, mode: eval, layout: [transposed, offset]}
   - {desc: one_number, constructor_args: [2]}
   - {desc: cropped, constructor_args: [[-1, 2]]}
+  - {each: [ReflectionPad1d], desc: cropped_to_nothing, constructor_args: [[-2, -3]], raises: true}
   - {desc: unbatched, input_size: [3, 5]}
   - {desc: empty, input_size: [0, 3, 5]}
   # Reflection reaches one less than the length, wrapping reaches the length, and the others have no limit.

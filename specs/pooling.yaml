@@ -115,6 +115,7 @@ cases:
   - {desc: default}
   - {dtype: [f32, f16, bf16]}
   - {desc: eval, mode: eval, layout: [transposed, offset]}
+  - {desc: underflow, options: {norm_type: 19, kernel_size: 1}, inputs: [{values: [[0.005, 1, 1, 1]]}], dtype: f16}
   - {matrix: {stride: [2], ceil_mode: [false, true]}}
   - {options: {kernel_size: 3}, inputs: [{shape: [2, 3, 7], fill: rand, low: 0.2}], matrix: {norm_type: [1, 1.5, 3]}}
   - {desc: signed_sum, options: {norm_type: 1, kernel_size: 3}}

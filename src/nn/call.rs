@@ -101,7 +101,13 @@ impl Call<'_> {
 
     /// The number as the type that `x` was given in would hold it.
     pub fn rounded_like(&self, x: &Var, number: f64) -> f64 {
-        Var::scalar(self.half.unwrap_or(x.dtype()), number).reals()[0]
+        self.rounding_like(x)(number)
+    }
+
+    /// The same as a function, for a backward rule to keep.
+    pub fn rounding_like(&self, x: &Var) -> impl Fn(f64) -> f64 + use<> {
+        let dtype = self.half.unwrap_or(x.dtype());
+        move |number| Var::scalar(dtype, number).reals()[0]
     }
 
     pub fn has_child(&self, name: &str) -> bool {

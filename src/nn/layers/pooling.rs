@@ -93,8 +93,10 @@ fn lp_pool(c: &Call, rank: usize) -> Answer<Var> {
         return max_pool(c, &x.abs()?.scale(sign(p))?, rank)?.tensor()?.scale(sign(p));
     }
     let taps = count(&c.sizes("kernel_size", rank, 1)?)?;
-    // The root's infinite slope at zero is cut off.
-    let mean = avg_pool(c, &x.powf(p)?, rank)?.map(|x| x, |x, g| if x == 0.0 { 0.0 } else { g })?;
+    // The root's infinite slope is cut off wherever the input's type would hold the mean as zero.
+    let rounded = c.rounding_like(&x);
+    let mean =
+        avg_pool(c, &x.powf(p)?, rank)?.map(|x| x, move |x, g| if rounded(x) == 0.0 { 0.0 } else { g })?;
     mean.scale(taps as f64)?.powf(1.0 / p)
 }
 
