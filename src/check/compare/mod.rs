@@ -45,6 +45,14 @@ pub(crate) struct Elements {
     pub excess: Option<Excess>,
 }
 
+impl Difference {
+    /// Whether the subject is off where the reference itself overflowed, and so gave no measure of rounding.
+    pub fn is_unmeasured(&self) -> bool {
+        let Self::Elements(found) = self else { return false };
+        found.actual.is_finite() && !found.wanted.is_finite() && found.exact.is_some_and(Complex64::is_finite)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Excess {
     pub measure: Measure,

@@ -94,6 +94,17 @@ fn an_overflow_of_the_reference_widens_no_limit() {
 }
 
 #[test]
+fn only_a_finite_miss_where_the_reference_overflowed_is_unmeasured() {
+    let is_unmeasured = |actual, rounded| match by_noise(F16, &[actual], &[rounded], &[100.0]) {
+        Comparison::Differs(difference) => difference.is_unmeasured(),
+        _ => panic!("it differs"),
+    };
+    assert!(is_unmeasured(150.0, f64::INFINITY));
+    assert!(!is_unmeasured(150.0, 100.0));
+    assert!(!is_unmeasured(f64::NAN, f64::INFINITY));
+}
+
+#[test]
 fn an_exact_value_too_large_for_the_type_may_be_its_infinity() {
     let (nan, inf) = (f64::NAN, f64::INFINITY);
     assert!(matches(by_noise(F16, &[-inf], &[nan], &[-4e7])));

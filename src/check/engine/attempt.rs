@@ -164,7 +164,7 @@ impl Engine {
                 outcome.verdict = with_finding(outcome.verdict, found);
             }
             if aim == Aim::Probe {
-                return unless_rejected(outcome);
+                return unless_unjudged(outcome);
             }
             add_heat_maps(&mut outcome);
             self.dumped(case, outcome)
@@ -203,11 +203,15 @@ impl Engine {
     }
 }
 
-fn unless_rejected(Outcome { verdict, evidence, .. }: Outcome) -> Verdict {
+fn unless_unjudged(Outcome { verdict, evidence, .. }: Outcome) -> Verdict {
+    let is_unmeasured = verdict.status == Status::Mismatch
+        && verdict.reason.is_none()
+        && verdict.mismatches.iter().all(|mismatch| mismatch.difference.is_unmeasured());
     match evidence.rounded.fault {
         Some((_, fault)) if fault.kind == FaultKind::Rejected && verdict.status == Status::Error => {
             Verdict::because(Status::Skipped, fault.about("the reference rejected it"))
         }
+        _ if is_unmeasured => Verdict::because(Status::Inconclusive, "the reference overflowed"),
         _ => verdict,
     }
 }
