@@ -43,6 +43,7 @@ impl Given<'_> {
         let function = find(Kind::Function, name).expect("modules call functions of the catalog");
         let slots = self.slots()?;
         let present = |name| slots.iter().find(|slot| slot.name == name).map(|slot| slot.present);
+        let is_set = |name| self.lookup(name).is_some_and(|value| *value != Value::None);
         let operand = |source: &'static str| match (literal(source), present(source)) {
             (Some(value), _) => Some(Operand::Constant(value)),
             (_, Some(true)) => Some(Operand::State(source)),
@@ -55,6 +56,8 @@ impl Given<'_> {
                 Some(Operand::Constant(true.into()))
             }
             _ if source == "training" => Some(Operand::Training),
+            // A module forgets its `reduction` for the deprecated flags, but `kl_div` would heed both.
+            _ if source == "reduction" && (is_set("size_average") || is_set("reduce")) => None,
             _ => self.lookup(source).cloned().map(Operand::Constant),
         };
         let operands = function.call.parameters().iter().filter_map(|parameter| {
