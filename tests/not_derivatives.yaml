@@ -9,3 +9,8 @@
   what: grad.inputs.2
   reason: PyTorch clamps a variance that is below eps, but differentiates it as if it had not.
   class: convention
+
+- cases: ["resampling::*_rounded*", "resampling::*_line_on_border_f64"]
+  what: grad.inputs.0
+  reason: At these factors and sizes, PyTorch's forward and backward passes read different inputs.
+  class: wrong_value

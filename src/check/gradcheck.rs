@@ -217,6 +217,10 @@ fn first_wrong_slope(
             seed.with(name).with(i).tensor(tensor.dtype().widened(), tensor.shape(), normal)?.numbers();
         let Some(slope) = Slope::measure(run, trial, name, &direction)? else { continue };
         let (measured, predicted) = (slope.measured, slope.predicted_by(gradient));
+        // The function has flattened within one step, as `x / max(|x|, eps)` does: any slope may be right.
+        if slope.uncertainty > (measured.abs() / 2.0).max(1.0) {
+            continue;
+        }
         let size = norm.max(measured.abs());
         let limit = 4.0 * slope.uncertainty + 1e-6 * size + nothing;
         if (measured - predicted).abs() > limit || !predicted.is_finite() {
