@@ -300,6 +300,7 @@ cases:
   - desc: tiny_and_cancelling
     inputs: [{values: [[1, 1]]}, {values: [[1e-6, 3e-6]]}]
     target: {values: [1]}
+    dtype: f64
     tolerance: {rtol: 1e-11, atol: 0}
   - {desc: unbatched, inputs: [{shape: [5]}, {shape: [5]}], target: {values: 1}}
   - {desc: target_of_rank_2, target: {shape: [8, 1], fill: 1}, raises: true}

@@ -311,7 +311,8 @@
           TripletMargin*Loss_zero_margin, triplet_margin*_loss_zero_margin, BCELoss_input_above_one,
           binary_cross_entropy_input_above_one, GaussianNLLLoss_negative_variance, gaussian_nll_loss_negative_variance,
           CTCLoss_input_too_long, ctc_loss_input_too_long, SoftMarginLoss_target_gradient,
-          soft_margin_loss_target_gradient, scaled_dot_product_attention_unfused_causal_mask]
+          soft_margin_loss_target_gradient, scaled_dot_product_attention_unfused_causal_mask,
+          masked_fill_large_half]
   what: raises
   reason: Options and values that PyTorch refuses are accepted.
   class: convention

@@ -1,6 +1,10 @@
 # Where PyTorch 2.13's C++ frontend differs from its Python one. Paths are below torch/csrc/api/include/torch/nn.
 
-- cases: [MultiheadAttention_masked, MultiheadAttention_both_masks_*, TransformerEncoderLayer_masked]
+- cases:
+    - MultiheadAttention_masked
+    - MultiheadAttention_row_fully_masked
+    - MultiheadAttention_both_masks_*
+    - TransformerEncoderLayer_masked
   class: wrong_value
   reason: >-
     A boolean `attn_mask` masks nothing: functional/activation.h adds it to the scores as 0 and 1, where Python

@@ -175,9 +175,9 @@ fn rerun(options: &Options) -> Rerun {
     let target = env::current_exe().ok().and_then(|path| {
         let name = path.file_stem()?.to_str()?.rsplit_once('-')?.0.replace('_', "?");
         let kind = if path.parent()?.ends_with("examples") { "example" } else { "test" };
-        Some(format!(" --{kind} {}", shell_word(&name)))
+        let profile = if path.parent()?.parent()?.ends_with("release") { " --release" } else { "" };
+        Some(format!("{profile} --{kind} {}", shell_word(&name)))
     });
     let target = target.unwrap_or_default();
-    let target = if cfg!(debug_assertions) { target } else { format!(" --release{target}") };
     Box::new(move |row| format!("{variables}cargo test{target} -- --exact {}", shell_word(&row.name)))
 }
