@@ -24,7 +24,7 @@ pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 pub(crate) use pool::{Lease, Pool};
 pub use port::{Context, Layer, Port, ShownState};
-pub use registry::Sides;
+pub(crate) use registry::Sides;
 pub(crate) use rust::RustSide;
 pub use saved::SavedModule;
 pub(crate) use worker::{Wire, body};

@@ -11,7 +11,7 @@ use crate::value::{Answer, Fault, Map, did_you_mean};
 
 /// The sides that a run can name: the built-in ones, and any that are registered.
 #[derive(Clone, Default)]
-pub struct Sides {
+pub(crate) struct Sides {
     registered: Map<Arc<dyn Fn() -> Box<dyn Side> + Send + Sync>>,
 }
 

@@ -7,6 +7,7 @@ use super::{Answer, Map, Tensor};
 /// Anything that goes into or comes out of a module.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Value {
     #[default]
     None,
