@@ -234,8 +234,11 @@ fn mangled_arguments_never_panic() {
 
 #[test]
 fn an_embeddings_padding_row_starts_at_zero() {
-    let options =
-        args([("num_embeddings", 3.into()), ("embedding_dim", 2.into()), ("padding_idx", 1.into())]);
+    let options = args([
+        ("num_embeddings", 3_i64.into()),
+        ("embedding_dim", 2_i64.into()),
+        ("padding_idx", 1_i64.into()),
+    ]);
     let indices = args([("input", tensor(DType::I64, &[3], &[0.0, 1.0, 2.0]).into())]);
     let (rows, ..) = call(&mut module("Embedding", &options).unwrap(), &indices).unwrap();
     let zeros: Vec<bool> = rows.to::<Tensor>().unwrap().reals().iter().map(|&x| x == 0.0).collect();
