@@ -22,9 +22,11 @@ pub struct Call<'a, 'b> {
     pub(crate) carried: &'a State,
     pub(crate) read: RefCell<HashSet<String>>,
     pub(crate) leaves: RefCell<Vec<Leaf>>,
-    /// Each reads back the state of a loaded module.
-    pub(crate) readers: RefCell<Vec<Box<dyn FnOnce() -> Answer<State>>>>,
+    pub(crate) readers: RefCell<Vec<StateReader>>,
 }
+
+/// Reads back the state of a loaded module.
+type StateReader = Box<dyn FnOnce() -> Answer<State>>;
 
 /// A tensor of the case whose gradient is wanted.
 pub(crate) struct Leaf {
