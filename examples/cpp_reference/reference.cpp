@@ -12,11 +12,13 @@ class Snake : public nnp::Module {
   nnp::Value forward(nnp::Call& call) override {
     auto x = call.args.tensor<float>("0");
     if (x.ndim() != 2 || x.size(1) != channels()) nnp::reject("the input must be [batch, channels]");
-    auto y = call.allocate<float>(x.shape());
+    auto phase = call.allocate<float>(x.shape()), y = call.allocate<float>(x.shape());
     for (int64_t i = 0; i < x.numel(); i++) {
       double alpha = alpha_[i % channels()], sine = std::sin(alpha * x[i]);
+      phase[i] = alpha * x[i];
       y[i] = x[i] + sine * sine / alpha;
     }
+    call.tap("phase", phase);
     return y;
   }
 
