@@ -125,7 +125,9 @@ pub(crate) fn unknown_names(case: &Case, sides: [&Description; 2]) -> Vec<Proble
         let offered = sides
             .iter()
             .flat_map(|side| if kind == Kind::Function { &side.functions } else { &side.modules });
-        let mut hint = did_you_mean(&name.value, in_catalog.chain(offered.map(String::as_str)));
+        let in_script = scripts::names_in_script(case).unwrap_or_default();
+        let others = in_script.iter().chain(offered).map(String::as_str);
+        let mut hint = did_you_mean(&name.value, in_catalog.chain(others));
         if known(other, &name.value) {
             hint += &format!(" (`{}` itself goes under `{other_key}`)", name.value);
         }

@@ -24,7 +24,7 @@ mod source;
 mod tests;
 
 pub(crate) use array::{Backend, Layer, Ran, Selection};
-pub(crate) use compile::may_define;
+pub(crate) use compile::defined_names;
 pub(crate) use entry::Invocation;
 pub(crate) use graph::Program;
 pub(crate) use passes::PASSES;

@@ -8,6 +8,6 @@ pub(super) fn compile(_: &mut Program, _source: &str, _globals: &Item, _library:
     Err(Fault::unsupported("nnparity was built without its feature `script`"))
 }
 
-pub(crate) fn may_define(_source: &str, _names: &[String]) -> bool {
-    true
+pub(crate) fn defined_names(_source: &str) -> Option<Vec<String>> {
+    None
 }

@@ -172,19 +172,18 @@ cases:
   - {functional_name: misspelt}
   - {functional_name: leaves}
   - {functional_name: opaque, raises: false}
-  - {functional_name: refuse}
   - {functional_name: relu, script: broken.py}
   - {functional_name: refuses}
 ";
     let project =
         Project::with(&[("a.yaml", spec), ("net.py", script), ("broken.py", "import absent_library")]);
     let outcomes = outcomes(&project, BOTH);
-    let said = ["line 5, in misspelt", "SystemExit", "Normal", "did you mean `refuses`?", "absent_library"];
+    let said = ["line 5, in misspelt", "SystemExit", "Normal", "absent_library"];
     for ((status, message), text) in outcomes.iter().zip(said) {
         assert!(status == "error" && message.contains(text), "{text:?} is not in: {message}");
         assert!(!message.contains("nnparity_worker"), "{message}");
     }
-    assert_eq!(outcomes[5].0, "pass");
+    assert_eq!(outcomes[4].0, "pass");
 }
 
 #[test]

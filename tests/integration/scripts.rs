@@ -40,6 +40,13 @@ fn check_infers_shapes_that_no_memory_could_hold() {
 }
 
 #[test]
+fn a_misspelt_name_is_refused_with_the_scripts_own() {
+    Project::with(&[("net.py", NET), ("net.yaml", "- {module_name: Nett, script: net.py, input_size: [3]}")])
+        .nnparity("run net.yaml")
+        .expect(2, &["net.yaml:1: nothing knows the module `Nett`; did you mean `Net`?"]);
+}
+
+#[test]
 fn graph_prints_what_the_chosen_passes_leave() {
     let project = net("input_size: [5, 3]");
     project.nnparity("graph net.yaml").expect(0, &["%self.first.weight: f64[4, 3]", "f64[5, 4] = relu("]);

@@ -13,7 +13,7 @@ use std::fmt;
 pub(crate) use adapter::Adapter;
 pub(crate) use inference::{inferred_output, inferred_state, nodes_mismatch};
 pub(crate) use lowering::{Backends, compile_spec_mismatch, lowered};
-pub(crate) use programs::{evaluate, is_scripts_own};
+pub(crate) use programs::{evaluate, is_scripts_own, names_in_script};
 
 use super::resolve::offers;
 use crate::catalog;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use crate::check::resolve::names_used;
-use crate::script::{Backend, Program, Saved, Script, may_define};
+use crate::script::{Backend, Program, Saved, Script, defined_names};
 use crate::side::{Build, Executor, RustSide};
 use crate::spec::Case;
 use crate::value::{Answer, DType, Kind, Map, Value};
@@ -30,17 +30,20 @@ impl<K: PartialEq, V: Clone> Recent<K, V> {
 }
 
 thread_local! {
-    static DEFINED: Recent<(PathBuf, Vec<String>), bool> = const { Recent::new() };
+    static DEFINED: Recent<PathBuf, Option<Vec<String>>> = const { Recent::new() };
     static PROGRAMS: Recent<(Option<PathBuf>, Build, bool), Answer<Program>> = const { Recent::new() };
 }
 
 /// Whether the script defines the case's module or one inside it, and not only its `*_fn` functions.
 pub(crate) fn is_scripts_own(case: &Case) -> bool {
-    let Some(path) = script_of(case) else { return false };
-    let names: Vec<_> = names_used(case).into_iter().map(|(_, name)| name.value.clone()).collect();
-    let text = || crate::spec::plain_text(&std::fs::read(path).ok()?).ok();
-    let read = || text().is_none_or(|text| may_define(&text, &names));
-    DEFINED.with(|recent| recent.get_or((path.to_owned(), names.clone()), read))
+    names_in_script(case).is_none_or(|own| names_used(case).iter().any(|(_, name)| own.contains(&name.value)))
+}
+
+/// What the case's script defines. `None` if it could be anything.
+pub(crate) fn names_in_script(case: &Case) -> Option<Vec<String>> {
+    let Some(path) = script_of(case) else { return Some(Vec::new()) };
+    let read = || defined_names(&crate::spec::plain_text(&std::fs::read(path).ok()?).ok()?);
+    DEFINED.with(|recent| recent.get_or(path.to_owned(), read))
 }
 
 fn script_of(case: &Case) -> Option<&Path> {

@@ -33,12 +33,12 @@ pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, libra
     Ok(program.heap.add(Cell::Function(Function { graph, bound: Vec::new(), defaults: Vec::new() })))
 }
 
-/// Whether a script may bind any of these names at its top level.
-pub(crate) fn may_define(source: &str, names: &[String]) -> bool {
-    let Ok(tree) = syntax::parse(source, "") else { return true };
+/// The names that a script binds at its top level, unless it takes running it to tell.
+pub(crate) fn defined_names(source: &str) -> Option<Vec<String>> {
+    let tree = syntax::parse(source, "").ok()?;
     let root = Syntax::root(&tree, source);
-    root.assigned().iter().any(|own| names.contains(own))
-        || root.children().iter().any(|one| one.has_token("wildcard_import"))
+    let imports_all = root.children().iter().any(|one| one.has_token("wildcard_import"));
+    (!imports_all).then(|| root.assigned())
 }
 
 struct Compiler<'a> {
