@@ -56,13 +56,15 @@ def torch_seconds(model: torch.nn.Module, shape: list[int]) -> float:
     return time.process_time() - started
 
 
-def measure(nnparity: Path) -> list[tuple[str, float, float]]:
-    """For each model: its label, our seconds, and PyTorch's on one thread."""
+def main(nnparity: Path) -> None:
     torch.set_num_threads(1)
-    rows = []
     for label, (kind, shape) in MODELS.items():
-        ours = [seconds for _ in range(RUNS) for seconds in native_seconds(nnparity, kind.__name__)]
+        ours = statistics.median(s for _ in range(RUNS) for s in native_seconds(nnparity, kind.__name__))
         model = kind()
-        _warm_up, *theirs = [torch_seconds(model, shape) for _ in range(1 + 2 * RUNS)]
-        rows.append((label, statistics.median(ours), statistics.median(theirs)))
-    return rows
+        _warm_up, *samples = [torch_seconds(model, shape) for _ in range(1 + 2 * RUNS)]
+        theirs = statistics.median(samples)
+        print(f"{label}: {ours:.3f} s, PyTorch {theirs:.3f} s, {ours / theirs:.1f} times")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import reference
 from timing import ROOT, Cost, cost_of, peak_mebibytes
 
 NNPARITY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "nnparity"
@@ -17,7 +16,8 @@ ELEMENTS = 25_000_000
 
 # Speaks as `nnparity time-comparison` does.
 ASSERT_CLOSE = f"""
-import timeit, torch
+import sys, timeit, torch
+torch.set_num_threads(int(sys.argv[1]))
 wanted = torch.randn({ELEMENTS})
 actual = wanted * (1 + 1e-7)
 input("ready\\n")
@@ -62,16 +62,19 @@ def comparison(scratch: Path, specs: str) -> Iterator[str]:
             print(file=child.stdin, flush=True)
         return seconds, extra
 
-    [theirs], their_extra = measure(sys.executable, "-c", ASSERT_CLOSE)
+    cores = str(os.cpu_count())
+    [on_all], _ = measure(sys.executable, "-c", ASSERT_CLOSE, cores)
+    [theirs], their_extra = measure(sys.executable, "-c", ASSERT_CLOSE, "1")
     ours, extra = measure(NNPARITY, "time-comparison", str(ELEMENTS))
-    yield f"assert_close: {theirs:.3f} s, {their_extra:.0f} MiB extra"
+    yield f"assert_close: {theirs:.3f} s ({on_all:.3f} s on {cores} threads), {their_extra:.0f} MiB extra"
     for rule, seconds in zip(("with a tolerance", "by the default rule"), ours, strict=True):
         yield f"{rule}: {seconds:.3f} s, {theirs / seconds:.0f} times faster, {extra:.0f} MiB extra"
 
 
 def models(scratch: Path, specs: str) -> Iterator[str]:
-    for label, ours, theirs in reference.measure(NNPARITY):
-        yield f"{label}: {ours:.3f} s, PyTorch {theirs:.3f} s, {ours / theirs:.1f} times"
+    # A child's peak memory starts from its parent's, so torch is kept out of this process.
+    timed = cost_of(sys.executable, ROOT / "benches" / "reference.py", NNPARITY, times=1)
+    yield from timed.printed.splitlines()
 
 
 def scaling(scratch: Path, specs: str) -> Iterator[str]:
