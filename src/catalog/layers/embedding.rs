@@ -9,6 +9,7 @@ pub(super) fn definitions() -> Vec<Definition> {
              scale_grad_by_freq=False, sparse=False, _weight=None, _freeze=False, @placement)",
         )
         .state(table)
+        .surrogate_gradient(|given| Ok(given.flag("_freeze")? || skips_or_rescales(given)?))
         .calls("embedding"),
         module(
             "EmbeddingBag(num_embeddings, embedding_dim, max_norm=None, norm_type=2.0, \
@@ -23,7 +24,7 @@ pub(super) fn definitions() -> Vec<Definition> {
              scale_grad_by_freq=False, sparse=False)",
             embedding,
         )
-        .surrogate_gradient(|given| Ok(given.has("padding_idx") || rescales(given)?)),
+        .surrogate_gradient(skips_or_rescales),
         function(
             "embedding_bag(input, weight, offsets=None, max_norm=None, norm_type=2, scale_grad_by_freq=False, \
              mode='mean', sparse=False, per_sample_weights=None, include_last_offset=False, padding_idx=None)",
@@ -32,6 +33,10 @@ pub(super) fn definitions() -> Vec<Definition> {
         .surrogate_gradient(rescales)
         .domain(offsets_rise),
     ]
+}
+
+fn skips_or_rescales(given: &Given) -> Answer<bool> {
+    Ok(given.has("padding_idx") || rescales(given)?)
 }
 
 fn rescales(given: &Given) -> Answer<bool> {
