@@ -115,6 +115,7 @@ cases:
     kwargs: {stride: 3, padding: 1, dilation: 2, groups: 2}
   - {desc: unbatched, inputs: [{shape: [4, 8]}, {shape: [4, 4, 3]}]}
   - {desc: empty, inputs: [{shape: [0, 4, 8]}, {shape: [4, 4, 3]}]}
+  - {desc: one_tensor_twice, inputs: [{shape: [2, 2, 5]}, {same_as: inputs.0}]}
   - {desc: wrong_bias, inputs: [{shape: [2, 4, 8]}, {shape: [4, 4, 3]}, {shape: [3]}], raises: true}
   - {each: [conv1d], matrix: {padding: [same, valid]}}
   - {each: [conv_transpose1d], desc: output_padding, kwargs: {stride: 3, output_padding: 2}}
@@ -147,6 +148,7 @@ cases:
     inputs: [{shape: [2, 2, 4, 5, 3]}, {shape: [2, 1, 2, 3, 2]}, {shape: [2]}]
     kwargs: {stride: [1, 3, 2], padding: [2, 0, 1], dilation: [2, 1, 3], groups: 2}
   - {desc: unbatched, inputs: [{shape: [2, 4, 5, 3]}, {shape: [2, 2, 2, 3, 1]}]}
+  - {desc: one_tensor_twice, inputs: [{shape: [2, 2, 3, 2, 4]}, {same_as: inputs.0}]}
   - {desc: wrong_channels, inputs: [{shape: [2, 3, 4, 5, 3]}, {shape: [2, 2, 2, 3, 1]}], raises: true}
   - {each: [conv3d], matrix: {padding: [same]}}
   - {each: [conv_transpose3d], desc: output_padding, kwargs: {stride: [2, 1, 3], output_padding: [1, 0, 2]}}
