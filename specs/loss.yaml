@@ -471,9 +471,12 @@ cases:
   # A target need not be a distribution.
   - {each: [KLDivLoss, kl_div], desc: target_above_one, target: {shape: [4, 3], fill: rand, low: 0.5, high: 3}}
 ---
-- module_name: AdaptiveLogSoftmaxWithLoss
-  desc: log_prob
+defaults:
+  module_name: AdaptiveLogSoftmaxWithLoss
   constructor_args: [8, 10, [3, 6]]
   options: {div_value: 2.0}
-  call: log_prob
   input_size: [4, 8]
+cases:
+  - {desc: log_prob, call: log_prob}
+  - {desc: log_prob_with_bias, call: log_prob, options: {div_value: 2.0, head_bias: true}}
+  - {desc: predict, call: predict, input_size: [20, 8]}
