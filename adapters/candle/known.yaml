@@ -10,7 +10,7 @@
 - cases: [Conv1d_default, Conv1d_f32, Conv1d_f16, Conv1d_bf16, Conv1d_eval_offset, Conv1d_no_bias, Conv1d_depthwise,
           Conv1d_padding_valid_dilation_1, conv1d_default, conv1d_f32, conv1d_f16, conv1d_bf16, conv1d_offset,
           conv1d_padding_valid, Conv1d_one_cell_transposed, Conv1d_one_cell_offset, Conv1d_one_window, Conv1d_sweep*,
-          conv1d_sweep*]
+          conv1d_one_tensor_twice, conv1d_sweep*]
   what: grad.inputs.0
   class: wrong_value
   reason: conv_transpose1d, which is also conv1d's input gradient, meets matmul's fault with a batch.
@@ -18,7 +18,8 @@
           ConvTranspose1d_eval_offset, ConvTranspose1d_no_bias, ConvTranspose1d_stride_2_groups_1,
           ConvTranspose1d_stride_3_groups_1, conv_transpose1d_default, conv_transpose1d_f32, conv_transpose1d_f16,
           conv_transpose1d_bf16, conv_transpose1d_offset, ConvTranspose1d_nan, conv_transpose1d_nan,
-          ConvTranspose1d_one_cell_offset, ConvTranspose1d_one_window, ConvTranspose1d_sweep*, conv_transpose1d_sweep*]
+          ConvTranspose1d_one_cell_offset, ConvTranspose1d_one_window, conv_transpose1d_one_tensor_twice,
+          ConvTranspose1d_sweep*, conv_transpose1d_sweep*]
   what: output
   class: wrong_value
   reason: conv_transpose1d, which is also conv1d's input gradient, meets matmul's fault with a batch.
