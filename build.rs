@@ -39,8 +39,11 @@ fn compile_reference() -> io::Result<()> {
 /// Writes each spec of the bundled suite as its path, a zero byte, its text and a zero byte.
 fn pack_suite(out: &Path) -> io::Result<()> {
     // Dev builds read the specs from disk where they can, so that editing one compiles nothing.
+    println!("cargo::rustc-check-cfg=cfg(specs_from_disk)");
     if env::var("PROFILE").as_deref() == Ok("release") {
         println!("cargo::rerun-if-changed=specs");
+    } else {
+        println!("cargo::rustc-cfg=specs_from_disk");
     }
     let mut pack = String::new();
     let entries = walkdir::WalkDir::new("specs").sort_by_file_name().into_iter();

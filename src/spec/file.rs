@@ -127,7 +127,7 @@ pub(super) fn on_disk(path: &Path, folder: &Path) -> SpecFile {
 /// The suite that ships in the crate.
 pub(crate) fn bundled() -> Vec<SpecFile> {
     // Dev builds do not watch the specs, so what they packed may be out of date.
-    if cfg!(debug_assertions)
+    if cfg!(specs_from_disk)
         && let Ok(mut files) = search(&Path::new(env!("CARGO_MANIFEST_DIR")).join("specs"))
     {
         files.retain(|file| !file.name.starts_with("harness/"));
