@@ -151,9 +151,10 @@ cases:
 #[test]
 #[ignore = "needs PyTorch"]
 fn a_mistake_in_a_script_is_no_rejection_and_shows_its_traceback() {
+    // With the `*` import, only Python can tell which names the script lacks.
     let script = "
 import sys, torch
-
+from math import *
 def misspelt(x):
     return x.relou()
 
@@ -172,18 +173,19 @@ cases:
   - {functional_name: misspelt}
   - {functional_name: leaves}
   - {functional_name: opaque, raises: false}
+  - {functional_name: refuse}
   - {functional_name: relu, script: broken.py}
   - {functional_name: refuses}
 ";
     let project =
         Project::with(&[("a.yaml", spec), ("net.py", script), ("broken.py", "import absent_library")]);
     let outcomes = outcomes(&project, BOTH);
-    let said = ["line 5, in misspelt", "SystemExit", "Normal", "absent_library"];
+    let said = ["line 5, in misspelt", "SystemExit", "Normal", "did you mean `refuses`?", "absent_library"];
     for ((status, message), text) in outcomes.iter().zip(said) {
         assert!(status == "error" && message.contains(text), "{text:?} is not in: {message}");
         assert!(!message.contains("nnparity_worker"), "{message}");
     }
-    assert_eq!(outcomes[4].0, "pass");
+    assert_eq!(outcomes[5].0, "pass");
 }
 
 #[test]
