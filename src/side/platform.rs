@@ -24,9 +24,10 @@ pub(super) fn unbuffer_c_output() {
 pub(super) fn with_file<T>(bytes: &[u8], load: impl FnOnce(&std::path::Path) -> T) -> io::Result<T> {
     use std::io::Write;
 
-    // A file in memory also works where the temporary folder forbids running code.
+    // A file in memory also works where the temporary folder forbids running code. A debugger opens
+    // the same path, so that must not say `self`.
     #[cfg(target_os = "linux")]
-    if std::path::Path::new("/proc/self/fd").exists() {
+    if let Ok(descriptors) = std::fs::canonicalize("/proc/self/fd") {
         use std::os::fd::{FromRawFd, IntoRawFd};
 
         // SAFETY: the name ends in a zero byte.
@@ -36,7 +37,7 @@ pub(super) fn with_file<T>(bytes: &[u8], load: impl FnOnce(&std::path::Path) -> 
             let mut file = unsafe { std::fs::File::from_raw_fd(descriptor) };
             file.write_all(bytes)?;
             // It stays open: the loader knows a library by its path, which must never name another.
-            return Ok(load(format!("/proc/self/fd/{}", file.into_raw_fd()).as_ref()));
+            return Ok(load(&descriptors.join(file.into_raw_fd().to_string())));
         }
     }
     let mut file = tempfile::NamedTempFile::new()?;
