@@ -39,6 +39,7 @@ def cases(scratch: Path, specs: str) -> Iterator[str]:
         ("without start-up", float(in_loop)),
     ):
         yield f"{label}: {seconds:.2f} s, {seconds / ours.seconds:.1f} times as long"
+    yield f"reading the specs, and running none: {cost_of(NNPARITY, 'check', specs).seconds:.2f} s"
 
 
 def cargo_test(scratch: Path, specs: str) -> Iterator[str]:
@@ -78,12 +79,12 @@ def models(scratch: Path, specs: str) -> Iterator[str]:
 
 
 def scaling(scratch: Path, specs: str) -> Iterator[str]:
-    def run(count: int, rows: int) -> Cost:
+    def run(count: int, rows: int, verb: str = "run") -> Cost:
         case = (
             f"module_name: Linear, constructor_args: [64, 64], inputs: [{{shape: [{rows}, 64]}}], dtype: f32"
         )
         (scratch / "scaled.yaml").write_text("".join(f"- {{desc: n{i}, {case}}}\n" for i in range(count)))
-        return cost_of(NNPARITY, "run", scratch / "scaled.yaml")
+        return cost_of(NNPARITY, verb, scratch / "scaled.yaml")
 
     pairs = {
         "1,000 and 10,000 cases": (run(1_000, 4), run(10_000, 4)),
@@ -94,6 +95,8 @@ def scaling(scratch: Path, specs: str) -> Iterator[str]:
             f"{label}: {small.seconds:.2f} and {large.seconds:.2f} s, "
             f"{large.seconds / small.seconds:.1f} times; {small.mebibytes:.0f} and {large.mebibytes:.0f} MiB"
         )
+    read = [run(count, 4, "check").mebibytes for count in (1_000, 10_000)]
+    yield f"reading the 1,000 and 10,000 cases, and running none: {read[0]:.0f} and {read[1]:.0f} MiB"
 
 
 def cold_build(scratch: Path, specs: str) -> Iterator[str]:

@@ -55,13 +55,8 @@ fn misread(layout: Layout) -> [Mutant; 2] {
             Layout::Offset => (tensor.strides().to_vec(), 0),
             _ => (row_major_strides(tensor.shape()), tensor.offset()),
         };
-        let view = Tensor::view_of(
-            tensor.storage().clone(),
-            tensor.dtype(),
-            tensor.shape().to_vec(),
-            strides,
-            offset,
-        );
+        let view =
+            Tensor::view_of(tensor.storage().clone(), tensor.dtype(), tensor.shape(), &strides, offset);
         view.map_or_else(|_| tensor.clone(), |view| view.with_requires_grad(tensor.requires_grad()))
     };
     let what = if layout == Layout::Offset { "offset" } else { "strides" };

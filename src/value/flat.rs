@@ -36,6 +36,11 @@ impl Flat {
         (0..len).step_by(BLOCK).map(move |start| start..len.min(start + BLOCK))
     }
 
+    /// The elements of a block where they lie, if `T` is their type.
+    pub fn stored<T: Element>(&self, block: &Range<usize>) -> Option<&[T]> {
+        (self.tensor.dtype() == T::DTYPE).then(|| elements(&self.tensor, block.clone()))
+    }
+
     /// The elements of a block, unless they are complex.
     pub fn reals(&mut self, block: &Range<usize>) -> Option<&[f64]> {
         match self.tensor.dtype() {

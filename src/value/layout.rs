@@ -44,7 +44,7 @@ fn within_margins(tensor: &Tensor) -> Tensor {
     let margin = vec![0xFF; MARGIN * tensor.dtype().size()];
     let storage = Storage::copy_of(&[&margin[..], &tensor.bytes(), &margin].concat());
     let shape = tensor.shape();
-    Tensor::view_of(Arc::new(storage), tensor.dtype(), shape.to_vec(), row_major_strides(shape), MARGIN)
+    Tensor::view_of(Arc::new(storage), tensor.dtype(), shape, &row_major_strides(shape), MARGIN)
         .expect("the buffer holds the tensor and its margins")
         .with_requires_grad(tensor.requires_grad())
 }

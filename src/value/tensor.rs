@@ -14,8 +14,8 @@ use super::{Answer, DType, Element, Fault, Misread, Storage, for_element};
 #[derive(Clone)]
 pub struct Tensor {
     dtype: DType,
-    shape: Vec<usize>,
-    strides: Vec<usize>,
+    /// The shape, then the strides.
+    axes: Arc<[usize]>,
     offset: usize,
     storage: Arc<Storage>,
     requires_grad: bool,
@@ -56,7 +56,7 @@ impl Tensor {
             let count = bytes.len() as f64 / dtype.size() as f64;
             return Err(Fault::broke(format_args!("{count} elements do not make the shape {shape:?}")));
         }
-        Self::view_of(Arc::new(Storage::copy_of(bytes)), dtype, shape.to_vec(), row_major_strides(shape), 0)
+        Self::view_of(Arc::new(Storage::copy_of(bytes)), dtype, shape, &row_major_strides(shape), 0)
     }
 
     /// A view of `storage`, with strides and offset in elements. Every tensor is made here, so that
@@ -64,11 +64,11 @@ impl Tensor {
     pub(crate) fn view_of(
         storage: Arc<Storage>,
         dtype: DType,
-        shape: Vec<usize>,
-        strides: Vec<usize>,
+        shape: &[usize],
+        strides: &[usize],
         offset: usize,
     ) -> Answer<Self> {
-        let length = span(&shape, &strides).filter(|_| shape.len() == strides.len());
+        let length = span(shape, strides).filter(|_| shape.len() == strides.len());
         let end = length.and_then(|length| length.checked_add(offset)?.checked_mul(dtype.size()));
         if end.is_none_or(|end| end > storage.bytes().len()) {
             return Err(Fault::broke(format_args!(
@@ -77,7 +77,8 @@ impl Tensor {
                 storage.bytes().len()
             )));
         }
-        let tensor = Self { dtype, shape, strides, offset, storage, requires_grad: false };
+        let axes = shape.iter().chain(strides).copied().collect();
+        let tensor = Self { dtype, axes, offset, storage, requires_grad: false };
         if dtype == DType::Bool && tensor.spanned_bytes().iter().any(|&byte| byte > 1) {
             return Err(Fault::broke("a bool tensor holds a byte other than 0 and 1"));
         }
@@ -87,7 +88,7 @@ impl Tensor {
     /// Zeros that take no memory, whatever the shape. Shape rules work on these.
     pub(crate) fn placeholder(dtype: DType, shape: &[usize]) -> Answer<Self> {
         let zero = Arc::new(Storage::zeroed(dtype.size()));
-        Self::view_of(zero, dtype, shape.to_vec(), vec![0; shape.len()], 0)
+        Self::view_of(zero, dtype, shape, &vec![0; shape.len()], 0)
             .map_err(|_| Fault::rejected(format_args!("the shape {shape:?} has too many elements to count")))
     }
 
@@ -112,12 +113,12 @@ impl Tensor {
 
     /// The size of each axis.
     pub fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.axes[..self.axes.len() / 2]
     }
 
     /// The distance, in elements, between neighbours along each axis.
     pub fn strides(&self) -> &[usize] {
-        &self.strides
+        &self.axes[self.axes.len() / 2..]
     }
 
     /// How many elements of the underlying buffer come before the first.
@@ -127,7 +128,7 @@ impl Tensor {
 
     /// The number of elements.
     pub fn numel(&self) -> usize {
-        self.shape.iter().product()
+        self.shape().iter().product()
     }
 
     /// For an argument, whether its gradient is wanted. For state, whether it is a parameter.
@@ -143,8 +144,7 @@ impl Tensor {
     /// Whether the two are one tensor: an argument given twice, or tied weights.
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
-            && (self.dtype, self.offset, &self.shape, &self.strides)
-                == (other.dtype, other.offset, &other.shape, &other.strides)
+            && (self.dtype, self.offset, &self.axes) == (other.dtype, other.offset, &other.axes)
     }
 
     pub(crate) fn storage(&self) -> &Arc<Storage> {
@@ -153,20 +153,20 @@ impl Tensor {
 
     /// Whether the elements lie in row-major order with no gaps.
     pub fn is_contiguous(&self) -> bool {
-        let expected = row_major_strides(&self.shape);
-        self.numel() == 0
-            || (0..self.shape.len()).all(|axis| self.shape[axis] == 1 || self.strides[axis] == expected[axis])
+        let mut axes = self.shape().iter().zip(self.strides()).rev();
+        let packed = |inner, (&size, &stride)| (size == 1 || stride == inner).then(|| inner * size);
+        self.numel() == 0 || axes.try_fold(1usize, packed).is_some()
     }
 
     fn spanned_bytes(&self) -> &[u8] {
-        let length = span(&self.shape, &self.strides).expect("checked when the tensor was made");
+        let length = span(self.shape(), self.strides()).expect("checked when the tensor was made");
         &self.storage.bytes()[self.offset * self.dtype.size()..][..length * self.dtype.size()]
     }
 
     fn typed_view<T: Element>(&self) -> ArrayViewD<'_, T> {
         let elements = bytemuck::checked::cast_slice(self.spanned_bytes());
-        let strides = if elements.is_empty() { vec![0; self.shape.len()] } else { self.strides.clone() };
-        ArrayViewD::from_shape(IxDyn(&self.shape).strides(IxDyn(&strides)), elements)
+        let strides = if elements.is_empty() { vec![0; self.shape().len()] } else { self.strides().to_vec() };
+        ArrayViewD::from_shape(IxDyn(self.shape()).strides(IxDyn(&strides)), elements)
             .expect("checked when the tensor was made")
     }
 
@@ -232,15 +232,15 @@ impl Tensor {
         }
         let cast = match (self.dtype, dtype) {
             // Every narrow case makes this one, for its run in f64.
-            (DType::F32, DType::F64) => Self::new(&self.shape, &self.reals()),
-            _ => Self::from_numbers(dtype, &self.shape, self.numbers()),
+            (DType::F32, DType::F64) => Self::new(self.shape(), &self.reals()),
+            _ => Self::from_numbers(dtype, self.shape(), self.numbers()),
         };
         cast.expect("the shape is unchanged").with_requires_grad(self.requires_grad)
     }
 
     /// A row-major copy in memory of its own.
     pub(crate) fn duplicate(&self) -> Self {
-        let copy = Self::from_bytes(self.dtype, &self.shape, &self.bytes()).expect("the shape is unchanged");
+        let copy = Self::from_bytes(self.dtype, self.shape(), &self.bytes()).expect("the shape is unchanged");
         copy.with_requires_grad(self.requires_grad)
     }
 
@@ -251,10 +251,9 @@ impl Tensor {
 
     /// A view with two axes swapped.
     pub(crate) fn swap_axes(&self, a: usize, b: usize) -> Self {
-        let mut swapped = self.clone();
-        swapped.shape.swap(a, b);
-        swapped.strides.swap(a, b);
-        swapped
+        let mut axes = self.axes.to_vec();
+        axes.chunks_mut(self.shape().len()).for_each(|half| half.swap(a, b));
+        Self { axes: axes.into(), ..self.clone() }
     }
 }
 
@@ -270,14 +269,14 @@ impl<T: Element, S: Data<Elem = T>, D: Dimension> From<ArrayBase<S, D>> for Tens
 impl PartialEq for Tensor {
     fn eq(&self, other: &Self) -> bool {
         self.dtype == other.dtype
-            && self.shape == other.shape
+            && self.shape() == other.shape()
             && (self.is_same(other) || self.bytes() == other.bytes())
     }
 }
 
 impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{:?}", self.dtype, self.shape)
+        write!(f, "{}{:?}", self.dtype, self.shape())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Rules that judge each element on its own.
 
 use approx::abs_diff_eq;
+use num_traits::Float;
 
 use super::{Comparison, Excess, Found, Measure, Scale, equally_finite, largest, modulus};
 use crate::spec::Tolerance;
@@ -37,8 +38,15 @@ pub(super) fn within(actual: &Tensor, wanted: &Tensor, tolerance: Tolerance) -> 
     let mut worst = (0, Excess { measure: Measure::Element, error: 0.0, limit: 0.0 });
     for block in actual.blocks() {
         // Most blocks hold no element that fails, or is the worst so far.
+        let share = (worst.1.ratio() * (1.0 + 1e-9)).min(1.0);
+        let (atol, rtol) = (share * tolerance.atol, share * tolerance.rtol);
+        if let (Some(a), Some(b)) = (actual.stored(&block), wanted.stored(&block))
+            && all_within(a, b, safely_below(atol), safely_below(rtol).max(0.0))
+        {
+            continue;
+        }
         if let (Some(a), Some(b)) = (actual.reals(&block), wanted.reals(&block))
-            && all_within(a, b, tolerance, (worst.1.ratio() * (1.0 + 1e-9)).min(1.0))
+            && all_within(a, b, atol, rtol)
         {
             continue;
         }
@@ -62,10 +70,14 @@ pub(super) fn within(actual: &Tensor, wanted: &Tensor, tolerance: Tolerance) -> 
     }
 }
 
-/// Whether every error is finite and at most `share` of its limit. Having no branch, this is vectorised.
-fn all_within(actual: &[f64], wanted: &[f64], tolerance: Tolerance, share: f64) -> bool {
-    let (atol, rtol) = (share * tolerance.atol, share * tolerance.rtol);
+/// Whether every error is finite and within its limit. Having no branch, this is vectorised.
+fn all_within<T: Float>(actual: &[T], wanted: &[T], atol: T, rtol: T) -> bool {
     // An infinite error leaves infinity or NaN, whatever the limit.
-    let within = |(a, b): (&f64, &f64)| (a - b).abs() - (atol + rtol * b.abs()) <= 0.0;
+    let within = |(&a, &b): (&T, &T)| (a - b).abs() - (atol + rtol * b.abs()) <= T::zero();
     actual.iter().zip(wanted).fold(true, |all, pair| all & within(pair))
+}
+
+/// Lower by more than f32 arithmetic can round or underflow, so what passes with it passes in f64 too.
+fn safely_below(tolerance: f64) -> f32 {
+    ((tolerance * (1.0 - 1e-6)) as f32).min(f32::MAX) - f32::MIN_POSITIVE
 }

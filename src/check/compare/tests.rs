@@ -196,6 +196,27 @@ proptest! {
         prop_assert_eq!(judged(F32, F64), judged(DType::C64, C128));
     }
 
+    /// After a block that fails, the next is tried in f32 against its whole limit, which it all but meets.
+    #[test]
+    fn the_shortcut_in_f32_changes_no_verdict(
+        power in -149..127i32,
+        parts in [1.0..2.0f64; 2],
+        ulps in -3..=3i32,
+        is_relative in any::<bool>(),
+    ) {
+        let [wanted, actual] = parts.map(|part| f64::from((part * 2f64.powi(power)) as f32));
+        let limit = (actual - wanted).abs() * (1.0 + f64::from(ulps) * 1e-8);
+        let (tolerance, first) = match is_relative {
+            true => (Tolerance { rtol: limit / wanted, atol: 0.0 }, 9.0),
+            false => (Tolerance { rtol: 0.0, atol: limit }, f64::from(f32::MAX)),
+        };
+        let count = |dtype| {
+            let [a, b] = [(first, actual), (1.0, wanted)].map(|(x, y)| vector(dtype, &[vec![x; 512], vec![y]].concat()));
+            differing(values(&a, &b, &Rule::Given(tolerance), ORDINARY)).count
+        };
+        prop_assert_eq!(count(F32), count(DType::C64));
+    }
+
     #[test]
     fn nan_passes_only_where_the_reference_has_it(numbers in prop::collection::vec([prop::num::f64::ANY; 3], 0..8)) {
         let [subject, rounded, exact] = [0, 1, 2].map(|i| numbers.iter().map(|three| three[i]).collect::<Vec<_>>());

@@ -1,5 +1,7 @@
 //! Runs a case in workers, once for each form of its subject.
 
+use std::borrow::Cow;
+
 use super::{Engine, with_finding, with_nodes};
 use crate::check::draw::Seed;
 use crate::check::dump::dump;
@@ -179,7 +181,7 @@ impl Engine {
         variant: Variant,
         subject: Party<'a>,
         backend: Option<Party<'a>>,
-    ) -> Answer<(Box<dyn Side + 'a>, Description)> {
+    ) -> Answer<(Box<dyn Side + 'a>, Cow<'a, Description>)> {
         if let (Some(backend), Some(lower)) = (backend, &case.lower) {
             let outline = self.trial(case, None)?.build;
             return scripts::lowered([subject, backend], case, &lower.value, variant, &outline);

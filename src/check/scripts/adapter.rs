@@ -1,5 +1,6 @@
 //! A side that is asked for a case's module by name, and runs it as a graph.
 
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -37,7 +38,7 @@ pub(crate) struct Adapter<'a> {
 
 impl<'a> Adapter<'a> {
     /// Also gives what the side offers in this form.
-    pub fn new(party: Party<'a>, case: &'a Case, variant: Variant) -> (Self, Description) {
+    pub fn new(party: Party<'a>, case: &'a Case, variant: Variant) -> (Self, Cow<'a, Description>) {
         let variant = (variant != Variant::Eager || needs_graph(case, party.offer)).then_some(variant);
         Self::in_form(party, case, variant)
     }
@@ -46,7 +47,7 @@ impl<'a> Adapter<'a> {
         Party { side, offer }: Party<'a>,
         case: &'a Case,
         variant: Option<Variant>,
-    ) -> (Self, Description) {
+    ) -> (Self, Cow<'a, Description>) {
         let runner = if variant.is_none() || offer.graphs {
             Runner::Itself(side)
         } else {
@@ -54,7 +55,6 @@ impl<'a> Adapter<'a> {
             let layers = Layers { side, offer, glue: RustSide::default(), used: used.clone() };
             Runner::Harness(WithGraphs::new(layers), used)
         };
-        let changes_arguments = offer.changes_arguments || variant.is_some();
         let adapter = Self {
             runner,
             case,
@@ -64,7 +64,11 @@ impl<'a> Adapter<'a> {
             compile_spec: Map::new(),
             graphs: Vec::new(),
         };
-        (adapter, Description { changes_arguments, ..offer.clone() })
+        let mut offer = Cow::Borrowed(offer);
+        if variant.is_some() {
+            offer.to_mut().changes_arguments = true;
+        }
+        (adapter, offer)
     }
 
     pub fn for_calls_with(self, arguments: &Args) -> Self {
@@ -116,7 +120,10 @@ impl Side for Adapter<'_> {
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
         let graph =
             self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
-        let build = graph.transpose()?.unwrap_or_else(|| build.clone());
+        let build = match graph.transpose()? {
+            None if build.compile_spec == self.compile_spec => return self.side().build(build),
+            graph => graph.unwrap_or_else(|| build.clone()),
+        };
         let compile_spec = self.compile_spec.clone();
         self.side().build(&Build { compile_spec, ..build })
     }

@@ -56,14 +56,8 @@ pub(super) fn strides_ignored(lab: &mut Lab<'_>) -> Option<String> {
     let layout = Some(lab.trial.layout).filter(|&layout| layout != Layout::Contiguous)?;
     let misread = |tensor: &Tensor| {
         let (stored, shape) = (layout.apply(tensor), tensor.shape());
-        Ok(Tensor::view_of(
-            stored.storage().clone(),
-            stored.dtype(),
-            shape.to_vec(),
-            row_major_strides(shape),
-            0,
-        )?
-        .duplicate())
+        Ok(Tensor::view_of(stored.storage().clone(), stored.dtype(), shape, &row_major_strides(shape), 0)?
+            .duplicate())
     };
     let arguments: Vec<Tensor> =
         lab.trial.steps.iter().flat_map(|step| step.arguments().into_values()).collect();

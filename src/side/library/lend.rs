@@ -89,7 +89,7 @@ impl Loan {
         for (name, tensor) in args.tensors() {
             let bytes = self.buffers[placement[&Arc::as_ptr(tensor.storage())]].bytes();
             if bytes != tensor.storage().bytes() {
-                let (shape, strides) = (tensor.shape().to_vec(), tensor.strides().to_vec());
+                let (shape, strides) = (tensor.shape(), tensor.strides());
                 let storage = Arc::new(Storage::copy_of(bytes));
                 let now = Tensor::view_of(storage, tensor.dtype(), shape, strides, tensor.offset())?;
                 if now != *tensor {

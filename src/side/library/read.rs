@@ -181,7 +181,7 @@ impl<'a> Reader<'a> {
             let bytes = unsafe { items(path, "data", Slice { start, count: length }) }?;
             self.copies.entry(addresses).or_insert_with(|| Arc::new(Storage::copy_of(bytes))).clone()
         };
-        Tensor::view_of(storage, dtype, shape, strides, 0)
+        Tensor::view_of(storage, dtype, &shape, &strides, 0)
             .map_err(|why| malformed(path, format_args!("is invalid: {why}")))
     }
 }

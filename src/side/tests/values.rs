@@ -20,7 +20,7 @@ fn tensors() -> impl Strategy<Value = Tensor> {
             let mask = if dtype == DType::Bool { 1 } else { 0xFF };
             let bytes: Vec<u8> = bytes.iter().map(|byte| byte & mask).cycle().take(length).collect();
             let storage = Arc::new(Storage::copy_of(&bytes));
-            Tensor::view_of(storage, dtype, shape, strides, offset).unwrap().with_requires_grad(grad)
+            Tensor::view_of(storage, dtype, &shape, &strides, offset).unwrap().with_requires_grad(grad)
         },
     )
 }

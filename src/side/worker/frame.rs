@@ -12,6 +12,9 @@ const MAX_DEPTH: usize = 256;
 /// No frame is this long, so such a length is stray text on the socket.
 const MAX_LENGTH: u64 = 1 << 40;
 
+/// A count is trusted only this far before its entries arrive.
+const MAX_RESERVED: usize = 1024;
+
 pub(crate) fn write(to: &mut dyn Write, value: &Value) -> io::Result<()> {
     let mut encoder = Encoder::default();
     encoder.value(value);
@@ -170,8 +173,9 @@ impl Decoder<'_> {
             [6] => Value::List(self.items(depth)?),
             [7] => Value::Tuple(self.items(depth)?),
             [8] => {
-                let mut map = Map::new();
-                for _ in 0..self.length()? {
+                let length = self.length()?;
+                let mut map = Map::with_capacity(length.min(MAX_RESERVED));
+                for _ in 0..length {
                     map.insert(self.text()?, self.value(depth + 1)?);
                 }
                 Value::Map(map)
@@ -194,7 +198,7 @@ impl Decoder<'_> {
             self.storages.push(Arc::new(storage));
         }
         let storage = self.storages.get(number).ok_or_else(|| malformed("it skips a storage's number"))?;
-        let tensor = Tensor::view_of(storage.clone(), dtype, shape, strides, offset).map_err(malformed)?;
+        let tensor = Tensor::view_of(storage.clone(), dtype, &shape, &strides, offset).map_err(malformed)?;
         Ok(tensor.with_requires_grad(requires_grad))
     }
 }

@@ -77,7 +77,7 @@ impl Entry {
             let integers = storage.bytes().chunks(size).map(|bytes| widen(bytes, is_signed));
             storage = Storage::copy_of(bytemuck::cast_slice(&integers.collect::<Answer<Vec<i64>>>()?));
         }
-        let view = |strides| Tensor::view_of(Arc::new(storage), dtype, self.shape.clone(), strides, 0);
+        let view = |strides: Vec<usize>| Tensor::view_of(Arc::new(storage), dtype, &self.shape, &strides, 0);
         if !self.is_column_major {
             return view(row_major_strides(&self.shape));
         }

@@ -5,6 +5,8 @@ mod compile_spec;
 mod split;
 
 pub(crate) use backends::Backends;
+use std::borrow::Cow;
+
 use split::Split;
 
 use super::inference::outlined;
@@ -26,7 +28,7 @@ pub(crate) fn lowered<'a>(
     lower: &'a Lower,
     variant: Variant,
     outline: &Build,
-) -> Answer<(Box<dyn Side + 'a>, Description)> {
+) -> Answer<(Box<dyn Side + 'a>, Cow<'a, Description>)> {
     // Python needs no graph, and so may run what is outside the subset.
     let needs_graph = |party: &Party| variant == Variant::LoweredAndSaved || !party.offer.python;
     let form = |party: &Party| (needs_graph(party) || case.load.is_some()).then_some(variant);
