@@ -12,6 +12,8 @@
 //!
 //! A comment `<!-- nnparity ARGUMENTS -->` on the line above a YAML block, which is saved as `example.yaml`,
 //! gives another command for it.
+//!
+//! `tests/manual/pages.py` runs the commands themselves, many of which need Python or a long build.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,2 @@
+- {module_name: LayerNorm, constructor_args: [8], dtype: [f32, f64], input_size: [4, 8]}
+- {module_name: RMSNorm, constructor_args: [8], input_size: [4, 8], skip: for `--ignored` to run}

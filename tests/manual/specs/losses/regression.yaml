@@ -1,0 +1,1 @@
+- {each: [L1Loss, MSELoss, HuberLoss], input_size: [4, 8], target: {shape: [4, 8]}}
