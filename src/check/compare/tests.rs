@@ -200,7 +200,7 @@ proptest! {
     #[test]
     fn the_shortcut_in_f32_changes_no_verdict(
         power in -149..127i32,
-        parts in [1.0..2.0f64; 2],
+        parts in [1.0..2.0f64, 1.0..2.0],
         ulps in -3..=3i32,
         is_relative in any::<bool>(),
     ) {
