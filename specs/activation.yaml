@@ -24,6 +24,12 @@ cases:
     inputs: [{values: [-100, -20.5, 1, 20.5, 100]}]
     dtype: [f32]
 
+  # exp(x) - 1 loses its digits here, where expm1 keeps them.
+  - each: [CELU, ELU, SELU, Tanh, celu, elu, selu, tanh]
+    desc: just_below_zero
+    inputs: [{values: [-1e-3, -7e-4, -3e-4]}]
+    dtype: [f32, bf16]
+
   # PyTorch's own gradient at NaN depends on the processor, so these are forward only.
   - {desc: nan, inputs: [{values: [1, .nan, -2, 4, .nan]}], no_grad: true}
   - each: [CELU, ELU, Hardshrink, Hardsigmoid, Hardtanh, LeakyReLU, LogSigmoid, PReLU, ReLU, ReLU6, SELU, Sigmoid,

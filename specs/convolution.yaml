@@ -251,3 +251,12 @@ cases:
   - {each: [Conv1d], input_size: [2, 2, 7]}
   - {each: [Conv2d], input_size: [2, 2, 7, 6]}
   - {each: [Conv3d], input_size: [2, 2, 5, 6, 5]}
+---
+# With a dilation, the output's padding may reach the stride, and so make room for a window that has no input.
+defaults: {desc: output_padding_by_dilation, options: {dilation: 2, output_padding: 1}}
+cases:
+  - {each: [ConvTranspose2d], constructor_args: [2, 3, 2], input_size: [2, 2, 3, 4]}
+  - {each: [ConvTranspose3d], constructor_args: [2, 3, 2], input_size: [2, 2, 2, 3, 2]}
+  - {each: [conv_transpose1d], inputs: [{shape: [1, 2, 4]}, {shape: [2, 3, 2]}]}
+  - {each: [conv_transpose2d], inputs: [{shape: [2, 2, 3, 4]}, {shape: [2, 3, 2, 2]}]}
+  - {each: [conv_transpose3d], inputs: [{shape: [2, 2, 2, 3, 2]}, {shape: [2, 3, 2, 2, 2]}]}

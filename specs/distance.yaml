@@ -14,6 +14,8 @@ cases:
 
   - {each: &cosine [CosineSimilarity, cosine_similarity], matrix: {dim: [0, -1]}}
   - {each: *cosine, desc: kink_at_zero, inputs: [{shape: [2, 3], fill: 0}, {shape: [2, 3]}]}
+  # A length is that of the vector after broadcasting.
+  - {each: *cosine, desc: broadcast_along_dim, inputs: [{shape: [3, 4]}, {shape: [3, 1], requires_grad: false}]}
   - {each: *cosine, desc: axis_out_of_range, options: {dim: 3}, raises: true}
 
   - {each: &pairwise [PairwiseDistance, pairwise_distance], matrix: {p: [0, 1, 3.5, .inf, -1]}}
@@ -55,3 +57,10 @@ defaults: {desc: large, dtype: [f16], inputs: [*large_halves, *large_halves]}
 cases:
   - {each: [CosineSimilarity, PairwiseDistance, cosine_similarity, pairwise_distance]}
   - {each: [normalize], inputs: [*large_halves]}
+---
+# The squares of these underflow f16, though the results do not.
+x-small: &small_halves {values: [[1e-4, -1.5e-4, 0.8e-4]]}
+defaults: {desc: small, dtype: [f16], inputs: [*small_halves, {values: [[1.2e-4, -0.7e-4, 1.6e-4]]}], no_grad: true}
+cases:
+  - {each: [CosineSimilarity, PairwiseDistance, cosine_similarity, pairwise_distance]}
+  - {each: [normalize], inputs: [*small_halves]}

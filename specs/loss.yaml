@@ -117,6 +117,8 @@ cases:
   # In the function, `batchmean` still divides what the deprecated flags give. In the module it does not.
   - {each: *kl, desc: flagged_batchmean, options: {reduction: batchmean}, matrix: {reduce: [false, true]}}
   - {each: *kl, desc: log_target, options: {log_target: true}, target: {shape: [3, 4], requires_grad: true}}
+  # The batch is the input's, not the one after broadcasting.
+  - {each: *kl, desc: broadcast_batchmean, options: {reduction: batchmean}, inputs: [{shape: [1, 4]}]}
 
   # Stirling's term is added only where the target exceeds 1.
   - {each: &poisson [PoissonNLLLoss, poisson_nll_loss], desc: counts, target: &counts {values: [0, 1, 2, 7]}}
@@ -303,6 +305,8 @@ cases:
     dtype: f64
     tolerance: {rtol: 1e-11, atol: 0}
   - {desc: unbatched, inputs: [{shape: [5]}, {shape: [5]}], target: {values: 1}}
+  # Unlike in cosine similarity, a length is that of the vector before broadcasting.
+  - {desc: broadcast, inputs: [{shape: [8, 3], mean: 0.5}, {shape: [1, 1], mean: 0.5, requires_grad: false}]}
   - {desc: target_of_rank_2, target: {shape: [8, 1], fill: 1}, raises: true}
 ---
 x-weight: &margin_weight {shape: [5], fill: rand, low: 0.5, high: 3}
@@ -470,6 +474,12 @@ cases:
     target: *hard_labels
   # A target need not be a distribution.
   - {each: [KLDivLoss, kl_div], desc: target_above_one, target: {shape: [4, 3], fill: rand, low: 0.5, high: 3}}
+  - each: [KLDivLoss, kl_div]
+    desc: negative_target
+    options: {reduction: none}
+    inputs: [{values: [-1, -2]}]
+    target: {values: [0.5, -0.5]}
+    no_grad: true
 ---
 defaults:
   module_name: AdaptiveLogSoftmaxWithLoss

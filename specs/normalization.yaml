@@ -233,3 +233,18 @@ cases:
   - {each: [BatchNorm1d, InstanceNorm1d], constructor_args: [1]}
   - {each: [GroupNorm], constructor_args: [1, 1]}
   - {each: [LayerNorm, RMSNorm], constructor_args: [2]}
+---
+# Nothing holds the momentum to 1. The input varies enough for the running variance to stay positive.
+x-wide: &wide {values: [[[-3, 0, 4]], [[5, -2, 1]]]}
+x-statistics: &statistics [*wide, {values: [0.5], requires_grad: false}, {values: [1], requires_grad: false}]
+defaults:
+  desc: momentum_above_one
+  constructor_args: [1]
+  options: {momentum: 1.25, track_running_stats: true}
+  no_grad: true
+cases:
+  - {each: [BatchNorm1d, InstanceNorm1d], inputs: [*wide]}
+  - {each: [BatchNorm2d, InstanceNorm2d], inputs: [{values: [-3, 0, 4, 5, -2, 1], shape: [2, 1, 1, 3]}]}
+  - {each: [BatchNorm3d, InstanceNorm3d], inputs: [{values: [-3, 0, 4, 5, -2, 1], shape: [2, 1, 1, 1, 3]}]}
+  - {each: [batch_norm], options: {momentum: 1.25, training: true}, inputs: *statistics}
+  - {each: [instance_norm], options: {momentum: 1.25}, inputs: *statistics}

@@ -235,6 +235,8 @@ cases:
   - {matrix: {return_indices: [true]}}
   - {options: *given_2d, matrix: {output_ratio: [[0.4, 0.7]]}}
   - {each: [FractionalMaxPool2d], options: *given_2d, matrix: {output_ratio: [0.5]}}
+  # 10 * 0.7 is 7, but falls short of it with the ratio in f32.
+  - {desc: whole_product, options: {<<: *given_2d, output_ratio: [0.7, 0.7]}, input_size: [2, 2, 10, 8]}
   - {options: *given_2d, matrix: {output_size: [1, 5]}}
   - desc: unbatched
     options: {kernel_size: 2, output_size: 3, _random_samples: {shape: [1, 2, 2], fill: rand}}
@@ -262,6 +264,7 @@ cases:
   - {desc: eval, mode: eval, layout: [transposed, offset]}
   - {matrix: {return_indices: [true]}}
   - {options: *given_3d, matrix: {output_ratio: [[0.7, 0.5, 0.6]]}}
+  - {desc: whole_product, options: {<<: *given_3d, output_ratio: [0.7, 0.5, 0.6]}, input_size: [2, 2, 10, 5, 3]}
   - desc: unbatched
     options: {kernel_size: 2, output_size: 3, _random_samples: {shape: [1, 2, 3], fill: rand}}
     input_size: [2, 6, 5, 7]

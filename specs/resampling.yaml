@@ -10,6 +10,15 @@ cases:
   - {desc: scaled, options: {scale_factor: {tuple: [1.7, 0.7]}}}
   - {desc: no_size, options: {}, raises: true}
   - {desc: size_and_scale, options: {size: 4, scale_factor: 2}, raises: true}
+  # An axis that keeps its length is copied, whatever its factor.
+  - {desc: line_kept, options: {scale_factor: 1.1, mode: linear}, input_size: [2, 2, 4]}
+  - {desc: rows_kept, options: {scale_factor: {tuple: [1.1, 2]}, mode: bilinear}}
+  - {desc: planes_kept, options: {scale_factor: {tuple: [1.1, 2, 2]}, mode: trilinear}, input_size: [1, 2, 4, 2, 3]}
+  # Both products are 7, but fall short of it with factors in f32.
+  - each: [Upsample, UpsamplingBilinear2d, UpsamplingNearest2d, interpolate, upsample]
+    desc: whole_product
+    options: {scale_factor: {tuple: [1.4, 0.7]}}
+    input_size: [1, 2, 5, 10]
 ---
 defaults: {each: [Upsample, interpolate], options: {size: [7, 4]}, input_size: [2, 2, 4, 5]}
 cases:
