@@ -1,5 +1,5 @@
 # Where burn 0.22.1 differs from PyTorch on its Flex backend. Each difference has a test in tests/findings that
-# uses burn alone, and a row in docs/burn.md.
+# uses burn alone, and a row in docs/burn.md. Names with `_sweep` are for the draws of `sweep`.
 
 # Wrong values
 
@@ -10,7 +10,8 @@
   class: wrong_value
 - &after_training
   <<: *running_variance
-  cases: ["BatchNorm*_affine_true_track_running_stats_true", "BatchNorm*_running_momentum_0.35", "BatchNorm*_initial"]
+  cases: [BatchNorm*_affine_true_track_running_stats_true, BatchNorm*_running_momentum_0.35, BatchNorm*_initial,
+          BatchNorm*_sweep*_steps*]
   what: output
 - {<<: *after_training, what: grad.inputs.0}
 - {<<: *after_training, what: grad.weight}
@@ -21,20 +22,23 @@
   class: wrong_value
 
 - &grouped
-  cases: [Conv1d_all_options, Conv1d_stride_2_groups_2, Conv1d_stride_3_groups_2]
+  cases: [Conv1d_all_options, Conv1d_stride_2_groups_2, Conv1d_stride_3_groups_2, Conv1d_sweep*_groups_*_stride_*]
   what: grad.weight
   reason: A grouped conv1d has a wrong weight gradient when its stride leaves a tail.
   class: wrong_value
-- {<<: *grouped, cases: conv1d_all_options, what: grad.inputs.1}
+- {<<: *grouped, cases: [conv1d_all_options, conv1d_sweep*_groups_*_stride_*], what: grad.inputs.1}
 
-- cases: [Conv1d_same_dilated, Conv2d_same_dilated, Conv3d_same_dilated, Conv1d_padding_same_dilation_2,
-          Conv2d_same_even_padding_mode_zeros]
+- &same
+  cases: [Conv1d_same_dilated, Conv2d_same_dilated, Conv3d_same_dilated, Conv1d_padding_same_dilation_2,
+          Conv2d_same_even_padding_mode_zeros, Conv*d_sweep*_dilation_*_padding_same*]
   what: output
   reason: Same padding ignores the dilation.
   class: wrong_value
+# Where too little padding leaves less than the kernel spans, the output's size wraps round.
+- {<<: *same, cases: Conv*d_sweep*_dilation_*_padding_same*, what: error, class: panic}
 
 - cases: ["*AvgPool*_stalled*_f16", "*avg_pool*_stalled_f16", "*AvgPool*_overflowing_sum_f16",
-          "*avg_pool*_overflowing_sum_f16"]
+          "*avg_pool*_overflowing_sum_f16", "*AvgPool*_sweep*_f16*", "*avg_pool*_sweep*_f16*"]
   what: output
   reason: Average pooling sums in f16.
   class: wrong_value
@@ -44,10 +48,14 @@
   what: output
   reason: Some convolutions and matrix products sum in f16.
   class: wrong_value
-- {<<: *half_products, cases: [Linear_stalled_f16, Conv1d_stalled_f16, ConvTranspose1d_stalled_f16], what: grad.weight}
+- <<: *half_products
+  cases: [Linear_stalled_f16, Conv1d_stalled_f16, ConvTranspose1d_stalled_f16, Conv1d_sweep*_f16*]
+  what: grad.weight
 
 - &half_division
-  cases: [softmax_long_f16, softmin_long_f16, RMSNorm_large, scaled_dot_product_attention_long_f16]
+  cases: [softmax_long_f16, softmin_long_f16, RMSNorm_large, scaled_dot_product_attention_long_f16, softmax_sweep*_f16*,
+          softmin_sweep*_f16*, RMSNorm_sweep*_f16*, rms_norm_sweep*_f16*, LocalResponseNorm_sweep*_f16*,
+          local_response_norm_sweep*_f16*]
   what: grad.inputs.0
   reason: A divisor's gradient is lost in f16 once its square overflows.
   class: wrong_value
@@ -55,21 +63,42 @@
 
 - &half_norms
   cases: [CosineSimilarity_large_f16, PairwiseDistance_large_f16, cosine_similarity_large_f16,
-          pairwise_distance_large_f16, normalize_large_f16]
+          pairwise_distance_large_f16, normalize_large_f16, CosineSimilarity_sweep*_f16*, PairwiseDistance_sweep*_f16*,
+          cosine_similarity_sweep*_f16*, pairwise_distance_sweep*_f16*, normalize_sweep*_f16*]
   what: output
-  reason: Vector norms square in f16, which overflows.
+  reason: Vector norms square in f16, which overflows or underflows.
   class: wrong_value
 - {<<: *half_norms, what: grad.inputs.*}
+- <<: *half_norms
+  cases: [CosineSimilarity_small_f16, PairwiseDistance_small_f16, cosine_similarity_small_f16,
+          pairwise_distance_small_f16, normalize_small_f16]
 
-- cases: [CELU_large, CELU_large_f32, ELU_large, ELU_large_f32, SELU_large, SELU_large_f32, celu_large,
-          celu_large_f32, elu_large, elu_large_f32, selu_large, selu_large_f32]
+- &broadcast_length
+  cases: [CosineSimilarity_broadcast_along_dim, cosine_similarity_broadcast_along_dim]
+  what: output
+  reason: Cosine similarity takes a vector's length before it is broadcast, and its products after.
+  class: wrong_value
+- {<<: *broadcast_length, what: grad.inputs.0}
+
+- &near_zero
+  cases: [ELU_just_below_zero_*, CELU_just_below_zero_*, SELU_just_below_zero_*, elu_just_below_zero_*,
+          celu_just_below_zero_*, selu_just_below_zero_*, ELU_sweep*f16*, CELU_sweep*f16*, SELU_sweep*f16*,
+          elu_sweep*f16*, celu_sweep*f16*, selu_sweep*f16*]
+  what: output
+  reason: ELU, CELU and SELU subtract 1 from exp(x), which cancels near zero.
+  class: wrong_value
+
+- cases: [CELU_large, CELU_large_f32, ELU_large, ELU_large_f32, SELU_large, SELU_large_f32, celu_large, celu_large_f32,
+          elu_large, elu_large_f32, selu_large, selu_large_f32, ELU_sweep*_f16*, CELU_sweep*_f16*, SELU_sweep*_f16*,
+          elu_sweep*_f16*, celu_sweep*_f16*, selu_sweep*_f16*]
   what: grad.inputs.0
   reason: ELU, CELU and SELU have a NaN gradient where exp overflows.
   class: wrong_value
 
 - cases: [CosineSimilarity_kink_at_zero, PairwiseDistance_kink_at_zero, cosine_similarity_kink_at_zero,
           pairwise_distance_kink_at_zero, normalize_kink_at_zero, TripletMargin*Loss_one_tensor_twice,
-          triplet_margin*_loss_one_tensor_twice]
+          triplet_margin*_loss_one_tensor_twice, repeats::TripletMargin*Loss_sweep*,
+          repeats::triplet_margin*_loss_sweep*]
   what: grad.inputs.*
   reason: The norm of a zero vector has a NaN gradient.
   class: wrong_value
@@ -79,17 +108,20 @@
   reason: A power of zero has NaN or infinite gradients.
   class: wrong_value
 
-- cases: masked_fill_input_broadcast
+- &broadcast_fill
+  cases: masked_fill_input_broadcast
   what: grad.inputs.0
   reason: mask_fill gives a broadcast input a gradient of the mask's shape.
   class: wrong_value
 
-- cases: [KLDivLoss_target_above_one, kl_div_target_above_one]
+- &clamped_target
+  cases: [KLDivLoss_target_above_one, kl_div_target_above_one, KLDivLoss_negative_target, kl_div_negative_target]
   what: output
-  reason: KLDivLoss clamps its target to 1 inside the logarithm.
+  reason: KLDivLoss clamps its target to between 0 and 1 inside the logarithm.
   class: wrong_value
 
-- cases: [CTCLoss_no_labels, ctc_loss_no_labels]
+- &no_labels
+  cases: [CTCLoss_no_labels, ctc_loss_no_labels]
   what: output
   reason: CTCLoss's mean divides by a target length of zero.
   class: wrong_value
@@ -113,11 +145,16 @@
 
 # Missing gradients
 
-- cases: [GaussianNLLLoss_eps_1.2, GaussianNLLLoss_tiny_variance, gaussian_nll_loss_eps_1.2,
-          gaussian_nll_loss_tiny_variance]
+- &small_variance
+  cases: [GaussianNLLLoss_eps_1.2, GaussianNLLLoss_tiny_variance, gaussian_nll_loss_eps_1.2,
+          gaussian_nll_loss_tiny_variance, GaussianNLLLoss_sweep*_eps_*, gaussian_nll_loss_sweep*_eps_*]
   what: grad.inputs.2
   reason: GaussianNLLLoss gives a variance below eps no gradient.
   class: missing_gradient
+# In these the variance is the input again.
+- <<: *small_variance
+  cases: ["repeats::GaussianNLLLoss_sweep*_eps_*", "repeats::gaussian_nll_loss_sweep*_eps_*"]
+  what: grad.inputs.0
 
 # Panics
 
@@ -127,18 +164,20 @@
   reason: Linear on an empty batch of sequences is a segmentation fault.
   class: panic
 
-- cases: [GroupNorm_two_values, InstanceNorm1d_two_values, GroupNorm_empty, InstanceNorm*_no_samples,
+- &two_values
+  cases: [GroupNorm_two_values, InstanceNorm1d_two_values, GroupNorm_empty, InstanceNorm*_no_samples,
           group_norm_no_samples, instance_norm_no_samples]
   what: error
   reason: GroupNorm and InstanceNorm take the number of elements for the rank, and refuse two or fewer.
   class: panic
 
-- cases: chunk_dim_1
+- &few_chunks
+  cases: chunk_dim_1
   what: error
   reason: chunk panics when the pieces run out early, as with 4 elements in 3 chunks.
   class: panic
 
-- cases: CrossEntropyLoss_ignores_255
+- cases: [CrossEntropyLoss_ignores_255, CrossEntropyLoss_sweep*_ignore_index_255*]
   what: error
   reason: CrossEntropyLoss looks up a pad token as a class before it masks it.
   class: panic
@@ -168,34 +207,39 @@
   reason: expand and narrow refuse a size of 0.
   class: panic
 
-- cases: "*_mode_nearest-exact"
+- cases: ["*_mode_nearest-exact", "*_sweep*_mode_nearest-exact*"]
   what: error
   reason: Flex lacks the NearestExact mode of interpolate.
   class: panic
 
-- cases: ["grid_sample_mode_nearest_*", grid_sample_ties]
+- cases: [grid_sample_mode_nearest_*, grid_sample_ties, grid_sample_sweep*_mode_nearest*]
   what: error
   reason: With autodiff, grid_sample_2d lacks the Nearest mode.
   class: panic
 
-- cases: Conv3d_padding_same
+- cases: [Conv3d_padding_same, Conv3d_sweep*_padding_same*]
   what: error
   reason: Conv3d lacks same padding for an even kernel.
   class: panic
 
-- cases: [Dropout_p_1, Dropout_inplace, dropout_p_1, dropout_inplace, dropout_trains_by_default,
+- &refused
+  cases: [Dropout_p_1, Dropout_inplace, dropout_p_1, dropout_inplace, dropout_trains_by_default,
           MultiheadAttention_all_dropped, TransformerEncoderLayer_all_dropped, TransformerDecoderLayer_all_dropped,
           SmoothL1Loss_beta_0, smooth_l1_loss_beta_0, Hardtanh_one_bound, hardtanh_one_bound,
-          CrossEntropyLoss_zero_weight]
+          CrossEntropyLoss_zero_weight, BatchNorm*_momentum_above_one, Dropout_sweep*_p_1, dropout_sweep*_p_1*,
+          MultiheadAttention_sweep*_dropout_1*, MultiheadAttention_sweep*_eval*_dropout_*,
+          Transformer*Layer_sweep*_dropout_1*, SmoothL1Loss_sweep*_beta_0, SmoothL1Loss_sweep*_beta_0_*,
+          smooth_l1_loss_sweep*_beta_0, smooth_l1_loss_sweep*_beta_0_*, Hardtanh_sweep*_inf*, hardtanh_sweep*_inf*,
+          CrossEntropyLoss_sweep*_weight, BatchNorm*_sweep*_momentum_1.*]
   what: error
-  reason: A dropout of 1, a beta of 0, an infinite bound and a class weight of 0 are refused.
+  reason: A dropout of 1, a beta of 0, an infinite bound, a class weight of 0 and a momentum above 1 are refused.
   class: panic
 
 # Conventions
 
 - &causal
   cases: [scaled_dot_product_attention_causal, scaled_dot_product_attention_causal_more_queries,
-          scaled_dot_product_attention_causal_without_heads]
+          scaled_dot_product_attention_causal_without_heads, scaled_dot_product_attention_sweep*_is_causal_true*]
   what: output
   reason: The causal mask is aligned at the last query and key, not the first.
   class: convention
@@ -209,10 +253,12 @@
   class: convention
 - {<<: *hidden_row, what: grad.*}
 
-- cases: scaled_dot_product_attention_long_bf16
+- &rounded_steps
+  cases: [scaled_dot_product_attention_long_bf16, scaled_dot_product_attention_sweep*_bf16*]
   what: grad.inputs.*
   reason: With autodiff, attention rounds each step to bf16, where PyTorch works in f32.
   class: convention
+- {<<: *rounded_steps, cases: MultiheadAttention_sweep*_bf16*_need_weights_false*, what: grad.*}
 
 - &scale
   cases: ["*_scaled", "*_scaled_mode_*_recompute_scale_factor_null"]
@@ -221,8 +267,21 @@
   class: convention
 - {<<: *scale, what: grad.inputs.0}
 - {<<: *scale, cases: ["*_line_rounded_scale_factor_*", "*_large_rounded", "*_bicubic_rounded"]}
+- &fractional_scale
+  <<: *scale
+  cases: [Upsample_sweep*_scale_factor_*.*, UpsamplingNearest2d_sweep*_scale_factor_*.*,
+          interpolate_sweep*_scale_factor_*.*, upsample_sweep*_scale_factor_*.*]
+- {<<: *fractional_scale, what: grad.inputs.0}
 
-- cases: [Upsample_line_on_border_f32, interpolate_line_on_border_f32]
+- cases: [Upsample_whole_product, UpsamplingBilinear2d_whole_product, UpsamplingNearest2d_whole_product,
+          interpolate_whole_product, upsample_whole_product, UpsamplingBilinear2d_sweep*_scale_factor_*1.4*,
+          UpsamplingBilinear2d_sweep*_scale_factor_*0.7*]
+  what: output
+  reason: A scale factor is an f32, so its product with a size can fall short of a whole number.
+  class: convention
+
+- cases: [Upsample_line_on_border_f32, interpolate_line_on_border_f32, Upsample_sweep*_size_46,
+          interpolate_sweep*_size_46]
   what: grad.inputs.0
   reason: On the border between two inputs, nearest interpolation takes the exact index, and PyTorch a rounded one.
   class: convention
@@ -233,10 +292,10 @@
   class: convention
 
 - &kinks
-  cases: [Hardsigmoid_kinks, Hardswish_kinks, Hardtanh_kinks, Hardtanh_large, LeakyReLU_kinks, PReLU_kinks,
-          ReLU6_kinks, ReLU6_kink_at_six, RReLU_kink, RReLU_drawn_at_zero, SELU_kinks, hardsigmoid_kinks,
-          hardswish_kinks, hardtanh_kinks, hardtanh_large, leaky_relu_kinks, prelu_kinks, relu6_kinks, rrelu_kink,
-          selu_kinks, MultiMarginLoss_kink, multi_margin_loss_kink]
+  cases: [Hardsigmoid_kinks, Hardswish_kinks, Hardtanh_kinks, Hardtanh_large, LeakyReLU_kinks, PReLU_kinks, ReLU6_kinks,
+          ReLU6_kink_at_six, RReLU_kink, RReLU_drawn_at_zero, SELU_kinks, hardsigmoid_kinks, hardswish_kinks,
+          hardtanh_kinks, hardtanh_large, leaky_relu_kinks, prelu_kinks, relu6_kinks, rrelu_kink, selu_kinks,
+          MultiMarginLoss_kink, multi_margin_loss_kink, Hardtanh_sweep*f16*, hardtanh_sweep*f16*]
   what: grad.inputs.0
   reason: Exactly at a kink, the gradient is that of the other side.
   class: convention
@@ -257,7 +316,9 @@
   reason: The first of equal maxima gets the whole gradient.
   class: convention
 
-- cases: [CosineSimilarity_eps_2, CosineSimilarity_tiny, cosine_similarity_eps_2, cosine_similarity_tiny]
+- &short_length
+  cases: [CosineSimilarity_eps_2, CosineSimilarity_tiny, cosine_similarity_eps_2, cosine_similarity_tiny,
+          CosineSimilarity_sweep*_eps_*, cosine_similarity_sweep*_eps_*]
   what: grad.inputs.*
   reason: A length below eps is a constant in the gradient of cosine similarity.
   class: convention
@@ -269,17 +330,25 @@
   class: convention
 - {<<: *cosine_eps, what: grad.inputs.*}
 
-- cases: [TripletMargin*Loss_tiny, triplet_margin*_loss_tiny]
+- &triplet_eps
+  cases: [TripletMargin*Loss_tiny, triplet_margin*_loss_tiny]
   what: grad.inputs.*
   reason: TripletMarginLoss does not add 1e-6 to each difference.
   class: convention
+
+- &batch_mean
+  cases: [KLDivLoss_broadcast_batchmean, kl_div_broadcast_batchmean]
+  what: output
+  reason: KLDivLoss's batch mean divides by the batch after broadcasting, not by the input's.
+  class: convention
+- {<<: *batch_mean, what: grad.inputs.0}
 
 - cases: [HingeEmbeddingLoss_nan, hinge_embedding_loss_nan]
   what: output
   reason: HingeEmbeddingLoss takes any target but 1 as -1, where PyTorch adds both terms.
   class: convention
 
-- cases: clamp_crossed_bounds
+- cases: [clamp_crossed_bounds, clamp_sweep*_max_*_min_*]
   what: output
   reason: With crossed bounds, clamp gives min and not max.
   class: convention
@@ -316,3 +385,71 @@
   what: raises
   reason: Options and values that PyTorch refuses are accepted.
   class: convention
+
+# Draws of `sweep --draws 10` that differ for their sizes or values, which a name does not show. A pattern for all such
+# draws would excuse the whole module, so each is named in full.
+
+- {<<: *no_labels, what: output, cases: ["*::CTCLoss_sweep_f32_transposed"]}
+- <<: *cosine_eps
+  what: output
+  cases: ["*::CosineEmbeddingLoss_sweep_eval_offset", "*::cosine_embedding_loss_sweep_margin_-0.8",
+          "*::cosine_embedding_loss_sweep_bf16_offset"]
+- <<: *cosine_eps
+  what: grad.inputs.*
+  cases: ["*::CosineEmbeddingLoss_sweep_eval_offset", "*::cosine_embedding_loss_sweep_margin_-0.8",
+          "*::cosine_embedding_loss_sweep_bf16_offset"]
+- {<<: *short_length, what: grad.inputs.*, cases: ["*::CosineSimilarity_sweep_bf16_transposed"]}
+- <<: *broadcast_length
+  what: output
+  cases: ["*::CosineSimilarity_sweep_f32_dim_-1", "*::CosineSimilarity_sweep_eval_offset"]
+- <<: *broadcast_length
+  what: grad.inputs.0
+  cases: ["*::CosineSimilarity_sweep_f32_dim_-1", "*::CosineSimilarity_sweep_eval_offset"]
+- {<<: *small_variance, what: grad.inputs.2, cases: ["*::GaussianNLLLoss_sweep"]}
+- {<<: *two_values, what: error, cases: ["*::InstanceNorm1d_sweep_offset"]}
+- <<: *batch_mean
+  what: output
+  cases: ["*::KLDivLoss_sweep_reduction_batchmean", "*::kl_div_sweep_bf16_reduction_batchmean"]
+- <<: *batch_mean
+  what: grad.inputs.0
+  cases: ["*::KLDivLoss_sweep_reduction_batchmean", "*::kl_div_sweep_bf16_reduction_batchmean"]
+- <<: *clamped_target
+  what: output
+  cases: ["*::KLDivLoss_sweep", "*::KLDivLoss_sweep_reduction_sum", "*::KLDivLoss_sweep_f16",
+          "*::kl_div_sweep_transposed_reduction_sum", "*::kl_div_sweep_bf16"]
+- <<: *even_window
+  what: output
+  cases: ["*::LocalResponseNorm_sweep_eval_offset_beta_0.4_k_2.5",
+          "*::LocalResponseNorm_sweep_offset_alpha_0.7_beta_0.4_k_2.5",
+          "*::LocalResponseNorm_sweep_eval_transposed_alpha_0.7_beta_0.4_k_0.75",
+          "*::LocalResponseNorm_sweep_f16_eval_alpha_0.21_beta_0.4_k_2.5",
+          "*::LocalResponseNorm_sweep_bf16_transposed_alpha_0.7_beta_0.4_k_5.0",
+          "*::local_response_norm_sweep_transposed_alpha_1.4_beta_0.4_k_2.5",
+          "*::local_response_norm_sweep_alpha_0.7_beta_0.4_k_2.5"]
+- <<: *even_window
+  what: grad.inputs.0
+  cases: ["*::LocalResponseNorm_sweep_eval_offset_beta_0.4_k_2.5",
+          "*::LocalResponseNorm_sweep_offset_alpha_0.7_beta_0.4_k_2.5",
+          "*::LocalResponseNorm_sweep_eval_transposed_alpha_0.7_beta_0.4_k_0.75",
+          "*::LocalResponseNorm_sweep_bf16_transposed_alpha_0.7_beta_0.4_k_5.0",
+          "*::local_response_norm_sweep_transposed_alpha_1.4_beta_0.4_k_2.5",
+          "*::local_response_norm_sweep_alpha_0.7_beta_0.4_k_2.5"]
+- {<<: *hidden_row, what: output.*, cases: ["*::MultiheadAttention_sweep_eval_attn_mask_bias_false_key_padding_mask"]}
+- {<<: *hidden_row, what: grad.*, cases: ["*::MultiheadAttention_sweep_eval_attn_mask_bias_false_key_padding_mask"]}
+- <<: *refused
+  what: error
+  cases: ["*::TransformerDecoder_sweep_f16_tgt_is_causal_false_tgt_key_padding_mask",
+          "*::TransformerEncoder_sweep_eval_mask"]
+- <<: *triplet_eps
+  what: grad.inputs.*
+  cases: ["*::TripletMarginLoss_sweep_bf16_margin_0.3",
+          "*::TripletMarginWithDistanceLoss_sweep_margin_0.09_reduction_sum", "*::triplet_margin_loss_sweep_margin_3",
+          "*::triplet_margin_with_distance_loss_sweep_offset", "*::triplet_margin_with_distance_loss_sweep_f32"]
+- {<<: *one_row, what: output, cases: ["*::affine_grid_sweep_align_corners_true"]}
+- {<<: *one_row, what: grad.inputs.0, cases: ["*::affine_grid_sweep_align_corners_true"]}
+- <<: *few_chunks
+  what: error
+  cases: ["*::chunk_sweep_transposed_dim_-1", "*::chunk_sweep_f16_dim_1", "*::chunk_sweep_dim_1"]
+- <<: *broadcast_fill
+  what: grad.inputs.0
+  cases: ["*::masked_fill_sweep_f32", "*::masked_fill_sweep", "*::masked_fill_sweep_offset"]

@@ -45,7 +45,9 @@
 - cases: [Upsample_unchanged_transposed_mode_bilinear, Upsample_unchanged_offset_mode_bilinear,
           interpolate_unchanged_transposed_mode_bilinear, interpolate_unchanged_offset_mode_bilinear,
           upsample_unchanged_transposed_mode_bilinear, upsample_unchanged_offset_mode_bilinear,
-          UpsamplingBilinear2d_unchanged_transposed, UpsamplingBilinear2d_unchanged_offset]
+          UpsamplingBilinear2d_unchanged_transposed, UpsamplingBilinear2d_unchanged_offset,
+          "*_sweep*_transposed*_mode_bilinear*_size_*", "*_sweep*_offset*_mode_bilinear*_size_*",
+          UpsamplingBilinear2d_sweep*_transposed*_size_*, UpsamplingBilinear2d_sweep*_offset*_size_*]
   what: output
   class: wrong_value
   reason: Bilinear resizing to the same size returns the storage, whatever its layout.
@@ -55,7 +57,7 @@
   class: wrong_value
   reason: flash_attn ignores the stride of the last axis.
 
-- cases: [scaled_dot_product_attention_two_samples_is_causal_true]
+- cases: [scaled_dot_product_attention_two_samples_is_causal_true, scaled_dot_product_attention_sweep*_is_causal_true*]
   what: output
   class: wrong_value
   reason: flash_attn's causal mask starts at the bottom right for a batch of 2 or more.
@@ -76,7 +78,8 @@
   what: grad.inputs.0
   class: wrong_value
   reason: Max pooling divides the gradient by the window's size, and misplaces it if the windows leave a tail.
-- cases: [Sequential_convolutional]
+- &pooled
+  cases: [Sequential_convolutional]
   what: grad.*
   class: wrong_value
   reason: Max pooling divides the gradient by the window's size, and misplaces it if the windows leave a tail.
@@ -90,25 +93,33 @@
           avg_pool1d_stalled_f16, avg_pool2d_stalled_f16, sum_stalled_f16, mean_stalled_f16, sum_stalled_axis_f16,
           mean_stalled_axis_f16, MSELoss_stalled_f16, SmoothL1Loss_stalled_f16, HuberLoss_stalled_f16,
           MSELoss_long_bf16, SmoothL1Loss_long_bf16, HuberLoss_long_bf16, CrossEntropyLoss_long_bf16,
-          cross_entropy_long_bf16, AvgPool2d_long_bf16, sum_long_bf16, mean_long_bf16, var_long_f16, var_long_bf16]
+          cross_entropy_long_bf16, AvgPool2d_long_bf16, sum_long_bf16, mean_long_bf16, var_long_f16, var_long_bf16,
+          AvgPool*_sweep*f16*, avg_pool*_sweep*f16*, Softmax_sweep*f16*, Softmax2d_sweep*f16*, LogSoftmax_sweep*f16*,
+          softmax_sweep*f16*, log_softmax_sweep*f16*, sum_sweep*f16*, mean_sweep*f16*, var_sweep*f16*,
+          MSELoss_sweep*f16*, mse_loss_sweep*f16*, HuberLoss_sweep*f16*, huber_loss_sweep*f16*, SmoothL1Loss_sweep*f16*,
+          smooth_l1_loss_sweep*f16*, CrossEntropyLoss_sweep*f16*, cross_entropy_sweep*f16*, NLLLoss_sweep*f16*,
+          nll_loss_sweep*f16*, BCEWithLogitsLoss_sweep*f16*, binary_cross_entropy_with_logits_sweep*f16*]
   what: output
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
 - cases: [Softmax_long_f16, Softmax_long_bf16, LogSoftmax_long_f16, LogSoftmax_long_bf16, Softmax_long_zeros,
           softmax_long_f16, log_softmax_long_f16, Softmax2d_long_f16, CrossEntropyLoss_long_bf16,
-          cross_entropy_long_bf16, var_long_bf16]
+          cross_entropy_long_bf16, var_long_bf16, Softmax_sweep*f16*, Softmax2d_sweep*f16*, LogSoftmax_sweep*f16*,
+          softmax_sweep*f16*, log_softmax_sweep*f16*, var_sweep*f16*, CrossEntropyLoss_sweep*f16*,
+          cross_entropy_sweep*f16*, expand_sweep*f16*]
   what: grad.inputs.0
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
-- cases: [Linear_long_batch_bf16, Linear_stalled_f16, Conv1d_stalled_f16]
+- cases: [Linear_long_batch_bf16, Linear_stalled_f16, Conv1d_stalled_f16, Linear_sweep*f16*, GroupNorm_sweep*f16*,
+          BatchNorm*_sweep*f16*]
   what: grad.bias
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
-- cases: [Linear_stalled_f16]
+- cases: [Linear_stalled_f16, Linear_sweep*f16*, GroupNorm_sweep*f16*, BatchNorm*_sweep*f16*]
   what: grad.weight
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
-- cases: [add_stalled_f16]
+- cases: [add_stalled_f16, add_sweep*f16*]
   what: grad.inputs.1
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
@@ -123,7 +134,8 @@
   class: wrong_value
   reason: Average pooling spreads the gradient over the tail that no window covers.
 
-- cases: [BCEWithLogitsLoss_logit_17_f32, BCEWithLogitsLoss_saturated_f64, BCEWithLogitsLoss_saturated_f32,
+- &saturated
+  cases: [BCEWithLogitsLoss_logit_17_f32, BCEWithLogitsLoss_saturated_f64, BCEWithLogitsLoss_saturated_f32,
           binary_cross_entropy_with_logits_saturated_f64, binary_cross_entropy_with_logits_saturated_f32]
   what: output
   class: wrong_value
@@ -139,10 +151,17 @@
   class: wrong_value
   reason: The fused layer norm takes the variance as the mean square less the squared mean, in f32.
 
-- cases: [Mish_large, mish_large, Mish_large_f32, SELU_large_f32, mish_large_f32, selu_large_f32]
+- cases: [Mish_large, mish_large, Mish_large_f32, SELU_large_f32, mish_large_f32, selu_large_f32, Mish_sweep*_f16*,
+          mish_sweep*_f16*]
   what: grad.inputs.0
   class: wrong_value
   reason: exp overflows in a branch that does not count, and the gradient becomes NaN.
+
+- cases: [ELU_just_below_zero_*, elu_just_below_zero_*, SELU_just_below_zero_f32, selu_just_below_zero_f32,
+          ELU_sweep*f16*, elu_sweep*f16*]
+  what: output
+  class: wrong_value
+  reason: ELU and SELU subtract 1 from exp(x), which cancels near zero.
 
 - cases: [GELU_default, gelu_default, GELU_eval_transposed, gelu_eval_transposed, gelu_eval_offset, GELU_near_zero,
           gelu_near_zero, GELU_approximate_none, GELU_approximate_tanh, gelu_approximate_none, gelu_approximate_tanh,
@@ -151,7 +170,7 @@
   class: wrong_value
   reason: GELU's gradient has constants of six digits, which shows in f64.
 
-- cases: [div_large_f16]
+- cases: [div_large_f16, div_sweep*_f16*]
   what: grad.inputs.1
   class: wrong_value
   reason: A divisor's gradient squares it, which overflows f16.
@@ -184,7 +203,7 @@
   class: wrong_value
   reason: The variance of no elements is 0, not NaN.
 
-- cases: [arange_tenths_f64]
+- cases: [arange_tenths_f64, arange_sweep*_step_0.*]
   what: output
   class: wrong_value
   reason: arange adds up its step, and with it the rounding errors.
@@ -211,6 +230,12 @@
   class: missing_gradient
   reason: conv2d's backward pass fails if the stride leaves unequal tails on the two axes.
 
+- cases: [ConvTranspose2d_output_padding_by_dilation, conv_transpose2d_output_padding_by_dilation,
+          ConvTranspose2d_sweep*_dilation_*_output_padding_*, conv_transpose2d_sweep*_dilation_*_output_padding_*]
+  what: error
+  class: missing_gradient
+  reason: conv_transpose2d's backward pass fails if the output's padding reaches the stride.
+
 - cases: [pow_integers]
   what: crash
   class: panic
@@ -225,17 +250,26 @@
 - cases: [Hardtanh_large, hardtanh_large, Hardsigmoid_kinks, Hardswish_kinks, Hardtanh_kinks, LeakyReLU_kinks,
           PReLU_kinks, ReLU_kinks, ReLU6_kinks, hardtanh_kinks, leaky_relu_kinks, relu_kinks, relu6_kinks,
           ReLU6_kink_at_six, hardsigmoid_kinks, hardswish_kinks, prelu_kinks, abs_kink, clamp_kinks,
-          clamp_rounded_bounds_f16]
+          clamp_rounded_bounds_f16, Hardsigmoid_sweep*f16*, hardsigmoid_sweep*f16*, Hardtanh_sweep*f16*,
+          hardtanh_sweep*f16*]
   what: grad.inputs.0
   class: convention
   reason: "Kinks have other slopes: 1 for relu and abs, and the mean of both sides for what is made of clamps."
 
-- cases: [div_integers]
+- cases: [Upsample_rows_kept, interpolate_rows_kept, upsample_rows_kept, "*_sweep*_mode_bilinear*_scale_factor_1.*",
+          "*_sweep*_mode_bilinear*_scale_factor_*x1.*"]
+  what: output
+  class: convention
+  reason: Bilinear resizing applies the factor to an axis that keeps its length, which PyTorch copies.
+
+- &integers
+  cases: [div_integers]
   what: output
   class: convention
   reason: Integers divide to integers.
 
-- cases: [chunk_dim_1, chunk_empty, chunk_sweep*]
+- &chunks
+  cases: [chunk_dim_1, chunk_empty, chunk_sweep*]
   what: output
   class: convention
   reason: Chunks are as even as can be, and an empty axis gives none.
@@ -243,14 +277,14 @@
 - cases: [BatchNorm3d_long_f16, batch_norm_long_f16, BatchNorm1d_stalled_f16, BatchNorm1d_f16_train,
           BatchNorm1d_bf16_train, BatchNorm1d_long_f16, BatchNorm1d_long_bf16, BatchNorm2d_f16_train,
           BatchNorm2d_bf16_train, BatchNorm2d_long_f16, BatchNorm2d_long_bf16, BatchNorm3d_f16, BatchNorm3d_bf16,
-          BatchNorm*_sweep*f16*, batch_norm_sweep*f16*]
+          BatchNorm*_sweep*f16*, batch_norm_sweep*f16*, Sequential_sweep*f16*]
   what: error
   class: convention
   reason: Batch norm cannot train with weights in half precision.
 
 - cases: [Embedding_eval_transposed, embedding_transposed, NLLLoss_all_counted_transposed,
           nll_loss_all_counted_transposed, Embedding_sweep*_transposed*, embedding_sweep*_transposed*,
-          NLLLoss_sweep*_transposed*, nll_loss_sweep*_transposed*]
+          NLLLoss_sweep*_transposed*, nll_loss_sweep*_transposed*, Sequential_sweep*_transposed*]
   what: error
   class: convention
   reason: Look-ups take only a contiguous table.
@@ -278,3 +312,12 @@
   what: raises
   class: convention
   reason: candle does not check this, and gives a result.
+
+# Draws of `sweep --draws 10` that differ for their sizes or values, which a name does not show. A pattern for all such
+# draws would excuse the whole module, so each is named in full.
+
+- {<<: *saturated, what: output, cases: ["*::BCEWithLogitsLoss_sweep_f32_reduce_true_size_average_true"]}
+- {<<: *saturated, what: grad.inputs.0, cases: ["*::BCEWithLogitsLoss_sweep_f32_reduce_true_size_average_true"]}
+- {<<: *pooled, what: grad.*, cases: ["*::Sequential_sweep_f32_eval_offset"]}
+- {<<: *chunks, what: output.*, cases: ["*::chunk_sweep_f32_dim_1"]}
+- {<<: *integers, what: output, cases: ["*::div_sweep", "*::div_sweep_bf16"]}

@@ -68,15 +68,32 @@ impl<'a, 'b, 'c> Sequences<'a, 'b, 'c> {
         Output::from(self.turned(output)).trimmed(self.rank)
     }
 
+    /// The mask `name` between the sequences `queries` and `keys`. burn's is one for each sample, where
+    /// PyTorch's of three axes is one for each head.
+    fn mask(&self, name: &str, hint: &str, [queries, keys]: [&str; 2]) -> Answer<Option<Tensor<3, Bool>>> {
+        let mask = self.call.optional::<2, Bool>(name)?;
+        // burn takes no causal hint. PyTorch may trust one and not read the mask, so the two must agree.
+        if self.call.or(hint, false)? {
+            let (rows, columns) = (self.steps(queries)?, self.steps(keys)?);
+            let causal = (0..rows).flat_map(|row| (0..columns).map(move |column| column > row));
+            let is_causal = |mask: &Tensor<2, Bool>| {
+                mask.dims() == [rows, columns] && mask.to_data().iter::<bool>().eq(causal)
+            };
+            if !mask.as_ref().is_some_and(is_causal) {
+                return lacks(format_args!("`{hint}` without a causal mask"));
+            }
+        }
+        Ok(mask.map(Tensor::unsqueeze))
+    }
+
+    fn steps(&self, name: &str) -> Answer<usize> {
+        let axis = usize::from(self.rank == 3 && !self.steps_first);
+        self.call.shape(name)?.get(axis).copied().map_or_else(|| self.call.unsupported(name), Ok)
+    }
+
     fn turned(&self, x: Tensor<3>) -> Tensor<3> {
         if self.steps_first { x.swap_dims(0, 1) } else { x }
     }
-}
-
-/// burn's mask is one for each sample, where PyTorch's of three axes is one for each head.
-fn mask(c: &Call, name: &str, causal_hint: &str) -> Answer<Option<Tensor<3, Bool>>> {
-    let (mask, hinted) = (c.optional::<2, Bool>(name)?, c.or(causal_hint, false)?);
-    if hinted && mask.is_none() { c.unsupported(causal_hint) } else { Ok(mask.map(Tensor::unsqueeze)) }
 }
 
 fn multi_head(c: &Call) -> Answer<Output> {
@@ -93,7 +110,8 @@ fn multi_head(c: &Call) -> Answer<Output> {
     let mut input =
         MhaInput::new(sequences.input("query")?, sequences.input("key")?, sequences.input("value")?);
     input = c.widened_if_given("key_padding_mask")?.into_iter().fold(input, MhaInput::mask_pad);
-    input = mask(c, "attn_mask", "is_causal")?.into_iter().fold(input, MhaInput::mask_attn);
+    let mask = sequences.mask("attn_mask", "is_causal", ["query", "key"])?;
+    input = mask.into_iter().fold(input, MhaInput::mask_attn);
     let output = module.forward(input);
     let weights = match (c.or("need_weights", true)?, c.or("average_attn_weights", true)?) {
         (false, _) => None,
@@ -180,7 +198,8 @@ fn encoder_layer(c: &Call) -> Answer<Output> {
         c.load(TransformerEncoderLayer::new(&config!(TransformerEncoderConfig, c, &args, 1), c.device()))?;
     reorder_encoder(&mut layer);
     let sequences = Sequences::like(c, "src", args.get_or("batch_first", false)?)?;
-    let (padding, mask) = (c.widened_if_given("src_key_padding_mask")?, mask(c, "src_mask", "is_causal")?);
+    let padding = c.widened_if_given("src_key_padding_mask")?;
+    let mask = sequences.mask("src_mask", "is_causal", ["src"; 2])?;
     sequences.output(layer.forward(sequences.input("src")?, padding, mask))
 }
 
@@ -196,7 +215,8 @@ fn encoder(c: &Call) -> Answer<Output> {
         .widened_if_given("src_key_padding_mask")?
         .into_iter()
         .fold(input, TransformerEncoderInput::mask_pad);
-    input = mask(c, "mask", "is_causal")?.into_iter().fold(input, TransformerEncoderInput::mask_attn);
+    let mask = sequences.mask("mask", "is_causal", ["src"; 2])?;
+    input = mask.into_iter().fold(input, TransformerEncoderInput::mask_attn);
     sequences.output(module.forward(input))
 }
 
@@ -224,7 +244,9 @@ fn decode(c: &Call, mut module: TransformerDecoder, args: &Args) -> Answer<Outpu
     let mut input = Input::new(sequences.input("tgt")?, sequences.input("memory")?);
     input = c.widened_if_given("tgt_key_padding_mask")?.into_iter().fold(input, Input::target_mask_pad);
     input = c.widened_if_given("memory_key_padding_mask")?.into_iter().fold(input, Input::memory_mask_pad);
-    input = mask(c, "tgt_mask", "tgt_is_causal")?.into_iter().fold(input, Input::target_mask_attn);
-    input = mask(c, "memory_mask", "memory_is_causal")?.into_iter().fold(input, Input::memory_mask_attn);
+    let mask = sequences.mask("tgt_mask", "tgt_is_causal", ["tgt"; 2])?;
+    input = mask.into_iter().fold(input, Input::target_mask_attn);
+    let mask = sequences.mask("memory_mask", "memory_is_causal", ["tgt", "memory"])?;
+    input = mask.into_iter().fold(input, Input::memory_mask_attn);
     sequences.output(module.forward(input))
 }

@@ -131,8 +131,11 @@ fn binary(c: &Call, logits: bool) -> Answer<Output> {
     if rank < 2 {
         c.without(&["weight"])?;
     }
-    let loss =
-        BinaryCrossEntropyLossConfig { weights: weights(c)?, smoothing: None, logits }.init(c.device());
+    let weights = weights(c)?;
+    if weights.as_ref().is_some_and(|weights| weights.len() == 1) && c.shape("input")?.last() != Some(&1) {
+        return lacks("a broadcast weight");
+    }
+    let loss = BinaryCrossEntropyLossConfig { weights, smoothing: None, logits }.init(c.device());
     ranked!(rank, D => Output::scalar(loss.forward(c.float::<D>("input")?, labels(c, [0.0, 1.0])?)))
 }
 
@@ -163,7 +166,13 @@ fn cross_entropy(c: &Call) -> Answer<Output> {
 }
 
 fn cosine(c: &Call) -> Answer<Output> {
-    let (first, second, target) = (c.float("input1")?, c.float("input2")?, labels(c, [-1.0, 1.0])?);
+    let (first, second, target) =
+        (c.float::<2>("input1")?, c.float::<2>("input2")?, labels::<1>(c, [-1.0, 1.0])?);
+    let ([rows, width], [other_rows, other_width], [targets]) = (first.dims(), second.dims(), target.dims());
+    let sizes = [(rows, other_rows), (width, other_width), (rows, targets)];
+    if sizes.into_iter().any(|(one, other)| one != other && (one == 1 || other == 1)) {
+        return lacks("broadcasting in this loss");
+    }
     let config = CosineEmbeddingLossConfig::new().with_margin(c.or("margin", 0.0)?);
     match reduction(c)? {
         None => {

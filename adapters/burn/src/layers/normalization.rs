@@ -47,21 +47,30 @@ fn batch(c: &Call, ranks: &[usize]) -> Answer<Output> {
     map_input!(c, |x| module.forward(x))
 }
 
+/// Without weights, PyTorch takes any number of channels, whatever `option` says.
+fn module_channels(c: &Call, option: &str, affine: bool, axis: usize) -> Answer<usize> {
+    let declared = c.get(option)?;
+    Ok(c.shape("input")?.get(axis).copied().filter(|_| !affine).unwrap_or(declared))
+}
+
 fn instance<const D: usize>(c: &Call) -> Answer<Output> {
     c.only("track_running_stats", false)?;
     c.only("bias", true)?;
     // It has no effect without running statistics.
     c.value("momentum")?;
     let affine = c.or("affine", false)?;
-    let config = InstanceNormConfig { num_channels: c.get("num_features")?, epsilon: eps(c)?, affine };
+    let axis = usize::from(c.rank_among(&[D - 1, D])? == D);
+    let num_channels = module_channels(c, "num_features", affine, axis)?;
+    let config = InstanceNormConfig { num_channels, epsilon: eps(c)?, affine };
     let module = c.load(config.init(c.device()))?;
     c.batched(|x: Tensor<D>| module.forward(x))
 }
 
 fn group(c: &Call) -> Answer<Output> {
     c.only("bias", true)?;
-    let config = GroupNormConfig::new(c.get("num_groups")?, c.get("num_channels")?);
-    let module = c.load(config.with_epsilon(eps(c)?).with_affine(c.or("affine", true)?).init(c.device()))?;
+    let affine = c.or("affine", true)?;
+    let config = GroupNormConfig::new(c.get("num_groups")?, module_channels(c, "num_channels", affine, 1)?);
+    let module = c.load(config.with_epsilon(eps(c)?).with_affine(affine).init(c.device()))?;
     map_input!(c, |x| module.forward(x))
 }
 

@@ -1,6 +1,7 @@
 //! Choices on which burn and PyTorch differ.
 
 use burn::linalg::cosine_similarity;
+use burn::nn::activation::RReluConfig;
 use burn::nn::attention::{MhaInput, MultiHeadAttentionConfig};
 use burn::nn::conv::{Conv1dConfig, ConvTranspose1dConfig};
 use burn::nn::interpolate::Interpolate1dConfig;
@@ -43,6 +44,18 @@ fn the_scale_comes_from_the_sizes() {
 }
 
 #[test]
+fn a_scale_factor_is_an_f32() {
+    let resize = Interpolate1dConfig::new().with_scale_factor(Some(0.7)).init();
+    assert_eq!(resize.forward(ones([1, 1, 10])).dims(), [1, 1, 6]);
+}
+
+#[test]
+fn the_batch_mean_counts_the_broadcast_batch() {
+    let loss = KLDivLossConfig::new().init();
+    assert_values(loss.forward(-ones([1, 1]), ones([2, 1]), Reduction::BatchMean), &[1.0]);
+}
+
+#[test]
 fn the_nearest_index_is_exact() {
     let resize = Interpolate1dConfig::new().with_output_size(Some(46)).with_align_corners(false).init();
     let x = Tensor::<1, Int>::arange(0..14, &device()).float().reshape([1, 1, 14]);
@@ -66,6 +79,7 @@ fn kinks_take_the_other_side() {
     assert_values(gradient(vector(&[-3.0, 3.0]), hard_swish), &[-0.5, 1.5]);
     assert_values(gradient(vector(&[0.0]), |x| leaky_relu(x, 0.01)), &[1.0]);
     assert_values(gradient(vector(&[0.0]), |x| prelu(x, vector(&[0.25]))), &[1.0]);
+    assert_values(gradient(vector(&[0.0]), |x| RReluConfig::new().init().forward(x)), &[1.0]);
     assert_values(gradient(vector(&[0.0]), selu), &[1.0507]);
     let (ranking, margin) = (MarginRankingLossConfig::new().init(), MultiMarginLossConfig::new().init());
     assert_values(gradient(ones([1]), |x| ranking.forward_no_reduction(x, ones([1]), ones([1]))), &[0.0]);
@@ -155,6 +169,9 @@ fn odd_shapes_are_accepted() {
         ones([1, 1, 2, 2]).grid_sample_2d(ones([1, 1, 1, 3]), GridSampleOptions::default()).dims(),
         [1; 4]
     );
+    assert_eq!(MaxPool1dConfig::new(2).init().forward(ones([1, 0, 2])).dims(), [1, 0, 1]);
+    let sampled = ones([1, 1, 2, 2]).grid_sample_2d(ones([2, 1, 1, 2]), GridSampleOptions::default());
+    assert_eq!(sampled.dims(), [1; 4]);
     assert_eq!(RnnConfig::new(1, 1, true).init(&device()).forward(ones([1, 0, 1]), None).0.dims(), [1, 0, 1]);
     assert_values(ones([2]).sum_dims(&[0, 0]), &[2.0]);
 }
@@ -170,4 +187,21 @@ fn values_out_of_range_are_accepted() {
     assert_values(binary.forward(vector(&[1.5]), integers([1])), &[f32::NAN]);
     let gaussian = GaussianNLLLossConfig::new().with_eps(1.0).init();
     assert_values(gaussian.forward_no_reduction(ones([1]), ones([1]), vector(&[-1.0])), &[0.0]);
+}
+
+#[test]
+fn other_calls_that_pytorch_refuses_are_accepted() {
+    let triplet = TripletMarginLossConfig::new().with_margin(0.0).init();
+    assert_values(triplet.forward_no_reduction(ones([1, 1]), ones([1, 1]), ones([1, 1])), &[0.0]);
+    let too_long =
+        CTCLossConfig::new().init().forward(ones([1, 1, 2]), integers([[1]]), integers([2]), integers([1]));
+    assert_eq!(too_long.dims(), [1]);
+    let soft_margin = |target| SoftMarginLoss::new().forward_no_reduction(ones([1]), target);
+    assert_values(gradient(ones([1]), soft_margin), &[-0.2689]);
+    let options = AttentionModuleOptions { is_causal: true, ..Default::default() };
+    assert_values(
+        attention(ones([1; 4]), ones([1; 4]), ones([1; 4]), None, Some(ones([1; 4])), options),
+        &[1.0],
+    );
+    assert_values(half(ones([1])).mask_fill(Tensor::from_data([true], &device()), 1e6), &[f32::INFINITY]);
 }

@@ -3,10 +3,13 @@
 use std::panic::catch_unwind;
 
 use burn::nn::activation::HardtanhConfig;
-use burn::nn::conv::Conv3dConfig;
+use burn::nn::conv::{Conv1dConfig, Conv3dConfig};
 use burn::nn::interpolate::{Interpolate1dConfig, InterpolateMode};
 use burn::nn::loss::{CrossEntropyLossConfig, SmoothL1LossConfig};
-use burn::nn::{DropoutConfig, GroupNormConfig, LinearConfig, PaddingConfig3d, Unfold4dConfig};
+use burn::nn::{
+    BatchNormConfig, DropoutConfig, GroupNormConfig, InstanceNormConfig, LinearConfig, PaddingConfig1d,
+    PaddingConfig3d, Unfold4dConfig,
+};
 use burn::tensor::module::attention;
 use burn::tensor::ops::{self, GridSampleOptions, PadMode};
 
@@ -30,6 +33,25 @@ fn linear_on_an_empty_batch_is_a_segmentation_fault() {
 #[should_panic(expected = "input rank for GroupNorm should be at least 3, but got 2")]
 fn group_norm_of_two_values() {
     GroupNormConfig::new(1, 1).init(&device()).forward(ones([1, 1, 2]));
+}
+
+#[test]
+#[should_panic(expected = "input rank for GroupNorm should be at least 3, but got 2")]
+fn instance_norm_of_two_values() {
+    InstanceNormConfig::new(1).init(&device()).forward(ones([1, 1, 2]));
+}
+
+#[test]
+#[should_panic(expected = "overflow")]
+fn same_padding_for_a_dilated_kernel_wider_than_the_input() {
+    let config = Conv1dConfig::new(1, 1, 3).with_dilation(2).with_padding(PaddingConfig1d::Same);
+    config.init(&device()).forward(ones([1, 1, 1]));
+}
+
+#[test]
+#[should_panic(expected = "momentum must be finite and within [0, 1]")]
+fn a_momentum_above_one() {
+    BatchNormConfig::new(1).with_momentum(1.25).init(&device()).forward(ones([2, 1]));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Wrong values and missing gradients.
 
-use burn::linalg::l2_norm;
+use burn::linalg::{cosine_similarity, l2_norm};
 use burn::nn::conv::Conv1dConfig;
 use burn::nn::loss::{CTCLossConfig, GaussianNLLLossConfig, KLDivLossConfig, Reduction};
 use burn::nn::pool::AvgPool2dConfig;
@@ -71,6 +71,24 @@ fn norms_overflow_in_f16() {
 }
 
 #[test]
+fn norms_underflow_in_f16() {
+    assert_values(l2_norm(half(vector(&[1e-4])), 0), &[0.0]);
+}
+
+#[test]
+fn a_broadcast_cosine_exceeds_one() {
+    assert_values(cosine_similarity(ones([4]), ones([1]), 0, None), &[2.0]);
+}
+
+#[test]
+fn exponential_units_cancel_near_zero() {
+    assert_values(elu(vector(&[-1e-8]), 1.0), &[0.0]);
+    assert_values(celu(vector(&[-1e-8]), 1.0), &[0.0]);
+    assert_values(selu(vector(&[-1e-8])), &[0.0]);
+    assert_values(elu(vector(&[-1e-3]).cast(DType::BF16), 1.0), &[0.0]);
+}
+
+#[test]
 fn exponential_units_have_a_nan_gradient_at_100() {
     assert_values(gradient(vector(&[100.0]), |x| elu(x, 1.0)), &[NAN]);
     assert_values(gradient(vector(&[100.0]), |x| celu(x, 1.0)), &[NAN]);
@@ -96,7 +114,8 @@ fn mask_fill_does_not_reduce_a_broadcast_gradient() {
 
 #[test]
 fn kl_divergence_clamps_its_target() {
-    assert_values(KLDivLossConfig::new().init().forward_no_reduction(vector(&[0.0]), vector(&[2.0])), &[0.0]);
+    let loss = KLDivLossConfig::new().init();
+    assert_values(loss.forward_no_reduction(vector(&[0.0, 0.0]), vector(&[2.0, -1.0])), &[0.0, 87.34]);
 }
 
 #[test]

@@ -30,8 +30,9 @@ fn weights_or_initial(g: &Given, has_weights: bool) -> VarBuilder<'static> {
     }
 }
 
-fn channels(g: &Given, option: &str) -> Result<usize> {
-    Ok(g.optional(option)?.map_or(g.input()?.dim(1), Ok)?)
+/// Without state, PyTorch takes any number of channels.
+fn channels(g: &Given, option: &str, has_state: bool) -> Result<usize> {
+    Ok(g.optional(option)?.filter(|_| has_state).map_or(g.input()?.dim(1), Ok)?)
 }
 
 fn batch_norm(g: &Given) -> Result<Tensor> {
@@ -53,16 +54,15 @@ fn batch_norm(g: &Given) -> Result<Tensor> {
         affine: weight,
         ..default
     };
-    let layer =
-        candle_nn::batch_norm(channels(g, "num_features")?, config, weights_or_initial(g, has_statistics))?;
+    let channels = channels(g, "num_features", has_statistics)?;
+    let layer = candle_nn::batch_norm(channels, config, weights_or_initial(g, has_statistics))?;
     Ok(layer.forward_t(&g.input()?, is_training)?)
 }
 
 fn group_norm(g: &Given) -> Result<Tensor> {
     let (weight, bias) = affine(g, "affine")?;
     require(weight == bias, "group norm with a weight or a bias alone")?;
-    // Without weights, PyTorch takes any number of channels.
-    let channels = if weight { channels(g, "num_channels")? } else { g.input()?.dim(1)? };
+    let channels = channels(g, "num_channels", weight)?;
     let groups = g.get("num_groups")?;
     let layer =
         candle_nn::group_norm(groups, channels, g.get_or("eps", 1e-5)?, weights_or_initial(g, weight))?;

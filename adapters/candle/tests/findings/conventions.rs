@@ -22,6 +22,12 @@ fn equal_maxima_each_get_the_whole_gradient() {
 }
 
 #[test]
+fn an_axis_that_keeps_its_length_is_still_scaled() {
+    let resized = tensor((1, 1, 2, 1), &[0., 1.]).upsample_bilinear2d_with_scale(1.25, 2., false);
+    differs(resized, &[0., 0., 1., 1.], &[0., 0., 0.7, 0.7]);
+}
+
+#[test]
 fn integers_divide_to_integers() {
     differs(filled(1, 7., I64) / filled(1, 2., I64), &[3.5], &[3.]);
 }

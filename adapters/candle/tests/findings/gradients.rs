@@ -96,3 +96,9 @@ fn conv2d_has_no_backward_pass_if_the_stride_leaves_unequal_tails() {
         "shape mismatch in add",
     );
 }
+
+#[test]
+fn conv_transpose2d_has_no_backward_pass_if_the_output_padding_reaches_the_stride() {
+    let weight = filled((1, 1, 1, 1), 1., F32);
+    fails(gradient(&weight, |x| x.conv_transpose2d(&weight, 0, 1, 1, 2)), "shape mismatch in add");
+}

@@ -78,6 +78,8 @@ fn arguments_that_pytorch_rejects_give_a_result() -> Result<()> {
     assert_eq!(image.conv_transpose2d(&image, 0, 0, 1, 0)?.dims(), [1, 1, 2, 2]);
     let no_eps = BatchNorm::new_no_bias(1, filled(1, 0., F32), filled(1, 1., F32), 0.)?;
     assert_eq!(no_eps.forward_train(&line)?.dims(), [1, 1, 2]);
+    assert_eq!(no_eps.forward_train(&image)?.dims(), [1, 1, 2, 2]);
+    assert_eq!(filled(2, 1., F32).pad_with_same(0, 1, 1)?.dims(), [4]);
     assert_eq!(line.flatten(2, 1)?.dims(), [1, 1, 2]);
     assert_eq!(Tensor::arange(3i64, 0, &Device::Cpu)?.dims(), [0]);
     assert_eq!(numbers(&line.clamp(1., -1.)?), [-1., -1.]);

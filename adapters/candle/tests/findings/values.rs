@@ -74,6 +74,14 @@ fn layer_norm_loses_the_variance_far_from_zero() -> Result<()> {
 }
 
 #[test]
+fn elu_and_selu_cancel_near_zero() {
+    let x = tensor(1, &[-1e-8]);
+    differs(x.elu(1.), &[-1e-8], &[0.]);
+    differs(ops::selu(&x, 1.673_263_2, 1.050_701), &[-1.7581e-8], &[0.]);
+    differs(filled(1, -1e-3, BF16).elu(1.), &[-9.9945e-4], &[0.]);
+}
+
+#[test]
 fn sums_are_kept_in_half_precision() -> Result<()> {
     differs(filled(4096, 1., BF16).sum_all(), &[4096.], &[256.]);
     differs(ops::softmax(&filled((4096, 2), 0., F16), 0)?.max_all(), &[1. / 4096.], &[1. / 2048.]);
