@@ -78,8 +78,7 @@
   what: grad.inputs.0
   class: wrong_value
   reason: Max pooling divides the gradient by the window's size, and misplaces it if the windows leave a tail.
-- &pooled
-  cases: [Sequential_convolutional]
+- cases: [Sequential_convolutional]
   what: grad.*
   class: wrong_value
   reason: Max pooling divides the gradient by the window's size, and misplaces it if the windows leave a tail.
@@ -208,7 +207,8 @@
   class: wrong_value
   reason: arange adds up its step, and with it the rounding errors.
 
-- cases: [rms_norm_long_f16, LayerNorm_stalled_f16, RMSNorm_stalled_f16, LayerNorm_f32, LayerNorm_f16, LayerNorm_bf16,
+- &fused_norms
+  cases: [rms_norm_long_f16, LayerNorm_stalled_f16, RMSNorm_stalled_f16, LayerNorm_f32, LayerNorm_f16, LayerNorm_bf16,
           RMSNorm_f32, RMSNorm_f16, RMSNorm_bf16, rms_norm_f32, rms_norm_f16, rms_norm_bf16, LayerNorm_large_offset,
           RMSNorm_large_offset, rms_norm_large_offset, LayerNorm_long_f16, LayerNorm_long_bf16, RMSNorm_long_f16,
           RMSNorm_long_bf16, LayerNorm_large, RMSNorm_large, RMSNorm_small_f32, RMSNorm_small_bf16, rms_norm_small_f32,
@@ -318,6 +318,6 @@
 
 - {<<: *saturated, what: output, cases: ["*::BCEWithLogitsLoss_sweep_f32_reduce_true_size_average_true"]}
 - {<<: *saturated, what: grad.inputs.0, cases: ["*::BCEWithLogitsLoss_sweep_f32_reduce_true_size_average_true"]}
-- {<<: *pooled, what: grad.*, cases: ["*::Sequential_sweep_f32_eval_offset"]}
+- {<<: *fused_norms, what: grad.*, cases: ["*::Sequential_sweep_f32_eval_offset"]}
 - {<<: *chunks, what: output.*, cases: ["*::chunk_sweep_f32_dim_1"]}
 - {<<: *integers, what: output, cases: ["*::div_sweep", "*::div_sweep_bf16"]}
