@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::shrink::shrink;
 use super::trigger::{Trigger, undone};
 use super::{Judge, obstacle, renamed, yaml};
-use crate::check::{Standard, Status, Verdict};
+use crate::check::{Difference, Mismatch, Role, Standard, Status, Verdict};
 use crate::spec::{Case, SpecFile};
 
 /// The most draws of one module or function that are shrunk. A wrong formula can fail in many ways.
@@ -32,19 +32,28 @@ impl Failure<'_> {
         self.is_like(&(self.judge)(&draft.case()))
     }
 
-    /// Whether the sides were compared, and nothing of this failure was left.
+    /// Whether the sides were compared, and nothing of this failure was left. To be excused is not to be gone.
     pub fn is_gone(&self, draft: &Draft) -> bool {
-        super::passes(&(self.judge)(&draft.case()))
+        let other = (self.judge)(&draft.case());
+        let is_left = match self.verdict.mismatches.first() {
+            Some(first) => other.mismatches.iter().any(|it| symptom(it) == symptom(first)),
+            None => other.blamed.is_some(),
+        };
+        super::passes(&other) && !is_left
     }
 
     fn is_like(&self, other: &Verdict) -> bool {
         // A wrong output makes gradients wrong too, so what counts is the kind of result that differs first.
-        let first = |verdict: &Verdict| {
-            verdict.mismatches.first().map(|it| (it.role, it.what.split('.').next().map(str::to_owned)))
-        };
-        let way = |verdict: &Verdict| (verdict.status, verdict.blamed, first(verdict));
-        way(&self.verdict) == way(other)
+        let [own, other] =
+            [&self.verdict, other].map(|it| (it.status, it.blamed, it.mismatches.first().map(symptom)));
+        own == other
     }
+}
+
+/// The side, the kind of result, and whether that is a gradient which one side lacks.
+fn symptom(mismatch: &Mismatch) -> (Role, Option<&str>, bool) {
+    let is_lacking = matches!(mismatch.difference, Difference::Unlike { aspect: "gradient", .. });
+    (mismatch.role, mismatch.what.split('.').next(), is_lacking)
 }
 
 /// Shrinks one failing case of a run, or says why it cannot.

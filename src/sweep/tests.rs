@@ -2,8 +2,10 @@ use clap::Parser;
 use ndarray::{Array1, Array3};
 
 use super::*;
+use crate::check::Difference;
 use crate::harness::{Options, Runner};
 use crate::spec::{self, SpecFile};
+use crate::value::Layout;
 use crate::{Answer, Context, Fault, Harness, Port, catalog};
 
 /// Where a convolution reads its input: from the group, the sample, the output's place and the stride.
@@ -110,6 +112,37 @@ fn a_written_case_shrinks_to_the_size_that_triggers_it() {
         "- {module_name: Conv1d, constructor_args: [1, 1, 1], input_size: [1, 1, 2], expect: {shape: [3]}}",
     );
     assert_eq!(smallest(&unmet, &judge).err(), Some("it does not fail by a difference between the sides"));
+}
+
+/// Shrinks a case that has the bug and an offset, while `change` alters the mismatches of those with none.
+fn shrunk_with(change: fn(&mut Verdict)) -> Finding {
+    let runner = runner(LATER_GROUPS_IGNORE_THE_STRIDE);
+    let judge = |case: &Case| {
+        let mut verdict = runner.engine.probe(case);
+        if verdict.status == Status::Mismatch && case.layout != Layout::Offset {
+            change(&mut verdict);
+        }
+        verdict
+    };
+    let case = "- {module_name: Conv1d, constructor_args: [2, 2, 1], options: {groups: 2, stride: 2}, \
+                input_size: [1, 2, 5], layout: offset}";
+    smallest(&read(case), &judge).unwrap()
+}
+
+#[test]
+fn what_only_keeps_a_failure_from_being_excused_is_no_trigger() {
+    let finding = shrunk_with(|verdict| verdict.status = Status::ExpectedMismatch);
+    assert_eq!(finding.trigger, "only with groups > 1 and stride > 1");
+}
+
+#[test]
+fn a_wrong_value_does_not_shrink_to_a_missing_gradient() {
+    assert_eq!(shrunk_with(|_| {}).case.layout, Layout::Contiguous);
+    let finding = shrunk_with(|verdict| {
+        verdict.mismatches[0].difference =
+            Difference::Unlike { aspect: "gradient", actual: "none".into(), wanted: "some".into() };
+    });
+    assert_eq!(finding.case.layout, Layout::Offset);
 }
 
 #[test]
