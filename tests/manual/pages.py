@@ -114,7 +114,7 @@ def pytorch(you):
     you.follow("pip install torch")
     you.write("gpt2.py", you.example("# gpt2.py"))
     you.write("gpt2.yaml", you.example("script: gpt2.py"))
-    you.run("nnparity inspect gpt2.yaml --reference torch")
+    you.run("nnparity inspect gpt2.yaml --reference torch --timeout 900")
     assert "transformer.h.0.mlp" in you.said, you.said
     you.write("fused.py", you.example("# fused.py"))
     kernel = "import torch\nfused_gelu = lambda x, form: torch.nn.functional.gelu(x, approximate={})"
@@ -224,7 +224,7 @@ PAGES["burn"] = PAGES["candle"]
 
 @page
 def tutorial(you):
-    you.run("cd examples/distilgpt2")
+    you.run("cd examples/distilgpt2 && export NNPARITY_TIMEOUT=900")
     assert you.example("def gpt2") in you.run("cat specs/pretrained.py")
     you.follow("nnparity inspect")
     you.sees(you.example("tied to"))
@@ -258,8 +258,6 @@ def main(nnparity, *chosen):
             PATH=os.pathsep.join(map(str, programs)),
             CARGO_TARGET_DIR=str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target")),
             NNPARITY_PYTHON=sys.executable,
-            # The first case of a pretrained model downloads it.
-            NNPARITY_TIMEOUT="900",
         )
         for name in chosen or paths:
             print(f"\n-- {name}", flush=True)
