@@ -193,7 +193,7 @@ def c(you):
 def libtorch(you):
     you.run("export CXX='c++ -Werror'")
     you.follow("cpp/libtorch/build.py")
-    print(you.said[-300:])
+    print(you.said.splitlines()[-1])
 
 
 @page

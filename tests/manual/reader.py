@@ -35,7 +35,7 @@ class Reader:
             Block(self.text.count("\n", 0, found.start()) + 1, *found.groups())
             for found in re.finditer(r"^```(\S+)\n(.*?)^```$", self.text, re.M | re.S)
         ]
-        self.said = ""
+        self.folder, self.said = ROOT, ""
         # One shell for the page, so that `cd` and variables last.
         self.shell = subprocess.Popen(
             ["bash", "-o", "pipefail"], cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
@@ -55,12 +55,12 @@ class Reader:
     def run(self, command, fails=False):
         """A command that `fails` must do so for a mismatch."""
         print(f"$ {command}", flush=True)
-        script = f"{{ {command}\n}} </dev/null >{shlex.quote(str(self.log))} 2>&1; echo $?"
+        script = f'{{ {command}\n}} </dev/null >{shlex.quote(str(self.log))} 2>&1; echo $? "$PWD"'
         print(script, file=self.shell.stdin, flush=True)
         assert select.select([self.shell.stdout], [], [], PATIENCE)[0], f"{self.page}: that does not end"
-        status = int(self.shell.stdout.readline())
+        status, self.folder = self.shell.stdout.readline().rstrip("\n").split(" ", 1)
         self.said = self.log.read_text()
-        as_wanted = status != 0 and "mismatch: " in self.said if fails else status == 0
+        as_wanted = status != "0" and "mismatch: " in self.said if fails else status == "0"
         assert as_wanted, f"{self.said[-6000:]}\n{self.page}: that exited with {status}"
         return self.said
 
@@ -70,8 +70,7 @@ class Reader:
             self.run(command)
 
     def write(self, path, text):
-        folder = Path(f"/proc/{self.shell.pid}/cwd")
-        (folder / path).write_text(text)
+        Path(self.folder, path).write_text(text)
 
     def sees(self, shown):
         """The last command must have printed these lines in this order. `...` stands for anything."""
