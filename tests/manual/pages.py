@@ -58,6 +58,7 @@ def README(you):
 @page
 def rust(you):
     you.follow("-p rust_port")
+    you.run("rm report.json")
     for part in ("[dev-dependencies]", "nnparity-tap = ", "[build-dependencies]", "[profile."):
         resolves(you, part)
     new_crate(you)
