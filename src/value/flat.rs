@@ -44,7 +44,7 @@ impl Flat {
     /// The elements of a block, unless they are complex.
     pub fn reals(&mut self, block: &Range<usize>) -> Option<&[f64]> {
         match self.tensor.dtype() {
-            DType::F64 => return Some(elements(&self.tensor, block.clone())),
+            DType::F64 => return self.stored(block),
             DType::C64 | DType::C128 => return None,
             _ => self.buffer.clear(),
         }

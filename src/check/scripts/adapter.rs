@@ -120,12 +120,11 @@ impl Side for Adapter<'_> {
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
         let graph =
             self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
-        let build = match graph.transpose()? {
-            None if build.compile_spec == self.compile_spec => return self.side().build(build),
-            graph => graph.unwrap_or_else(|| build.clone()),
-        };
-        let compile_spec = self.compile_spec.clone();
-        self.side().build(&Build { compile_spec, ..build })
+        let mut build = graph.transpose()?.map_or(Cow::Borrowed(build), Cow::Owned);
+        if build.compile_spec != self.compile_spec {
+            build.to_mut().compile_spec = self.compile_spec.clone();
+        }
+        self.side().build(&build)
     }
 
     fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {

@@ -4,9 +4,9 @@ mod backends;
 mod compile_spec;
 mod split;
 
-pub(crate) use backends::Backends;
 use std::borrow::Cow;
 
+pub(crate) use backends::Backends;
 use split::Split;
 
 use super::inference::outlined;
