@@ -240,7 +240,8 @@ def tutorial(you):
     assert len(mistakes) == 6
     for subject, layer, words in mistakes:
         command = broken.replace("SmallEps", subject)
-        assert words in you.run(command, fails=True), you.said
+        label = "" if words.startswith("differs only") else "^  cause: .*"
+        assert re.search(label + re.escape(words), you.run(command, fails=True), re.M), you.said
         you.sees(f"first divergence: transformer.h.0.{layer}")
         you.run(f"NNPARITY_REFERENCE=recording:$recorded {command}", fails=True)
         you.sees(f"first divergence: transformer.h.0.{layer}")
