@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::operations::{Observer, Operation, perform_each};
 use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, State, Tensor, Value};
 
 /// An implementation of modules and functions that can be a case's subject or its reference.
@@ -14,6 +15,16 @@ pub trait Side {
 
     /// Makes an instance of a module or function.
     fn build(&mut self, build: &Build) -> Answer<InstanceId>;
+
+    /// Gives an instance as if it were built anew from `build`, and ends the old one whatever happens.
+    /// A side whose constructors are slow can implement this by loading the new state into the old instance.
+    ///
+    /// `build` differs from the one that made `instance` only in its `state`, which is never `None`
+    /// after a state was given.
+    fn rebuild(&mut self, instance: InstanceId, build: &Build) -> Answer<InstanceId> {
+        self.release(instance)?;
+        self.build(build)
+    }
 
     /// Runs a forward pass.
     fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called>;
@@ -33,6 +44,19 @@ pub trait Side {
 
     /// Frees an instance and its calls.
     fn release(&mut self, instance: InstanceId) -> Answer<()>;
+
+    /// Runs the operations in order, starting with `instance`, and gives `observer` one reply for each.
+    /// The first fault ends the list. The caller must then release the current instance, unless it was a
+    /// build or a release that failed, which leaves none.
+    #[doc(hidden)]
+    fn perform(
+        &mut self,
+        instance: Option<InstanceId>,
+        operations: &[Operation],
+        observer: &mut dyn Observer,
+    ) -> Answer<()> {
+        perform_each(self, instance, operations, observer)
+    }
 }
 
 /// Names an instance to the side that built it.

@@ -5,6 +5,7 @@ mod compile;
 mod graphs;
 mod interface;
 mod library;
+mod operations;
 mod platform;
 mod pool;
 mod port;
@@ -22,6 +23,8 @@ pub use compile::compile;
 pub(crate) use graphs::{Executor, WithGraphs};
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
+#[doc(hidden)]
+pub use operations::{Observer, Operation, Reply};
 pub(crate) use pool::{Lease, Pool};
 pub use port::{Context, Layer, Port, ShownState};
 pub(crate) use registry::Sides;

@@ -21,7 +21,7 @@ pub(crate) use flat::Flat;
 pub(crate) use layout::Layout;
 pub(crate) use storage::Storage;
 pub use tensor::Tensor;
-pub(crate) use tensor::{element_count, row_major_strides, span};
+pub(crate) use tensor::{TensorId, element_count, row_major_strides, span};
 pub use tree::Value;
 pub(crate) use tree::join_path;
 

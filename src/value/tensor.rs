@@ -21,6 +21,15 @@ pub struct Tensor {
     requires_grad: bool,
 }
 
+/// Equal for two living tensors exactly when they are [the same](Tensor::is_same).
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct TensorId {
+    storage_address: usize,
+    dtype: DType,
+    offset: usize,
+    axes: Arc<[usize]>,
+}
+
 /// The number of elements in a shape, or `None` if it is too large to address.
 pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
     let count = shape.iter().try_fold(1usize, |count, &size| count.checked_mul(size.max(1)))?;
@@ -145,6 +154,12 @@ impl Tensor {
     pub fn is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.storage, &other.storage)
             && (self.dtype, self.offset, &self.axes) == (other.dtype, other.offset, &other.axes)
+    }
+
+    /// A key for finding the same tensor in a map. It does not keep the tensor alive.
+    pub(crate) fn identity(&self) -> TensorId {
+        let storage_address = Arc::as_ptr(&self.storage).addr();
+        TensorId { storage_address, dtype: self.dtype, offset: self.offset, axes: self.axes.clone() }
     }
 
     pub(crate) fn storage(&self) -> &Arc<Storage> {

@@ -1,0 +1,93 @@
+//! Lists of operations on one instance, which a side can be given all at once.
+
+use super::{Build, Call, CallId, Called, Gradients, Host, InstanceId, Side};
+use crate::value::{Answer, Fault, State, Tensor, Value};
+
+/// One thing to do with the current instance: the one that the list began with, or the latest built.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant)]
+pub enum Operation {
+    /// [`Side::build`], or [`Side::rebuild`] if there is a current instance.
+    Build(Build),
+    /// [`Side::call`].
+    Call(Call),
+    /// [`Side::state`].
+    State,
+    /// [`Side::backward`] for the list's latest call. The upstream gradients are cast to the types of
+    /// that call's output. If their shapes differ from the output's, there is no backward pass.
+    Backward(Vec<Tensor>),
+    /// [`Side::release`].
+    Release,
+}
+
+/// The result of the [`Operation`] in the same position.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, clippy::large_enum_variant)]
+pub enum Reply {
+    Built(InstanceId),
+    Called(Called),
+    State(Option<State>),
+    Gradients(Option<Gradients>),
+    Released,
+}
+
+/// A host that is also told the result of each operation.
+pub trait Observer: Host {
+    /// Comes after the operation's taps and before those of the next.
+    fn reply(&mut self, reply: Reply);
+}
+
+/// Runs the operations through the side's single requests.
+pub(super) fn perform_each<S: Side + ?Sized>(
+    side: &mut S,
+    mut instance: Option<InstanceId>,
+    operations: &[Operation],
+    observer: &mut dyn Observer,
+) -> Answer<()> {
+    let missing = |what: &str| Fault::broke(format_args!("an operation came before any {what}"));
+    let mut latest: Option<(CallId, Value)> = None;
+    for operation in operations {
+        let current = instance.ok_or_else(|| missing("build"));
+        let reply = match operation {
+            Operation::Build(build) => {
+                latest = None;
+                let built = match instance {
+                    Some(old) => side.rebuild(old, build)?,
+                    None => side.build(build)?,
+                };
+                instance = Some(built);
+                Reply::Built(built)
+            }
+            Operation::Call(call) => {
+                let called = side.call(current?, call, observer)?;
+                latest = Some((called.id, called.output.clone()));
+                Reply::Called(called)
+            }
+            Operation::State => Reply::State(side.state(current?)?),
+            Operation::Backward(upstream) => {
+                let (call, output) = latest.take().ok_or_else(|| missing("call"))?;
+                Reply::Gradients(match fitted(upstream, &output) {
+                    Some(upstream) => side.backward(call, &upstream, observer)?,
+                    None => None,
+                })
+            }
+            Operation::Release => {
+                (instance, latest) = (None, None);
+                side.release(current?)?;
+                Reply::Released
+            }
+        };
+        observer.reply(reply);
+    }
+    Ok(())
+}
+
+/// The upstream gradients in the output's types, or `None` if the output has other shapes. That is a
+/// mismatch of the forward pass, which a backward pass would only hide behind an error.
+fn fitted(upstream: &[Tensor], output: &Value) -> Option<Vec<Tensor>> {
+    let outputs = output.floating_tensors();
+    let fits = upstream.iter().map(Tensor::shape).eq(outputs.iter().map(|tensor| tensor.shape()));
+    fits.then(|| {
+        upstream.iter().zip(outputs).map(|(gradient, output)| gradient.cast(output.dtype())).collect()
+    })
+}
