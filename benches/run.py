@@ -14,7 +14,7 @@ from timing import ROOT, Cost, cost_of, peak_mebibytes
 NNPARITY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "nnparity"
 ELEMENTS = 25_000_000
 
-# Speaks as `nnparity time-comparison` does.
+# Speaks as the test `benchmark_of_comparison` does.
 ASSERT_CLOSE = f"""
 import sys, timeit, torch
 torch.set_num_threads(int(sys.argv[1]))
@@ -54,19 +54,23 @@ def comparison(scratch: Path, specs: str) -> Iterator[str]:
     def measure(*command: str | Path) -> tuple[list[float], float]:
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as child:
             assert child.stdin is not None and child.stdout is not None
-            child.stdout.readline()
+            next(line for line in child.stdout if line == "ready\n")
             Path(f"/proc/{child.pid}/clear_refs").write_text("5")  # Forgets the peak so far.
             before = peak_mebibytes(child.pid)
             print(file=child.stdin, flush=True)
             seconds = json.loads(child.stdout.readline())
             extra = peak_mebibytes(child.pid) - before
-            print(file=child.stdin, flush=True)
+            child.communicate("\n")
         return seconds, extra
 
     cores = str(os.cpu_count())
     [on_all], _ = measure(sys.executable, "-c", ASSERT_CLOSE, cores)
     [theirs], their_extra = measure(sys.executable, "-c", ASSERT_CLOSE, "1")
-    ours, extra = measure(NNPARITY, "time-comparison", str(ELEMENTS))
+    built = cost_of("cargo", "test", "--release", "--lib", "--no-run", "--message-format=json", times=1)
+    artifacts = [json.loads(line) for line in built.printed.splitlines() if line.startswith("{")]
+    [tests] = [artifact["executable"] for artifact in artifacts if artifact.get("executable")]
+    flags = ["--ignored", "--no-capture", "--quiet"]
+    ours, extra = measure("env", f"BENCHMARK_ELEMENTS={ELEMENTS}", tests, "benchmark_of_comparison", *flags)
     yield f"assert_close: {theirs:.3f} s ({on_all:.3f} s on {cores} threads), {their_extra:.0f} MiB extra"
     for rule, seconds in zip(("with a tolerance", "by the default rule"), ours, strict=True):
         yield f"{rule}: {seconds:.3f} s, {theirs / seconds:.0f} times faster, {extra:.0f} MiB extra"

@@ -51,6 +51,7 @@ mod harness;
 mod mutation;
 mod nn;
 mod report;
+mod runner;
 mod script;
 pub mod side;
 mod spec;

@@ -1,22 +1,59 @@
 //! `--known`: differences that are excused, for as long as they are there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use super::verdict::{Role, Status, Verdict};
-use crate::spec::{Case, KnownDifference, Lined, Problem};
+use crate::spec::{Case, KnownDifference, Lined, Patterns, Problem};
 use crate::value::did_you_mean;
 
-#[derive(Default)]
+/// Each hint reads the name of every case, so only the first few unknown names get one.
+const MOST_HINTS: usize = 10;
+
 pub(crate) struct Known {
     entries: Vec<KnownDifference>,
+    /// A pattern with `::` is for a test's name, and any other for a case's name in any spec.
+    test_names: Patterns,
+    case_names: Patterns,
+    checks: Patterns,
+    /// The indices of the entries, by a pattern of their `cases` and then by their `what`.
+    listed: HashMap<String, HashMap<Option<String>, Vec<usize>>>,
     /// By test name, for each case that was judged, the entries that excused something in it.
-    used: Mutex<HashMap<String, Vec<usize>>>,
+    used: Mutex<HashMap<String, BTreeSet<usize>>>,
+}
+
+/// What a run showed of the cases that one pattern names.
+#[derive(Default)]
+struct Named {
+    any_judged: bool,
+    any_left_out: bool,
+    /// The entries that excused something in one of them.
+    used: HashSet<usize>,
 }
 
 impl Known {
     pub fn new(entries: Vec<KnownDifference>) -> Self {
-        Self { entries, ..Self::default() }
+        let mut listed: HashMap<String, HashMap<Option<String>, Vec<usize>>> = HashMap::new();
+        for (index, entry) in entries.iter().enumerate() {
+            for pattern in &entry.cases {
+                let by_check = listed.entry(pattern.value.clone()).or_default();
+                by_check.entry(entry.what.clone()).or_default().push(index);
+            }
+        }
+        let (test_names, case_names): (Vec<_>, Vec<_>) =
+            listed.keys().map(String::as_str).partition(|pattern| pattern.contains("::"));
+        Self {
+            test_names: Patterns::new(test_names),
+            case_names: Patterns::new(case_names),
+            checks: Patterns::new(entries.iter().filter_map(|entry| entry.what.as_deref())),
+            entries,
+            listed,
+            used: Mutex::default(),
+        }
+    }
+
+    fn patterns_naming(&self, case: &Case) -> Vec<&str> {
+        [self.test_names.fitting(&case.test_name()), self.case_names.fitting(&case.name)].concat()
     }
 
     /// A case passes as an expected mismatch if all that is wrong with it is excused, and fails if it
@@ -28,26 +65,27 @@ impl Known {
             (Status::Crashed, _, Some(Role::Subject)) => Some("crash"),
             _ => return verdict,
         };
-        let listed = self.entries.iter().enumerate();
-        let listed: Vec<_> =
-            listed.filter(|(_, entry)| entry.cases.iter().any(|p| names(&p.value, case))).collect();
-        let mut used = Vec::new();
-        let mut is_excused = |excuses: &dyn Fn(Option<&str>) -> bool| {
-            let before = used.len();
-            used.extend(listed.iter().filter(|(_, entry)| excuses(entry.what.as_deref())).map(|(i, _)| *i));
-            used.len() > before
+        let patterns = self.patterns_naming(case);
+        let mut used = BTreeSet::new();
+        let mut is_excused = |checks: Vec<Option<&str>>| {
+            let checks: Vec<Option<String>> = checks.into_iter().map(|it| it.map(str::to_owned)).collect();
+            let lists = patterns.iter().map(|&pattern| &self.listed[pattern]);
+            let found = lists.flat_map(|by_check| checks.iter().filter_map(|check| by_check.get(check)));
+            found.map(|indices| used.extend(indices.iter().copied())).count() > 0
         };
-        let fault_stands = fault.is_some() && !is_excused(&|what| what == fault);
+        let fault_stands = fault.is_some() && !is_excused(vec![fault]);
         let mut standing = verdict.mismatches.clone();
-        standing.retain(|m| {
-            m.role != Role::Subject || !is_excused(&|what| what.is_none_or(|p| matches(p, &m.what)))
+        standing.retain(|mismatch| {
+            let checks = self.checks.fitting(&mismatch.what).into_iter().map(Some).chain([None]);
+            mismatch.role != Role::Subject || !is_excused(checks.collect())
         });
 
-        let (excusing, idle): (Vec<_>, Vec<_>) = listed.into_iter().partition(|(i, _)| used.contains(i));
-        let reasons: Vec<String> = excusing.iter().map(|(_, entry)| explained(entry)).collect();
-        let by_name = idle.iter().find_map(|(_, entry)| {
-            let name = entry.cases.iter().find(|p| !p.value.contains('*') && names(&p.value, case))?;
-            Some(stale(entry, name))
+        let reasons: Vec<String> = used.iter().map(|&index| explained(&self.entries[index])).collect();
+        let names = patterns.iter().filter(|pattern| !pattern.contains('*'));
+        let by_name = names.flat_map(|&name| self.listed[name].values().flatten().map(move |i| (*i, name)));
+        let by_name = by_name.filter(|(index, _)| !used.contains(index)).min().and_then(|(index, name)| {
+            let entry = &self.entries[index];
+            Some(stale(entry, entry.cases.iter().find(|pattern| pattern.value == name)?))
         });
         if fault_stands || !standing.is_empty() {
             verdict.mismatches = standing;
@@ -73,22 +111,35 @@ impl Known {
     /// fit no case. Unless `cases` are `all` that there are, a name may be for another spec.
     pub fn stale(&self, cases: &[Case], all: bool, ran: &dyn Fn(&Case) -> bool) -> Vec<Problem> {
         let used = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut named: HashMap<&str, Named> = HashMap::new();
+        for case in cases {
+            let used = used.get(&case.test_name());
+            for pattern in self.patterns_naming(case) {
+                let named = named.entry(pattern).or_default();
+                named.any_judged |= used.is_some();
+                named.any_left_out |= !ran(case);
+                named.used.extend(used.into_iter().flatten());
+            }
+        }
+        let specs: HashSet<&str> = cases.iter().map(|case| case.source.name.as_str()).collect();
         let mut problems = Vec::new();
         for (index, entry) in self.entries.iter().enumerate() {
             for pattern in &entry.cases {
-                let spec = pattern.value.split_once("::").map(|(spec, _)| spec);
-                if !all && !cases.iter().any(|case| Some(case.source.name.as_str()) == spec) {
+                let text = pattern.value.as_str();
+                if !all && !text.split_once("::").is_some_and(|(spec, _)| specs.contains(spec)) {
                     continue;
                 }
-                let named: Vec<&Case> = cases.iter().filter(|case| names(&pattern.value, case)).collect();
-                let judged: Vec<_> = named.iter().filter_map(|case| used.get(&case.test_name())).collect();
-                let is_idle = !judged.is_empty() && !judged.iter().any(|used| used.contains(&index));
-                if named.is_empty() && pattern.value.contains("_sweep") && pattern.value.contains('*') {
+                match named.get(text) {
                     // It is for the draws of a sweep, which no spec holds.
-                } else if named.is_empty() {
-                    problems.push(unknown(entry, pattern, cases));
-                } else if pattern.value.contains('*') && is_idle && named.iter().all(|case| ran(case)) {
-                    problems.push(stale(entry, pattern));
+                    None if text.contains("_sweep") && text.contains('*') => {}
+                    None => {
+                        let similar = if problems.len() < MOST_HINTS { cases } else { &[] };
+                        problems.push(unknown(entry, pattern, similar));
+                    }
+                    Some(named) => {
+                        let is_idle = named.any_judged && !named.any_left_out && !named.used.contains(&index);
+                        problems.extend((text.contains('*') && is_idle).then(|| stale(entry, pattern)));
+                    }
                 }
             }
         }
@@ -114,42 +165,4 @@ fn unknown(entry: &KnownDifference, pattern: &Lined<String>, cases: &[Case]) -> 
     let known: Vec<String> = cases.iter().map(spelt).collect();
     let hint = did_you_mean(&pattern.value, known.iter().map(String::as_str));
     Problem::at(&entry.source, pattern.line, format_args!("`{}` names no case{hint}", pattern.value))
-}
-
-/// A pattern with `::` is for a test's name, and any other for a case's name in any spec.
-fn names(pattern: &str, case: &Case) -> bool {
-    if pattern.contains("::") { matches(pattern, &case.test_name()) } else { matches(pattern, &case.name) }
-}
-
-/// Whether `text` is `pattern` with any text in place of each `*`.
-fn matches(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
-    between.is_some_and(|text| {
-        middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some()
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::matches;
-
-    #[test]
-    fn a_star_stands_for_any_text_and_nothing_else_is_special() {
-        for (pattern, text) in [
-            ("*", ""),
-            ("a*", "a"),
-            ("grad.*", "grad.0.bias"),
-            ("*_f32_*2", "C_f32_s_22"),
-            ("a**b*c", "abbc"),
-        ] {
-            assert!(matches(pattern, text), "{pattern} {text}");
-        }
-        for (pattern, text) in
-            [("ELU", "GELU"), ("a*a", "a"), ("a.?", "a.b"), ("*b*a*", "ab"), ("Conv*", "conv")]
-        {
-            assert!(!matches(pattern, text), "{pattern} {text}");
-        }
-    }
 }

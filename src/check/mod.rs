@@ -21,7 +21,7 @@ mod taps;
 mod trial;
 mod verdict;
 
-pub(crate) use compare::{Difference, Elements, Measure, noise_factors, time_rules};
+pub(crate) use compare::{Difference, Elements, Measure, noise_factors};
 pub(crate) use draw::Seed;
 pub(crate) use dump::file_stem;
 pub(crate) use engine::{Engine, Settings};

@@ -2,13 +2,13 @@
 
 use super::selection::{Selection, print_once};
 use super::{Ending, say};
-use crate::Harness;
 use crate::check::Status;
 use crate::report::{counted, message};
+use crate::runner::Defaults;
 
-pub(super) fn check(harness: &Harness, selection: &Selection) -> Ending {
-    let mut chosen = selection.read(harness)?;
-    let runner = selection.runner(harness, &chosen)?;
+pub(super) fn check(defaults: &Defaults, selection: &Selection) -> Ending {
+    let mut chosen = selection.read(defaults)?;
+    let runner = selection.runner(defaults, &chosen)?;
     let (mut too_large, mut verdicts) = (Vec::new(), Vec::new());
     for (case, _) in &chosen.cases {
         let inspection = runner.engine.inspect(case);

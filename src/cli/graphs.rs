@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::selection::Selection;
 use super::{Ending, say};
-use crate::Harness;
 use crate::check::{Engine, file_stem};
+use crate::runner::Defaults;
 use crate::script::PASSES;
 use crate::spec::Case;
 use crate::value::{Answer, did_you_mean};
@@ -28,17 +28,17 @@ pub(super) fn passes(names: &str) -> Result<Vec<&str>, String> {
     }
 }
 
-pub(super) fn graph(harness: &Harness, selection: &Selection, passes: &[&str]) -> Ending {
-    each_case(harness, selection, &|engine, case| {
+pub(super) fn graph(defaults: &Defaults, selection: &Selection, passes: &[&str]) -> Ending {
+    each_case(defaults, selection, &|engine, case| {
         let (text, wrong) = engine.listing(case, passes)?;
         say(&format!("# {}\n{text}", case.test_name()));
         wrong.map_or(Ok(()), Err)
     })
 }
 
-pub(super) fn export(harness: &Harness, selection: &Selection, folder: &Path) -> Ending {
+pub(super) fn export(defaults: &Defaults, selection: &Selection, folder: &Path) -> Ending {
     fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
-    each_case(harness, selection, &|engine, case| {
+    each_case(defaults, selection, &|engine, case| {
         let path = folder.join(file_stem(&case.test_name()) + ".nnp");
         // A reader never sees half a file.
         let partial = path.with_extension("partial");
@@ -50,12 +50,12 @@ pub(super) fn export(harness: &Harness, selection: &Selection, folder: &Path) ->
 }
 
 fn each_case(
-    harness: &Harness,
+    defaults: &Defaults,
     selection: &Selection,
     work: &dyn Fn(&Engine, &Case) -> Answer<()>,
 ) -> Ending {
-    let mut chosen = selection.read(harness)?;
-    let runner = selection.runner(harness, &chosen)?;
+    let mut chosen = selection.read(defaults)?;
+    let runner = selection.runner(defaults, &chosen)?;
     chosen.cases.retain(|(case, _)| case.skip.is_none());
     for (case, _) in &chosen.cases {
         chosen.errors.extend(runner.engine.inspect(case).errors);

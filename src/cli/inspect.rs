@@ -3,12 +3,12 @@
 use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
-use crate::Harness;
 use crate::check::{StepResults, split_name};
+use crate::runner::Defaults;
 use crate::value::{ModuleArg, State};
 
-pub(super) fn inspect(harness: &Harness, selection: &Selection) -> Ending {
-    let (runner, chosen) = prepare(harness, selection)?;
+pub(super) fn inspect(defaults: &Defaults, selection: &Selection) -> Ending {
+    let (runner, chosen) = prepare(defaults, selection)?;
     let mut well = !chosen.cases.is_empty();
     for (case, _) in &chosen.cases {
         let lines = match runner.engine.trace(case) {

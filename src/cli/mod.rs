@@ -18,6 +18,7 @@ use clap::{Parser, Subcommand};
 use selection::Selection;
 
 use crate::Harness;
+use crate::runner::Defaults;
 
 /// Compares two implementations of neural-network modules, forward and backward, on YAML cases.
 ///
@@ -84,9 +85,6 @@ enum Verb {
         #[command(flatten)]
         selection: Selection,
     },
-    /// Time the comparison of two large tensors, for the benchmarks
-    #[command(hide = true)]
-    TimeComparison { elements: usize },
     /// Merge the JSON reports of a run's shards into any report, and fail if a shard is missing
     Report(report::Shards),
     /// Print a JSON Schema of specs, for completion in an editor
@@ -102,24 +100,31 @@ enum Verb {
 /// Whether all is well, or why nothing ran.
 type Ending = Result<bool, String>;
 
-pub(crate) fn main(harness: &Harness) -> ExitCode {
+impl Harness {
+    /// Runs the `nnparity` command line, with this harness's sides and specs as its defaults.
+    pub fn cli(self) -> ExitCode {
+        self.defaults.sides.serve_if_worker();
+        main(&self.defaults)
+    }
+}
+
+fn main(defaults: &Defaults) -> ExitCode {
     let ending = match Command::parse().verb {
-        Verb::Run { shrink, selection } => run::run(harness, &selection, shrink),
-        Verb::Sweep(request) => sweep::sweep(harness, &request),
+        Verb::Run { shrink, selection } => run::run(defaults, &selection, shrink),
+        Verb::Sweep(request) => sweep::sweep(defaults, &request),
         Verb::Init(request) => init::init(&request),
-        Verb::Check(selection) => check::check(harness, &selection),
-        Verb::List(selection) => list(harness, &selection),
-        Verb::Inspect(selection) => inspect::inspect(harness, &selection),
+        Verb::Check(selection) => check::check(defaults, &selection),
+        Verb::List(selection) => list(defaults, &selection),
+        Verb::Inspect(selection) => inspect::inspect(defaults, &selection),
         Verb::Record { out, mut selection } => {
             selection.options.record = Some(out);
-            run::run(harness, &selection, false)
+            run::run(defaults, &selection, false)
         }
         Verb::Graph { passes, selection } => {
-            graphs::passes(&passes).and_then(|passes| graphs::graph(harness, &selection, &passes))
+            graphs::passes(&passes).and_then(|passes| graphs::graph(defaults, &selection, &passes))
         }
-        Verb::Export { out, selection } => graphs::export(harness, &selection, &out),
-        Verb::Mutate { causes, selection } => mutate::mutate(harness, selection, causes),
-        Verb::TimeComparison { elements } => time_comparison(elements),
+        Verb::Export { out, selection } => graphs::export(defaults, &selection, &out),
+        Verb::Mutate { causes, selection } => mutate::mutate(defaults, selection, causes),
         Verb::Report(shards) => report::report(&shards),
         Verb::Schema => {
             say(&format!("{:#}", crate::spec::schema()));
@@ -139,21 +144,10 @@ pub(crate) fn main(harness: &Harness) -> ExitCode {
     }
 }
 
-fn list(harness: &Harness, selection: &Selection) -> Ending {
-    let chosen = selection.read(harness)?;
+fn list(defaults: &Defaults, selection: &Selection) -> Ending {
+    let chosen = selection.read(defaults)?;
     chosen.refuse()?;
     chosen.cases.iter().for_each(|(case, _)| say(&case.test_name()));
-    Ok(true)
-}
-
-/// Waits for a line before and after, which lets the benchmark tell the comparison's memory from that of the tensors.
-fn time_comparison(elements: usize) -> Ending {
-    let pause = |line: &str| {
-        say(line);
-        let _ = std::io::stdin().read_line(&mut String::new());
-    };
-    let seconds = crate::check::time_rules(elements, || pause("ready")).map_err(|fault| fault.to_string())?;
-    pause(&format!("{seconds:?}"));
     Ok(true)
 }
 

@@ -4,14 +4,15 @@ use super::parallel::in_parallel;
 use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
+use crate::catalog;
 use crate::check::catalog_entry;
 use crate::mutation::{self, Summary};
+use crate::runner::Defaults;
 use crate::spec::Case;
-use crate::{Harness, catalog};
 
-pub(super) fn mutate(harness: &Harness, mut selection: Selection, causes: bool) -> Ending {
+pub(super) fn mutate(defaults: &Defaults, mut selection: Selection, causes: bool) -> Ending {
     selection.options.in_process = true;
-    let (runner, chosen) = prepare(harness, &selection)?;
+    let (runner, chosen) = prepare(defaults, &selection)?;
     let cases = || chosen.cases.iter().map(|(case, _)| case);
     let own = |name| cases().filter(move |case| catalog_entry(case).is_some_and(|entry| entry.name == name));
     let mut entries: Vec<(_, Vec<&Case>)> =

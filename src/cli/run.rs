@@ -5,14 +5,13 @@ use anstyle::AnsiColor;
 use super::parallel::{in_parallel, quietly};
 use super::selection::{Chosen, Selection};
 use super::{Ending, say};
-use crate::Harness;
-use crate::harness::Runner;
 use crate::report::{self, Row};
+use crate::runner::{Defaults, Runner};
 
-pub(super) fn run(harness: &Harness, selection: &Selection, shrink: bool) -> Ending {
+pub(super) fn run(defaults: &Defaults, selection: &Selection, shrink: bool) -> Ending {
     let reports = &selection.options.reports;
     reports.prepare()?;
-    let (runner, chosen) = prepare(harness, selection)?;
+    let (runner, chosen) = prepare(defaults, selection)?;
     let rows = in_parallel(&chosen.cases, selection.options.jobs, |(case, bundled), bar| {
         let mut row = runner.row(case, runner.engine.run(case), *bundled);
         if row.fails && shrink {
@@ -46,9 +45,9 @@ pub(super) fn run(harness: &Harness, selection: &Selection, shrink: bool) -> End
 }
 
 /// Reads the specs and starts the sides, or lists all that is wrong with them.
-pub(super) fn prepare(harness: &Harness, selection: &Selection) -> Result<(Runner, Chosen), String> {
-    let mut chosen = selection.read(harness)?;
-    let runner = selection.runner(harness, &chosen)?;
+pub(super) fn prepare(defaults: &Defaults, selection: &Selection) -> Result<(Runner, Chosen), String> {
+    let mut chosen = selection.read(defaults)?;
+    let runner = selection.runner(defaults, &chosen)?;
     let problems = |(case, _): &(_, _)| {
         let inspection = runner.engine.inspect(case);
         inspection.errors.into_iter().chain(inspection.too_large)

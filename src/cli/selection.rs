@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::parallel::quietly;
-use crate::Harness;
-use crate::harness::{Options, Rerun, Runner, shell_word};
 use crate::report::{Row, annotate_problem, counted};
+use crate::runner::{Defaults, Options, Rerun, Runner, shell_word};
 use crate::spec::{Case, Problem};
 
 #[derive(clap::Args)]
@@ -27,9 +26,9 @@ pub(super) struct Chosen {
 }
 
 impl Selection {
-    pub fn read(&self, harness: &Harness) -> Result<Chosen, String> {
+    pub fn read(&self, defaults: &Defaults) -> Result<Chosen, String> {
         let mut chosen = Chosen { cases: Vec::new(), left_out: Vec::new(), errors: Vec::new() };
-        let files = harness.spec_files(&self.paths, &self.options)?;
+        let files = defaults.spec_files(&self.paths, &self.options)?;
         for (listed, reading) in
             files.iter().zip(quietly(&files, self.options.jobs, |listed| listed.file.read()))
         {
@@ -51,16 +50,16 @@ impl Selection {
     }
 
     /// Starts the sides. If one is bad, the errors of the specs are still listed.
-    pub fn runner(&self, harness: &Harness, chosen: &Chosen) -> Result<Runner, String> {
-        Runner::open(harness, &self.paths, self.options.clone(), self.rerun(harness)).inspect_err(|_| {
+    pub fn runner(&self, defaults: &Defaults, chosen: &Chosen) -> Result<Runner, String> {
+        Runner::open(defaults, &self.paths, self.options.clone(), self.rerun(defaults)).inspect_err(|_| {
             print_once("error", &chosen.errors);
         })
     }
 
-    fn rerun(&self, harness: &Harness) -> Rerun {
+    fn rerun(&self, defaults: &Defaults) -> Rerun {
         // A spec given alone gives its tests shorter names, and these go by the whole name.
         let names_matter =
-            self.options.record.is_some() || self.options.known.is_some() || harness.known.is_some();
+            self.options.record.is_some() || self.options.known.is_some() || defaults.known.is_some();
         let program = std::env::args_os().next().map_or("nnparity".into(), PathBuf::from);
         let word = |path: &Path| shell_word(&path.to_string_lossy());
         let verb = self

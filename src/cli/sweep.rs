@@ -7,13 +7,13 @@ use super::parallel::in_parallel;
 use super::run::show_failure;
 use super::selection::Selection;
 use super::{Ending, say};
+use crate::catalog;
 use crate::check::{Status, Verdict};
-use crate::harness::{Options, Runner, shell_word};
 use crate::report::{self, Row, counted};
+use crate::runner::{Defaults, Options, Runner, shell_word};
 use crate::spec::{self, Case};
 use crate::sweep::{self, Draw, Finding, Sweep};
 use crate::value::did_you_mean;
-use crate::{Harness, catalog};
 
 #[derive(clap::Args)]
 pub(super) struct Request {
@@ -27,16 +27,16 @@ pub(super) struct Request {
     options: Options,
 }
 
-pub(super) fn sweep(harness: &Harness, request: &Request) -> Ending {
+pub(super) fn sweep(defaults: &Defaults, request: &Request) -> Ending {
     if request.options.gradcheck {
         return Err("a sweep needs a reference to tell which draws are valid; drop --gradcheck".to_owned());
     }
     request.options.reports.prepare()?;
-    let sweeps = chosen(harness, request)?;
+    let sweeps = chosen(defaults, request)?;
     let command: Vec<String> = std::env::args_os().map(|word| shell_word(&word.to_string_lossy())).collect();
     // The seed goes into each case, so that a printed one needs no `--seed`.
     let options = Options { seed: 0, ..request.options.clone() };
-    let runner = Runner::open(harness, &[], options, Box::new(move |_| command.join(" ")))?;
+    let runner = Runner::open(defaults, &[], options, Box::new(move |_| command.join(" ")))?;
     if runner.engine.recordings().is_some() {
         return Err("a sweep draws new cases, which no recording holds; give a live --reference".to_owned());
     }
@@ -100,7 +100,7 @@ fn why_discarded(verdict: &Verdict) -> &'static str {
 }
 
 /// The catalog's entries start from the bundled suite, and other names from the user's specs.
-fn chosen(harness: &Harness, request: &Request) -> Result<Vec<Sweep>, String> {
+fn chosen(defaults: &Defaults, request: &Request) -> Result<Vec<Sweep>, String> {
     let in_catalog = || catalog::entries().iter().map(|entry| entry.name);
     let mut cases: Vec<Case> = spec::bundled().iter().flat_map(|file| file.read().cases).collect();
     let mut names: Vec<&str> = Vec::new();
@@ -110,7 +110,7 @@ fn chosen(harness: &Harness, request: &Request) -> Result<Vec<Sweep>, String> {
     let is_own = |name: &str| in_catalog().all(|known| known != name);
     if names.iter().any(|name| is_own(name)) {
         let options = Options { filter: Vec::new(), bundled: false, ..request.options.clone() };
-        let own = Selection { paths: Vec::new(), options }.read(harness)?;
+        let own = Selection { paths: Vec::new(), options }.read(defaults)?;
         own.refuse()?;
         cases.extend(own.cases.into_iter().map(|(case, _)| case).filter(|case| is_own(&case.target.value)));
     }

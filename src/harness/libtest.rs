@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use clap::Parser;
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
+use super::libtest_args;
 use super::nextest::Nextest;
-use super::options::{matches, shell_word};
-use super::{Harness, Options, Rerun, Runner, libtest_args};
 use crate::check::{Status, Verdict};
 use crate::report::{self, Part, Report, Row};
+use crate::runner::{Defaults, Options, Rerun, Runner, matches, shell_word};
 use crate::spec::{Case, Problem};
 
 struct Shared {
@@ -47,7 +47,7 @@ impl Shared {
     }
 }
 
-pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
+pub(super) fn main(defaults: &Defaults) -> Result<ExitCode, String> {
     let (arguments, filters) =
         libtest_args::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
     let options = Options::try_parse_from(["nnparity"])
@@ -57,7 +57,7 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
     if !nextest {
         options.reports.prepare()?;
     }
-    let mut files = harness.spec_files(&[], &options)?;
+    let mut files = defaults.spec_files(&[], &options)?;
     let (mut read, mut unread_files) = (Vec::new(), files.len());
     // nextest starts a process for each test, so reading every spec each time would be slow.
     if arguments.exact && !filters.is_empty() {
@@ -67,7 +67,7 @@ pub(super) fn main(harness: &Harness) -> Result<ExitCode, String> {
 
     let runs_ignored = arguments.ignored || arguments.include_ignored;
     let shared = Arc::new(Shared {
-        runner: Runner::open(harness, &[], options.clone(), rerun(&options))?,
+        runner: Runner::open(defaults, &[], options.clone(), rerun(&options))?,
         rows: Mutex::default(),
         runs_ignored,
         ignores_by_flag: runs_ignored || arguments.list || nextest,

@@ -1,11 +1,8 @@
-//! The entry point for a `harness = false` test, and what the command shares with it.
+//! The entry point for a `harness = false` test.
 
-mod audit;
 mod libtest;
 mod libtest_args;
 mod nextest;
-mod options;
-mod runner;
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-pub(crate) use options::Options;
-#[cfg(feature = "cli")]
-pub(crate) use options::shell_word;
-pub(crate) use runner::{Rerun, Runner};
-
-use crate::side::{Side, Sides};
+use crate::runner::Defaults;
+use crate::side::Side;
 
 /// Says which sides and specs to run, and runs them as tests or as a command.
 ///
@@ -30,28 +23,16 @@ use crate::side::{Side, Sides};
 ///
 /// Each side runs in a worker process, which is this program run again. So build the harness first
 /// thing in `main`, and give the test target `harness = false`.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 #[must_use]
 pub struct Harness {
-    pub(crate) sides: Sides,
-    subject: String,
-    reference: String,
-    specs: Vec<PathBuf>,
-    bundled: bool,
-    pub(crate) known: Option<PathBuf>,
-}
-
-impl Default for Harness {
-    fn default() -> Self {
-        Self::new()
-    }
+    pub(crate) defaults: Defaults,
 }
 
 impl Harness {
     /// Compares `rust` with `native`, on `./specs` if it exists and else on the bundled suite.
     pub fn new() -> Self {
-        let (subject, reference) = ("rust".to_owned(), "native".to_owned());
-        Self { sides: Sides::default(), subject, reference, specs: Vec::new(), bundled: false, known: None }
+        Self::default()
     }
 
     /// Registers a side that `--subject NAME` and `--reference NAME` can choose.
@@ -60,7 +41,7 @@ impl Harness {
         name: &str,
         make: impl Fn() -> S + Send + Sync + 'static,
     ) -> Self {
-        self.sides.register(name, Arc::new(move || Box::new(make())));
+        self.defaults.sides.register(name, Arc::new(move || Box::new(make())));
         self
     }
 
@@ -83,13 +64,15 @@ impl Harness {
     }
 
     /// Chooses the subject as `--subject` does: `native`, `lib:PATH` and so on.
-    pub fn subject_named(self, side: &str) -> Self {
-        Self { subject: side.to_owned(), ..self }
+    pub fn subject_named(mut self, side: &str) -> Self {
+        side.clone_into(&mut self.defaults.subject);
+        self
     }
 
     /// Chooses the reference as `--reference` does: `torch`, `recording:DIR` and so on.
-    pub fn reference_named(self, side: &str) -> Self {
-        Self { reference: side.to_owned(), ..self }
+    pub fn reference_named(mut self, side: &str) -> Self {
+        side.clone_into(&mut self.defaults.reference);
+        self
     }
 
     /// Makes a shared library that implements the C ABI the reference.
@@ -99,34 +82,29 @@ impl Harness {
 
     /// Adds a spec, or a folder of them. Under `cargo test`, paths start at the package's root.
     pub fn specs(mut self, path: impl Into<PathBuf>) -> Self {
-        self.specs.push(path.into());
+        self.defaults.specs.push(path.into());
         self
     }
 
     /// Adds the suite that ships in this crate. Cases that a side does not offer are ignored. Beside
     /// other specs, its tests' names start with `bundled/`.
-    pub fn bundled(self) -> Self {
-        Self { bundled: true, ..self }
+    pub fn bundled(mut self) -> Self {
+        self.defaults.bundled = true;
+        self
     }
 
     /// Excuses the differences that a file lists, unless `--known` names another.
-    pub fn known(self, path: impl Into<PathBuf>) -> Self {
-        Self { known: Some(path.into()), ..self }
+    pub fn known(mut self, path: impl Into<PathBuf>) -> Self {
+        self.defaults.known = Some(path.into());
+        self
     }
 
     /// Runs each case as a test, taking libtest's arguments and the `NNPARITY_*` variables.
     pub fn test(self) -> ExitCode {
-        self.sides.serve_if_worker();
-        libtest::main(&self).unwrap_or_else(|error| {
+        self.defaults.sides.serve_if_worker();
+        libtest::main(&self.defaults).unwrap_or_else(|error| {
             eprintln!("error: {error}");
             ExitCode::from(101)
         })
-    }
-
-    /// Runs the `nnparity` command line, with this harness's sides and specs as its defaults.
-    #[cfg(feature = "cli")]
-    pub fn cli(self) -> ExitCode {
-        self.sides.serve_if_worker();
-        crate::cli::main(&self)
     }
 }

@@ -13,6 +13,7 @@ mod keys;
 mod known;
 mod literal;
 mod node;
+mod pattern;
 mod recipe;
 mod scan;
 #[cfg(feature = "cli")]
@@ -29,6 +30,7 @@ mod yaml;
 pub(crate) use case::{Case, Chunk, Expect, Lined, Lower, OnlyWith, StateRule, StateSource, Tolerance};
 pub(crate) use file::{Reading, SpecFile, bundled, discover};
 pub(crate) use known::{KnownDifference, read_known};
+pub(crate) use pattern::Patterns;
 pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecipe};
 #[cfg(feature = "cli")]
 pub(crate) use schema::schema;

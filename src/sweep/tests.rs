@@ -3,7 +3,7 @@ use ndarray::{Array1, Array3};
 
 use super::*;
 use crate::check::Difference;
-use crate::harness::{Options, Runner};
+use crate::runner::{Options, Runner};
 use crate::spec::{self, SpecFile};
 use crate::value::Layout;
 use crate::{Answer, Context, Fault, Harness, Port, catalog};
@@ -40,7 +40,8 @@ fn runner(start: Start) -> Runner {
     };
     let options =
         Options::parse_from(["nnparity", "--in-process", "--subject", "port", "--reference", "rust"]);
-    Runner::open(&Harness::new().subject("port", port), &[], options, Box::new(|_| String::new())).unwrap()
+    Runner::open(&Harness::new().subject("port", port).defaults, &[], options, Box::new(|_| String::new()))
+        .unwrap()
 }
 
 fn bundled() -> Vec<Case> {

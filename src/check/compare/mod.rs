@@ -6,12 +6,12 @@ mod normwise;
 mod structure;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
 mod timing;
 
 pub(crate) use normwise::{Noise, noise_factors};
 use num_complex::Complex64;
 pub(crate) use structure::structure;
-pub(crate) use timing::time_rules;
 
 use self::norms::Norms;
 use crate::spec::Tolerance;

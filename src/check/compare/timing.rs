@@ -1,4 +1,4 @@
-//! Large comparisons for `benches/run.py` to time. The rules are not public, so it cannot make its own.
+//! The benchmark of large comparisons. The rules are private, so `benches/run.py` runs it as a test.
 
 use std::time::Instant;
 
@@ -6,9 +6,18 @@ use super::{Comparison, Noise, Rule, Scale, values};
 use crate::spec::Tolerance;
 use crate::value::{Answer, DType, Fault, Tensor};
 
-/// The best of five times, in seconds, for two f32 tensors that match but are not equal: with a
-/// `tolerance`, and by the default rule, which also reads the f64 result. `ready` runs before the first.
-pub(crate) fn time_rules(elements: usize, ready: impl FnOnce()) -> Answer<[f64; 2]> {
+/// Prints the best of five times, in seconds, for two f32 tensors that match but are not equal: with a
+/// `tolerance`, and by the default rule, which also reads the f64 result.
+#[test]
+#[ignore = "a benchmark, which benches/run.py runs"]
+fn benchmark_of_comparison() -> Answer<()> {
+    let asked = std::env::var("BENCHMARK_ELEMENTS").ok();
+    let elements: usize = asked.as_deref().map_or(Ok(1000), str::parse)?;
+    // The benchmark reads the memory at each pause, to tell the comparison's from that of the tensors.
+    let pause = |line: &str| {
+        println!("{line}");
+        asked.as_ref().map(|_| std::io::stdin().read_line(&mut String::new())).transpose()
+    };
     let wave = |dtype, factor: f64| {
         Tensor::from_numbers(dtype, &[elements], (0..elements).map(|i| 3.0 * (i as f64).sin() * factor))
     };
@@ -22,7 +31,7 @@ pub(crate) fn time_rules(elements: usize, ready: impl FnOnce()) -> Answer<[f64; 
         pinned: false,
         is_gradient: false,
     };
-    ready();
+    pause("ready")?;
     let mut best = [f64::INFINITY; 2];
     for (rule, best) in
         [Rule::Given(Tolerance { rtol: 1.3e-6, atol: 1e-5 }), Rule::Noise(noise)].iter().zip(&mut best)
@@ -35,5 +44,6 @@ pub(crate) fn time_rules(elements: usize, ready: impl FnOnce()) -> Answer<[f64; 
             *best = best.min(started.elapsed().as_secs_f64());
         }
     }
-    Ok(best)
+    pause(&format!("{best:?}"))?;
+    Ok(())
 }

@@ -10,9 +10,10 @@ mod verdicts;
 
 use clap::Parser;
 
-use super::{Harness, Options, Runner};
+use super::Harness;
 use crate::Port;
 use crate::check::{Status, Verdict};
+use crate::runner::{Options, Runner};
 use crate::spec::SpecFile;
 
 /// The verdict on each case of a spec.
@@ -20,7 +21,7 @@ fn verdicts(spec: &str, port: impl Fn() -> Port + Send + Sync + 'static) -> Vec<
     let harness = Harness::new().subject("port", port).reference_named("rust");
     let options =
         Options::parse_from(["nnparity", "--in-process", "--subject", "port", "--reference", "rust"]);
-    let runner = Runner::open(&harness, &[], options, Box::new(|_| String::new())).unwrap();
+    let runner = Runner::open(&harness.defaults, &[], options, Box::new(|_| String::new())).unwrap();
     let reading = SpecFile::in_memory("test.yaml", "test", spec.as_bytes().to_vec()).read();
     assert!(reading.errors.is_empty(), "{}", reading.errors[0]);
     reading.cases.iter().map(|case| runner.engine.run(case)).collect()

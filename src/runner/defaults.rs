@@ -1,0 +1,70 @@
+//! The sides and specs that a run uses unless its options name others.
+
+use std::path::PathBuf;
+
+use super::{Options, shell_word};
+use crate::check::Renew;
+use crate::side::Sides;
+use crate::spec::{self, SpecFile};
+
+/// What a program has told its `Harness`.
+#[derive(Clone)]
+pub(crate) struct Defaults {
+    pub sides: Sides,
+    pub subject: String,
+    pub reference: String,
+    pub specs: Vec<PathBuf>,
+    pub bundled: bool,
+    pub known: Option<PathBuf>,
+}
+
+/// A spec, and whether it is the bundled suite's: there, `unsupported` fails nothing.
+pub(crate) struct Listed {
+    pub file: SpecFile,
+    pub bundled: bool,
+}
+
+impl Default for Defaults {
+    fn default() -> Self {
+        let (subject, reference) = ("rust".to_owned(), "native".to_owned());
+        Self { sides: Sides::default(), subject, reference, specs: Vec::new(), bundled: false, known: None }
+    }
+}
+
+impl Defaults {
+    /// The specs at `paths`; with none, those given to the harness, else `./specs`, else the bundled suite.
+    /// Gives their paths, and whether the bundled suite is among them.
+    fn spec_paths(&self, paths: &[PathBuf], options: &Options) -> (Vec<PathBuf>, bool) {
+        let (mut paths, mut bundled) = (paths.to_vec(), options.bundled);
+        if paths.is_empty() && !bundled {
+            (paths, bundled) = (self.specs.clone(), self.bundled);
+        }
+        if paths.is_empty() && !bundled {
+            paths.extend(Some(PathBuf::from("specs")).filter(|folder| folder.exists()));
+            bundled = paths.is_empty();
+        }
+        (paths, bundled)
+    }
+
+    /// Makes the command that records one of the tests at `paths` into a folder.
+    pub(super) fn renewal(&self, paths: &[PathBuf], options: &Options) -> Renew {
+        let (paths, bundled) = self.spec_paths(paths, options);
+        let words = paths.iter().map(|path| shell_word(&path.to_string_lossy()));
+        let specs = words.chain(bundled.then(|| "--bundled".to_owned())).collect::<Vec<_>>().join(" ");
+        Box::new(move |side, folder, test| {
+            let [side, folder, test] = [side, &folder.to_string_lossy(), test].map(shell_word);
+            format!("nnparity record {specs} --reference {side} --out {folder} --exact --filter {test}")
+        })
+    }
+
+    pub fn spec_files(&self, paths: &[PathBuf], options: &Options) -> Result<Vec<Listed>, String> {
+        let (paths, bundled) = self.spec_paths(paths, options);
+        let own = if paths.is_empty() { Vec::new() } else { spec::discover(&paths)? };
+        let mut suite = if bundled { spec::bundled() } else { Vec::new() };
+        for file in suite.iter_mut().filter(|_| !own.is_empty()) {
+            file.name = format!("bundled/{}", file.name);
+        }
+        let listed = |bundled| move |file| Listed { file, bundled };
+        Ok(own.into_iter().map(listed(false)).chain(suite.into_iter().map(listed(true))).collect())
+    }
+}
