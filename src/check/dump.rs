@@ -1,6 +1,7 @@
 //! `--dump`: a failing case's tensors, for a look in Python.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::run::Results;
 use super::settle::Outcome;
@@ -36,6 +37,10 @@ pub(crate) fn dump(case: &Case, outcome: &Outcome, folder: &Path) -> Answer<Path
     }
 
     std::fs::create_dir_all(folder)?;
+    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    if IS_FIRST.swap(false, Ordering::Relaxed) {
+        files::remove_unfinished(folder)?;
+    }
     let path = folder.join(format!("{}.safetensors", file_stem(&case.test_name())));
     files::write(&path, &tensors, &Map::from([("case".to_owned(), case.test_name())]))?;
     Ok(path)
@@ -43,11 +48,21 @@ pub(crate) fn dump(case: &Case, outcome: &Outcome, folder: &Path) -> Answer<Path
 
 /// A name that any file system takes. Where that loses something, a hash keeps names apart.
 pub(crate) fn file_stem(test_name: &str) -> String {
+    stem_with_hash(test_name, 10)
+}
+
+/// The name of an exported module, or of a recording of format 1. Two tests may have the same.
+pub(crate) fn short_file_stem(test_name: &str) -> String {
+    stem_with_hash(test_name, 3)
+}
+
+fn stem_with_hash(test_name: &str, hash_bytes: usize) -> String {
     use sha2::{Digest, Sha256};
     let plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let readable: String =
         test_name.replace("::", ".").chars().map(|c| if plain(c) { c } else { '_' }).take(120).collect();
     // Some file systems ignore letter case, which tells `ELU` from `elu`.
-    let hash = Sha256::digest(test_name);
-    format!("{}-{:02x}{:02x}{:02x}", readable.trim_start_matches('.'), hash[0], hash[1], hash[2])
+    let hash: String =
+        Sha256::digest(test_name)[..hash_bytes].iter().map(|byte| format!("{byte:02x}")).collect();
+    format!("{}-{hash}", readable.trim_start_matches('.'))
 }

@@ -23,7 +23,7 @@ mod verdict;
 
 pub(crate) use compare::{Difference, Elements, Measure, noise_factors};
 pub(crate) use draw::Seed;
-pub(crate) use dump::file_stem;
+pub(crate) use dump::{file_stem, short_file_stem};
 pub(crate) use engine::{Engine, Settings};
 pub(crate) use evidence::{Evidence, traced};
 pub(crate) use gradcheck::{Slope, beyond_differences};

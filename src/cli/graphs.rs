@@ -1,11 +1,13 @@
 //! `nnparity graph` and `nnparity export`
 
+use std::cell::RefCell;
+use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
 use super::selection::Selection;
 use super::{Ending, say};
-use crate::check::{Engine, file_stem};
+use crate::check::{Engine, file_stem, short_file_stem};
 use crate::runner::Defaults;
 use crate::script::PASSES;
 use crate::spec::Case;
@@ -38,8 +40,12 @@ pub(super) fn graph(defaults: &Defaults, selection: &Selection, passes: &[&str])
 
 pub(super) fn export(defaults: &Defaults, selection: &Selection, folder: &Path) -> Ending {
     fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
+    let taken = RefCell::new(HashSet::new());
     each_case(defaults, selection, &|engine, case| {
-        let path = folder.join(file_stem(&case.test_name()) + ".nnp");
+        // People write these names into specs and programs, so they are short unless two would be equal.
+        let short = short_file_stem(&case.test_name());
+        let is_free = taken.borrow_mut().insert(short.to_lowercase());
+        let path = folder.join(if is_free { short } else { file_stem(&case.test_name()) } + ".nnp");
         // A reader never sees half a file.
         let partial = path.with_extension("partial");
         fs::write(&partial, engine.export(case)?)?;

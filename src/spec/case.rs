@@ -86,7 +86,14 @@ impl Case {
             *name = format!("{}/{name}", folder.display());
             Some(name.clone())
         };
-        folders.map_while(|folder| folder.file_name()).scan(self.test_name(), lengthen).collect()
+        // With `a.yaml` and `specs/a.yaml` both in `specs`, the name `specs/a` belongs to the second.
+        let root = folders.clone().next().unwrap_or(&path);
+        let is_free = |name: &String| {
+            let spec = &name[..name.len() - self.test_name().len() + self.source.name.len()];
+            !["yaml", "yml"].iter().any(|extension| root.join(format!("{spec}.{extension}")).exists())
+        };
+        let names = folders.map_while(|folder| folder.file_name()).scan(self.test_name(), lengthen);
+        names.filter(is_free).collect()
     }
 }
 

@@ -15,6 +15,7 @@ mod mutation;
 mod pytorch;
 mod pytorch_recordings;
 mod recordings;
+mod released;
 mod reports;
 mod scripts;
 mod support;

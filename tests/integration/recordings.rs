@@ -1,5 +1,6 @@
 //! `nnparity record` and `recording:DIR`.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -85,7 +86,7 @@ fn a_file_has_the_documented_keys() {
     }
     let header = safetensors::SafeTensors::read_metadata(&bytes).unwrap().1;
     let facts = header.metadata().as_ref().unwrap();
-    assert_eq!([&facts["nnparity_recording"], &facts["side"], &facts["case"]], ["1", "rust", "a::Linear"]);
+    assert_eq!([&facts["nnparity_recording"], &facts["side"], &facts["case"]], ["2", "rust", "a::Linear"]);
     assert!(facts["side_version"].contains(env!("CARGO_PKG_VERSION")));
 }
 
@@ -106,11 +107,11 @@ fn a_missing_stale_or_damaged_recording_fails_with_the_command_that_renews_it() 
 
     let path = files(&project).remove(0);
     let whole = fs::read(&path).unwrap();
-    let format = b"\"nnparity_recording\":\"1";
+    let format = b"\"nnparity_recording\":\"2";
     let mut newer = whole.clone();
-    newer[whole.windows(format.len()).position(|bytes| bytes == format).unwrap() + format.len() - 1] = b'2';
+    newer[whole.windows(format.len()).position(|bytes| bytes == format).unwrap() + format.len() - 1] = b'3';
     for (bytes, said) in
-        [(&whole[..whole.len() - 1], "is damaged"), (&[], "is damaged"), (&newer, "has format 2")]
+        [(&whole[..whole.len() - 1], "is damaged"), (&[], "is damaged"), (&newer, "has format 3")]
     {
         fs::write(&path, bytes).unwrap();
         project.nnparity(REPLAY).expect(1, &[said, "to record it: nnparity record specs"]);
@@ -192,6 +193,11 @@ fn large_weights_are_shared_and_read_only_for_a_subject_that_needs_them() {
     assert_eq!(run.expect(0, &["3 pass"]).stderr, "");
     assert_eq!(cases[0]["compared"]["state"], true);
 
+    let mut bytes = fs::read(&large[0]).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(&large[0], bytes).unwrap();
+    project.nnparity(&format!("{REPLAY} --subject {}", heavy.side)).expect(1, &["3 error", "is damaged"]);
+
     fs::remove_file(&large[0]).unwrap();
     project
         .nnparity(&format!("{REPLAY} --subject {}", light.side))
@@ -199,4 +205,117 @@ fn large_weights_are_shared_and_read_only_for_a_subject_that_needs_them() {
     project
         .nnparity(&format!("{REPLAY} --subject {}", heavy.side))
         .expect(1, &["3 error", "needs its weights"]);
+}
+
+#[test]
+fn one_flipped_bit_in_the_data_or_in_a_fact_is_damage() {
+    let project = recorded(LINEAR);
+    let path = files(&project).remove(0);
+    let whole = fs::read(&path).unwrap();
+    let end_of = |text: &str| {
+        whole.windows(text.len()).position(|bytes| bytes == text.as_bytes()).unwrap() + text.len() - 1
+    };
+    let facts = [
+        "\"checksum",
+        "nnparity_recording",
+        "nnparity_recording\":\"2",
+        "\"dtypes\":\"f64",
+        "\"rust",
+        "of the case",
+    ];
+    for at in facts.map(end_of).into_iter().chain([whole.len() - 1]) {
+        let mut bytes = whole.clone();
+        bytes[at] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        project.nnparity(REPLAY).expect(1, &["damaged", "1 error"]);
+    }
+}
+
+#[test]
+fn two_cases_never_share_a_file() {
+    // The first two names have the same first 24 bits of hash.
+    let long = "x".repeat(300);
+    let names = ["七帯", "丛席", "up", "UP", &format!("{long}1"), &format!("{long}2")];
+    let case = |(size, name)| format!("- {{module_name: ReLU, desc: {name}, input_size: [{size}, 2]}}\n");
+    let project = Project::with(&[("specs/a.yaml", &(1..).zip(names).map(case).collect::<String>())]);
+    project.write("specs/specs/a.yaml", &case((9, "up")));
+    for _ in 0..2 {
+        project.nnparity(RECORD).expect(0, &["7 recorded"]);
+    }
+    let folded: HashSet<_> =
+        files(&project).iter().map(|path| path.to_str().unwrap().to_lowercase()).collect();
+    assert_eq!(folded.len(), 7);
+    project.nnparity(REPLAY).expect(0, &["7 pass"]);
+}
+
+#[test]
+fn the_next_run_clears_what_an_interrupted_one_left() {
+    let project = recorded(LINEAR);
+    project.write("rec/.nnparity-unfinished-a1B2c3", "half a file");
+    project.write("rec/.gitattributes", "");
+    let writer = fs::File::open(project.path("rec")).unwrap();
+    writer.lock_shared().unwrap();
+    project.nnparity(RECORD).expect(0, &[]);
+    assert_eq!(files(&project).len(), 3, "a file that another run is writing must stay");
+    writer.unlock().unwrap();
+    project.nnparity(RECORD).expect(0, &[]);
+    assert_eq!(files(&project).len(), 2);
+    assert!(project.path("rec/.gitattributes").exists());
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn a_change_in_an_imported_file_makes_a_recording_stale() {
+    let script = "import importlib, pathlib, sys, torch\n\
+        sys.path.insert(0, str(pathlib.Path(__file__).parents[1] / 'lib'))\n\
+        import far, near, pack.inner\n\
+        from .relative import A\n\
+        class Faulty(torch.nn.Module):\n  def forward(self, x):\n    import late\n    \
+        importlib.import_module('comp' + 'uted')\n    return x + 0\n";
+    let imported = [
+        ("specs/near.py", "import deep\n"),
+        ("specs/deep.py", ""),
+        ("specs/pack/__init__.py", ""),
+        ("specs/pack/inner.py", "from . import sibling\n"),
+        ("specs/pack/sibling.py", ""),
+        ("specs/relative.py", "A = 1\n"),
+        ("specs/late.py", ""),
+        ("specs/computed.py", ""),
+        ("lib/far.py", ""),
+        ("setup/prelude.py", "import patches\n"),
+        ("setup/patches.py", ""),
+    ];
+    let spec = "- {module_name: Other, script: other.py, input_size: [3]}\n\
+                - {module_name: Faulty, script: m.py, input_size: [3]}";
+    let project = Project::with(&[
+        ("old/specs/a.yaml", spec),
+        ("old/specs/m.py", script),
+        ("old/specs/unrelated.py", ""),
+    ]);
+    project.write("old/specs/other.py", "import unrelated\nfrom torch.nn import Tanh as Other\n");
+    imported.iter().for_each(|(name, text)| project.write(&format!("old/{name}"), text));
+    project
+        .nnparity("record old/specs --reference torch:old/setup/prelude.py --out old/rec --jobs 1")
+        .expect(0, &["2 recorded"]);
+
+    fs::rename(project.path("old"), project.path("new")).unwrap();
+    let write = |name: &str, text: &str| project.write(&format!("new/{name}"), &text.replace('\n', "\r\n"));
+    imported.iter().for_each(|(name, text)| write(name, text));
+    write("specs/m.py", script);
+    write("specs/unrelated.py", "changed = True\n");
+    let library = faulty(&[]);
+    let replay = || {
+        let mut command = project.command(env!("CARGO_BIN_EXE_nnparity"));
+        command.env("NNPARITY_PYTHON", "no-python").args(["run", "new/specs", "--filter", "Faulty"]);
+        Run::of(command.args(["--reference", "recording:new/rec", "--subject", &library.side]))
+    };
+    replay().expect(0, &["1 pass"]);
+    for (name, text) in imported {
+        let shown = name.strip_prefix("specs/").map_or_else(|| format!("../{name}"), str::to_owned);
+        write(name, "changed = True\n");
+        replay().expect(1, &[&format!("is stale: {shown} has changed")]);
+        fs::remove_file(project.path(&format!("new/{name}"))).unwrap();
+        replay().expect(1, &[&format!("is stale: {shown} is gone")]);
+        write(name, text);
+    }
 }

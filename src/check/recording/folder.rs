@@ -3,16 +3,19 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use sha2::{Digest, Sha256};
-
-use super::{Take, format, origin, store};
-use crate::check::dump::file_stem;
+use super::once::OncePerFile;
+use super::origin::Origins;
+use super::store::{self, Contents};
+use super::{Take, format};
+use crate::check::dump::{file_stem, short_file_stem};
 use crate::side::{Description, Pool, Wire};
 use crate::spec::Case;
-use crate::value::files::TensorFile;
+use crate::value::files::{self, TensorFile};
 use crate::value::{Answer, DType, Fault, Map, State, Value};
 
-const FORMAT: &str = "1";
+const FORMAT: &str = "2";
+/// The format that has no checksums and lists no imports.
+const FIRST_FORMAT: &str = "1";
 
 /// State of more bytes goes in a file of its own, which cases with equal state share.
 const LARGE_STATE: usize = 1 << 20;
@@ -26,6 +29,9 @@ pub(crate) struct Recordings {
     /// The side that makes or made them, as far as one of them tells.
     side: String,
     renew: Renew,
+    origins: Origins,
+    /// The weight files that this run has written, or has found whole.
+    whole_weights: OncePerFile<()>,
 }
 
 /// A case's file, which is whole and not stale.
@@ -36,11 +42,20 @@ pub(super) struct Recording<'a> {
 }
 
 impl Recordings {
+    fn new(folder: &Path, side: &str, renew: Renew) -> Self {
+        let (origins, whole_weights) = Default::default();
+        Self { folder: folder.to_owned(), side: side.to_owned(), renew, origins, whole_weights }
+    }
+
     /// A folder that is not there holds none, so each case can say how to record it.
     pub fn open(folder: &Path, renew: Renew) -> Self {
-        let mut recordings = Self { folder: folder.to_owned(), side: "torch".to_owned(), renew };
-        if let Some(side) = recordings.files().iter().find_map(|path| metadata(path, "side")) {
-            recordings.side = side;
+        let mut recordings = Self::new(folder, "torch", renew);
+        let files = recordings.files().into_iter().filter_map(|path| TensorFile::open(path).ok());
+        let mut files = files.filter(|file| file.metadata().contains_key("side")).peekable();
+        // If all are damaged, one still names the side, so that its cases fail and are not skipped.
+        let first = files.peek().cloned();
+        if let Some(file) = files.find(|file| flaw(file).is_none()).or(first) {
+            recordings.side = file.metadata()["side"].clone();
         }
         recordings
     }
@@ -48,8 +63,9 @@ impl Recordings {
     /// A folder to record `side` into.
     pub fn create(folder: &Path, side: &str, renew: Renew) -> Result<Self, String> {
         std::fs::create_dir_all(folder)
+            .and_then(|()| files::remove_unfinished(folder))
             .map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
-        Ok(Self { folder: folder.to_owned(), side: side.to_owned(), renew })
+        Ok(Self::new(folder, side, renew))
     }
 
     /// A pool that takes the place of the recorded side.
@@ -71,25 +87,48 @@ impl Recordings {
         files
     }
 
-    /// A test's name depends on the folder that a run was given, so one recorded from further up counts.
+    fn named(&self, stem: String) -> PathBuf {
+        self.folder.join(stem + ".safetensors")
+    }
+
     fn path(&self, case: &Case) -> PathBuf {
-        let named = |name: &String| self.folder.join(format!("{}.safetensors", file_stem(name)));
-        let recorded = case.longer_test_names().iter().rev().map(named).find(|path| path.exists());
-        recorded.unwrap_or_else(|| named(&case.test_name()))
+        self.locate(case).1
+    }
+
+    /// The test name that the case is or will be recorded under, and its file. A test's name depends on the
+    /// folder that a run was given, so one recorded from further up counts.
+    fn locate(&self, case: &Case) -> (String, PathBuf) {
+        let existing = |name: String| {
+            let (path, short) = (self.named(file_stem(&name)), self.named(short_file_stem(&name)));
+            // Two tests can have the same short name, so that file must say whose it is.
+            let is_its_own = || metadata(&short, "case").is_none_or(|owner| name.ends_with(&owner));
+            let found =
+                if path.exists() { Some(path) } else { (short.exists() && is_its_own()).then_some(short) };
+            Some((name, found?))
+        };
+        let found = case.longer_test_names().into_iter().rev().chain([case.test_name()]).find_map(existing);
+        found.unwrap_or_else(|| (case.test_name(), self.named(file_stem(&case.test_name()))))
     }
 
     /// Stores the case's takes, one for each type, in place of any earlier ones.
-    pub(super) fn write(&self, case: &Case, takes: &[Take], offer: &Description) -> Answer<()> {
+    pub(super) fn write(
+        &self,
+        case: &Case,
+        takes: &[Take],
+        offer: &Description,
+        imports: &[PathBuf],
+    ) -> Answer<()> {
         let dtypes: Vec<&str> = takes.iter().map(|take| take.evidence.trial.build.dtype.name()).collect();
+        let (name, earlier) = self.locate(case);
         let facts = [
             ("nnparity_recording", FORMAT),
-            ("case", &case.test_name()),
+            ("case", &name),
             ("side", &self.side),
             ("side_version", &offer.name),
             ("dtypes", &dtypes.join(" ")),
         ];
         let mut metadata: Map<String> = facts.map(|(key, text)| (key.to_owned(), text.to_owned())).into();
-        metadata.extend(origin::hashes(case)?);
+        metadata.extend(self.origins.hashes(case, imports)?);
         let mut values = Map::new();
         for (take, dtype) in takes.iter().zip(dtypes) {
             values.insert(dtype.to_owned(), format::pack(take));
@@ -102,20 +141,20 @@ impl Recordings {
                 state => values.extend([(format!("{dtype}.state"), state.pack())]),
             }
         }
-        store::save(&self.path(case), metadata, &values)
+        let path = self.named(file_stem(&name));
+        Contents::new(metadata, &values)?.save(&path)?;
+        if earlier != path {
+            std::fs::remove_file(&earlier).map_err(|error| Fault::from(error).about(earlier.display()))?;
+        }
+        Ok(())
     }
 
     /// The file is named after its contents, so a recording can never be paired with other weights.
     fn write_weights(&self, state: &State) -> Answer<String> {
-        let mut hasher = Sha256::new();
-        for (name, tensor) in state {
-            let first = state.values().position(|other| other.is_same(tensor));
-            hasher.update(format!("{name} {tensor} {} {first:?}", tensor.requires_grad()));
-            hasher.update(tensor.bytes());
-        }
-        let name = format!("{WEIGHTS}{}.safetensors", &origin::hex(hasher)[..16]);
-        let values = Map::from([("state".to_owned(), state.pack())]);
-        store::save(&self.folder.join(&name), Map::new(), &values)?;
+        let contents = Contents::new(Map::new(), &Map::from([("state".to_owned(), state.pack())]))?;
+        let name = weights_name(contents.checksum());
+        let path = self.folder.join(&name);
+        self.whole_weights.get(&path, || contents.save(&path))?;
         Ok(name)
     }
 
@@ -130,13 +169,16 @@ impl Recordings {
         }
         let damaged = |fault| self.unusable(case, &self.side, format!("its recording is damaged: {fault}"));
         let recording = Recording { recordings: self, file: TensorFile::open(&path).map_err(damaged)?, path };
-        let flaw = match recording.fact("nnparity_recording") {
-            Some(FORMAT) => origin::first_change(case, recording.file.metadata())?
-                .map(|changed| format!("is stale: {changed} has changed")),
-            Some(other) => Some(format!("has format {other}, but this nnparity reads format {FORMAT}")),
-            None => Some("is some other safetensors file".to_owned()),
-        };
-        flaw.map_or(Ok(()), |flaw| Err(recording.unusable(case, &flaw)))?;
+        if let Some(flaw) = flaw(&recording.file) {
+            return Err(self.unusable(
+                case,
+                &self.side,
+                format!("its recording, {}, {flaw}", recording.path.display()),
+            ));
+        }
+        if let Some(change) = self.origins.first_change(case, recording.file.metadata())? {
+            return Err(recording.unusable(case, &format!("is stale: {change}")));
+        }
         Ok(recording)
     }
 
@@ -168,6 +210,22 @@ impl Recordings {
     }
 }
 
+fn weights_name(checksum: &str) -> String {
+    format!("{WEIGHTS}{}.safetensors", &checksum[..32])
+}
+
+/// Why nothing that the file says can be believed.
+fn flaw(file: &TensorFile) -> Option<String> {
+    match file.metadata().get("nnparity_recording").map(String::as_str) {
+        Some(FORMAT) => store::verify(file).err().map(|fault| format!("is damaged: {fault}")),
+        Some(FIRST_FORMAT) => None,
+        Some(other) => Some(format!(
+            "has format {other}, but this nnparity reads formats up to {FORMAT}: a later one wrote it, or it is damaged"
+        )),
+        None => Some("is damaged, or is some other safetensors file".to_owned()),
+    }
+}
+
 fn metadata(path: &Path, key: &str) -> Option<String> {
     TensorFile::open(path).ok()?.metadata().get(key).cloned()
 }
@@ -193,13 +251,32 @@ impl Recording<'_> {
         Some(self.recordings.folder.join(self.fact(&format!("{dtype}.weights"))?))
     }
 
+    fn read_weights(&self, path: &Path) -> Answer<Value> {
+        if !path.exists() {
+            return Err(Fault::broke(format_args!("{} is missing", path.display())));
+        }
+        let read = || {
+            let file = TensorFile::open(path)?;
+            if self.fact("nnparity_recording") != Some(FIRST_FORMAT) {
+                self.recordings.whole_weights.get(path, || {
+                    match path.ends_with(weights_name(store::verify(&file)?)) {
+                        true => Ok(()),
+                        false => Err(Fault::broke("it holds other weights than its name says")),
+                    }
+                })?;
+            }
+            store::load(&file, "state")
+        };
+        read().map_err(|fault| fault.about(format_args!("{} is damaged", path.display())))
+    }
+
     pub fn take(&self, case: &Case, dtype: DType, with_weights: bool) -> Answer<Take> {
         let damaged = |fault| self.unusable(case, &format!("is damaged: {fault}"));
         let state = match self.weights_file(dtype) {
             None => store::load(&self.file, &format!("{dtype}.state")).map_err(damaged)?,
             Some(_) if !with_weights => Value::None,
-            Some(path) => TensorFile::open(path)
-                .and_then(|file| store::load(&file, "state"))
+            Some(path) => self
+                .read_weights(&path)
                 .map_err(|fault| self.unusable(case, &format!("needs its weights: {fault}")))?,
         };
         let unpack =

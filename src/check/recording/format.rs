@@ -1,4 +1,4 @@
-//! A take as a value: format 1 of recordings. Users commit these, so fields are only ever added.
+//! A take as a value: the same in formats 1 and 2 of recordings. Users commit these, so fields are only ever added.
 
 use super::Take;
 use crate::check::evidence::Evidence;

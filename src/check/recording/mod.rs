@@ -2,6 +2,7 @@
 
 mod folder;
 mod format;
+mod once;
 mod origin;
 mod store;
 
@@ -118,7 +119,7 @@ impl Recordings {
                 )),
             }
         }
-        self.write(case, &takes, offer)?;
+        self.write(case, &takes, offer, &origin::imported_files(case, reference.side, offer)?)?;
         Ok(verdict)
     }
 

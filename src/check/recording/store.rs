@@ -6,17 +6,69 @@
 use std::path::Path;
 
 use serde_json::{Value as Json, json};
+use sha2::{Digest, Sha256};
 
+use super::origin::hex;
 use crate::value::files::{self, TensorFile};
 use crate::value::{Answer, Fault, Map, Tensor, Value, join_path};
 
-/// Writes atomically. A tensor's key is its path from its value's name: `f32.steps.0.args.input`.
-pub(super) fn save(path: &Path, mut metadata: Map<String>, values: &Map<Value>) -> Answer<()> {
-    let mut tensors = Map::new();
-    metadata.extend(
-        values.iter().map(|(name, value)| (name.clone(), to_json(name, value, &mut tensors).to_string())),
-    );
-    files::write(path, &tensors, &metadata)
+const CHECKSUM: &str = "checksum";
+
+/// What a file will hold.
+pub(super) struct Contents {
+    metadata: Map<String>,
+    tensors: Map<Tensor>,
+}
+
+impl Contents {
+    /// A tensor's key is its path from its value's name: `f32.steps.0.args.input`.
+    pub fn new(mut metadata: Map<String>, values: &Map<Value>) -> Answer<Self> {
+        let mut tensors = Map::new();
+        metadata.extend(
+            values.iter().map(|(name, value)| (name.clone(), to_json(name, value, &mut tensors).to_string())),
+        );
+        let names = tensors.keys().map(String::as_str);
+        let sum = checksum(&metadata, names, |name| Ok(tensors[name].clone()))?;
+        metadata.insert(CHECKSUM.to_owned(), sum);
+        Ok(Self { metadata, tensors })
+    }
+
+    pub fn checksum(&self) -> &str {
+        &self.metadata[CHECKSUM]
+    }
+
+    /// Writes atomically.
+    pub fn save(&self, path: &Path) -> Answer<()> {
+        files::write(path, &self.tensors, &self.metadata)
+    }
+}
+
+/// Reads the whole file, one tensor at a time, and gives its checksum if that is still right.
+pub(super) fn verify(file: &TensorFile) -> Answer<&str> {
+    let stored = file.metadata().get(CHECKSUM).ok_or_else(|| Fault::broke("it lacks its checksum"))?;
+    if checksum(file.metadata(), file.names(), |name| file.read(Some(name)))? != *stored {
+        return Err(Fault::broke("its contents do not match its checksum"));
+    }
+    Ok(stored)
+}
+
+/// Covers the rest of the metadata, and each tensor's name, type, shape and elements. It is part of format 2.
+fn checksum<'a>(
+    metadata: &Map<String>,
+    names: impl Iterator<Item = &'a str>,
+    read: impl Fn(&str) -> Answer<Tensor>,
+) -> Answer<String> {
+    let mut facts: Vec<_> = metadata.iter().filter(|(key, _)| *key != CHECKSUM).collect();
+    let mut names: Vec<_> = names.collect();
+    facts.sort();
+    names.sort();
+    let mut hasher = Sha256::new_with_prefix(json!(facts).to_string());
+    for name in names {
+        let tensor = read(name)?;
+        hasher.update(json!([name, tensor.dtype().name(), tensor.shape()]).to_string());
+        hasher.update(tensor.bytes());
+    }
+    Ok(hex(hasher))
 }
 
 /// Reads one value, and no other's tensors.
@@ -105,12 +157,35 @@ mod tests {
         ]));
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("value.safetensors");
-        save(&path, Map::new(), &Map::from([("v".to_owned(), value.clone())])).unwrap();
+        Contents::new(Map::new(), &Map::from([("v".to_owned(), value.clone())]))
+            .unwrap()
+            .save(&path)
+            .unwrap();
 
         let loaded = load(&TensorFile::open(&path).unwrap(), "v").unwrap();
         assert_eq!(format!("{loaded:?}"), format!("{value:?}"));
         let tensors: Vec<_> = loaded.tensors("").into_iter().map(|(_, tensor)| tensor).collect();
         assert!(tensors[0].is_same(tensors[3]) && !tensors[0].is_same(tensors[1]));
         assert!(tensors[0].requires_grad() && !tensors[1].requires_grad());
+    }
+
+    #[test]
+    fn no_flipped_bit_goes_unnoticed() {
+        let real = Tensor::new(&[2], &[1.0f32, -0.0]).unwrap();
+        let tensors: Vec<_> = crate::value::DType::ALL.map(|dtype| real.cast(dtype)).into();
+        let facts = Map::from([("side".to_owned(), "torch".to_owned())]);
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("value.safetensors");
+        Contents::new(facts, &Map::from([("v".to_owned(), tensors.into())])).unwrap().save(&path).unwrap();
+        let is_whole = || TensorFile::open(&path).is_ok_and(|file| verify(&file).is_ok());
+        assert!(is_whole());
+
+        let whole = std::fs::read(&path).unwrap();
+        for bit in 0..whole.len() * 8 {
+            let mut bytes = whole.clone();
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            std::fs::write(&path, &bytes).unwrap();
+            assert!(!is_whole(), "bit {bit}: {}", String::from_utf8_lossy(&bytes));
+        }
     }
 }

@@ -27,6 +27,7 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "recipes",
     "scripts",
     "side",
+    "sources",
     "tracing",
     "values",
     "wire"

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use entry::{Entry, Stored};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
-pub(crate) use save::write;
+pub(crate) use save::{remove_unfinished, write};
 
 use super::{Answer, DType, Fault, Map, Tensor, did_you_mean};
 

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use safetensors::Dtype;
@@ -12,6 +12,24 @@ use safetensors::tensor::{Metadata, TensorInfo};
 use super::entry::swap_bytes;
 use super::{COMPLEX_KEY, MAX_HEADER, SAFETENSORS_TYPES};
 use crate::value::{Answer, DType, Fault, Map, Tensor};
+
+/// What the name of a file begins with until it is whole.
+const UNFINISHED: &str = ".nnparity-unfinished-";
+
+/// Deletes what interrupted runs left in the folder, unless another run is writing there right now.
+pub(crate) fn remove_unfinished(folder: &Path) -> io::Result<()> {
+    let lock = File::open(folder)?;
+    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}
 
 /// Writes a .safetensors file, and any folders above it. Readers see the old file or the whole new one,
 /// and equal contents give equal bytes.
@@ -28,8 +46,11 @@ fn write_safetensors(path: &Path, tensors: &Map<Tensor>, metadata: &Map<String>)
 
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
+    // The lock keeps `remove_unfinished` away. A file system that has no locks can still be written to.
+    let _lock = File::open(folder).and_then(|lock| lock.lock_shared().map(|()| lock));
     // Made as any file is: a temporary one would be private.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    let mut file =
+        tempfile::Builder::new().prefix(UNFINISHED).make_in(folder, |path| File::create_new(path))?;
     let mut writer = BufWriter::new(file.as_file_mut());
     writer.write_all(&(header.len() as u64).to_le_bytes())?;
     writer.write_all(&header)?;

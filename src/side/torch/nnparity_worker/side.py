@@ -53,8 +53,9 @@ class Side:
 
     def describe(self, _: Body) -> Body:
         if self.prelude:
-            self.scripts.load(self.prelude)
+            self.scripts.load_prelude(self.prelude)
         self.modules, self.functions = names.modules(), names.functions()
+        self.functions["nnparity.imported_files"] = self.scripts.imported_files
         return {
             "name": f"PyTorch {torch.__version__}",
             "modules": list(self.modules),
