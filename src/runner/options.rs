@@ -7,14 +7,13 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 
 use crate::report::Reports;
+use crate::side::Sides;
 
 #[derive(Clone, Debug, clap::Parser)]
 pub(crate) struct Options {
-    /// The side under test: rust, native, lib:PATH, torch or torch:FILE.py [default: rust]
-    #[arg(long, env = "NNPARITY_SUBJECT", value_name = "SIDE")]
+    #[arg(long, env = "NNPARITY_SUBJECT", value_name = "SIDE", help = Sides::subject_help())]
     pub subject: Option<String>,
-    /// The side that it is held against: one of those, or recording:DIR [default: native]
-    #[arg(long, env = "NNPARITY_REFERENCE", value_name = "SIDE")]
+    #[arg(long, env = "NNPARITY_REFERENCE", value_name = "SIDE", help = Sides::reference_help())]
     pub reference: Option<String>,
     /// Use the suite that ships in the crate
     #[arg(long, env = "NNPARITY_BUNDLED", value_parser = BoolishValueParser::new())]
