@@ -3,11 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-#[cfg(feature = "native")]
-#[expect(dead_code, reason = "the reference takes the steps of `compile` one by one")]
-#[path = "src/side/compile.rs"]
-mod compile;
-
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     println!("cargo::rerun-if-changed=build.rs");
@@ -23,15 +18,12 @@ fn main() -> io::Result<()> {
 #[cfg(feature = "native")]
 fn compile_reference() -> io::Result<()> {
     println!("cargo::rerun-if-changed=cpp/reference");
-    println!("cargo::rerun-if-changed=cpp/units");
-    let name = "nnparity_native";
-    let folder = compile::folder_with_headers(name)?;
+    println!("cargo::rerun-if-changed=cpp/include");
     // The kernels and the interpreter have the long loops. The rest does not repay full optimisation.
     let hot = ["cpp/units/kernels.cpp", "cpp/units/graph.cpp"];
     let cold = ["cpp/units/layers.cpp", "cpp/units/core.cpp"];
-    let mut objects = compile::objects(&folder, true, &hot, &["-ftree-vectorize"])?;
-    objects.extend(compile::objects(&folder, true, &cold, &["-O1"])?);
-    let library = compile::link(&folder, name, true, &objects, &[])?;
+    let library = nnparity_build::Library::new("nnparity_native")?;
+    let library = library.sources(&hot, &["-ftree-vectorize"])?.sources(&cold, &["-O1"])?.link(&[])?;
     println!("cargo::rustc-env=NNPARITY_NATIVE_LIBRARY={}", library.display());
     Ok(())
 }

@@ -177,7 +177,9 @@ Value Importer::map(const nnp_map& lent, const std::string& prefix) {
 Value Importer::tensor(const nnp_value& lent, const std::string& name) {
   const nnp_tensor& raw = lent.as.tensor;
   bool wants_gradient = lent.flags & NNP_REQUIRES_GRAD;
-  for (Loan& loan : loans_) {
+  const char* address = static_cast<const char*>(raw.data) + raw.byte_offset;
+  for (auto [at, end] = by_address_.equal_range(address); at != end; ++at) {
+    Loan& loan = loans_[at->second];
     if (!are_one(*loan.lent, raw)) continue;
     if (wants_gradient && !loan.wants_gradient) loan = {name, loan.lent, loan.variable, true};
     Value again(loan.variable->value);
@@ -186,6 +188,7 @@ Value Importer::tensor(const nnp_value& lent, const std::string& name) {
   }
   Value made(tensor_from(raw));
   if (strides_of(raw) != row_major_strides(shape_of(raw))) made.variable->strides = strides_of(raw);
+  by_address_.emplace(address, loans_.size());
   loans_.push_back({name, &raw, made.variable, wants_gradient});
   return made;
 }

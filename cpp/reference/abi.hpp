@@ -1,6 +1,8 @@
 // Values into and out of the C ABI.
 #pragma once
 
+#include <map>
+
 #include "../include/nnparity.hpp"
 #include "value.hpp"
 
@@ -39,6 +41,7 @@ class Importer {
   Value tensor(const nnp_value& lent, const std::string& name);
 
   std::vector<Loan> loans_;
+  std::multimap<const char*, size_t> by_address_;  // Positions in loans_, by the first element.
 };
 
 }  // namespace ref

@@ -10,10 +10,12 @@ Tracer* innermost_tracer = nullptr;
 bool is_description(const Value& value) { return value.kind == Value::Map && Args(value).has("module_name"); }
 
 // A Sequential's layers are among its options, or in the one ordered dict that it was given.
-Value description_of(const Module& child, const Module& parent) {
+Args given_layers(const Module& parent) {
   const Value& first = parent.options["0"];
-  bool is_ordered_dict = first.kind == Value::Map && !is_description(first);
-  Value given = (is_ordered_dict ? Args(first) : parent.options)[child.name.c_str()];
+  return first.kind == Value::Map && !is_description(first) ? Args(first) : parent.options;
+}
+
+Value description_of(const Value& given) {
   return is_description(given) && Args(given)["module_name"].text != "Sequential" ? given : Value();
 }
 
@@ -34,8 +36,9 @@ Tracer::Tracer(const Module& root) {
 Tracer::~Tracer() { innermost_tracer = outer_; }
 
 void Tracer::add_children(const Module& parent, const std::string& prefix) {
+  Args layers = given_layers(parent);
   for (const Module& child : parent.children) {
-    modules_[&child] = {prefix + child.name, description_of(child, parent)};
+    modules_[&child] = {prefix + child.name, description_of(layers[child.name.c_str()])};
     add_children(child, prefix + child.name + ".");
   }
 }

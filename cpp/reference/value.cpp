@@ -8,6 +8,8 @@ namespace {
 // The product of two such numbers cannot overflow.
 constexpr int64_t largest_count = INT32_MAX;
 
+constexpr size_t most_keys_to_scan = 32;
+
 [[noreturn]] void reject_kind(const Value& value, const char* name, const char* wanted) {
   static const char* const kinds[] = {"None",     "a bool", "an integer", "a float", "a string",
                                       "a tensor", "a list", "a tuple",    "a map"};
@@ -86,6 +88,11 @@ Args::Args(Value map) : map_(std::move(map)) {
 }
 
 const Value* Args::find(const char* name) const {
+  if (map_.keys.size() > most_keys_to_scan) {
+    for (size_t i = positions_.size(); i < map_.keys.size(); i++) positions_.emplace(map_.keys[i], i);
+    auto found = positions_.find(name);
+    return found == positions_.end() ? nullptr : &map_.items[found->second];
+  }
   for (size_t i = 0; i < map_.keys.size(); i++) {
     if (map_.keys[i] == name) return &map_.items[i];
   }

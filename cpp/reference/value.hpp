@@ -1,6 +1,8 @@
 // What modules and functions take and return.
 #pragma once
 
+#include <map>
+
 #include "tensor.hpp"
 
 namespace ref {
@@ -113,6 +115,8 @@ class Args {
   const Value* find(const char* name) const;
 
   Value map_;
+  // The positions of the keys, filled in when a long map such as a state is searched.
+  mutable std::map<std::string, size_t> positions_;
 };
 
 }  // namespace ref

@@ -1,5 +1,5 @@
 fn main() -> std::io::Result<()> {
-    let library = nnparity::side::compile("reference", &["reference.cpp"], &[])?;
+    let library = nnparity_build::compile("reference", &["reference.cpp"], &[])?;
     println!("cargo::rustc-env=REFERENCE={}", library.display());
     Ok(())
 }

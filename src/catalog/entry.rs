@@ -18,7 +18,7 @@ pub(crate) struct Entry {
     /// A function's own signature, or that of a module's `forward`.
     pub call: Signature,
     /// The number of spatial axes that its name gives, else zero.
-    pub(super) rank: usize,
+    pub rank: usize,
     pub(super) calls: Option<&'static str>,
     pub(super) rules: Rules,
 }

@@ -1,6 +1,7 @@
 //! What a function sees while it runs.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use rand::{RngExt, SeedableRng};
@@ -26,7 +27,8 @@ pub(crate) struct Context<'a> {
     pub interceptor: Option<&'a dyn Interceptor>,
     random: RefCell<ChaCha8Rng>,
     /// Variables are immutable, so an in-place change is a note of the old and the new one.
-    changes: RefCell<Vec<(Var, Var)>>,
+    /// The key is the old one's address, and then the number of the change.
+    changes: RefCell<BTreeMap<(usize, usize), (Var, Var)>>,
 }
 
 impl Context<'_> {
@@ -44,17 +46,18 @@ impl Context<'_> {
     /// Changes a variable, and every view of its elements, in place.
     pub(super) fn overwrite(&self, old: &Var, new: &Var) {
         if !old.shares_elements(new) {
-            self.changes.borrow_mut().push((old.clone(), new.clone()));
+            let mut changes = self.changes.borrow_mut();
+            let number = changes.len();
+            changes.insert((old.address(), number), (old.clone(), new.clone()));
         }
     }
 
     /// What a variable has become, if it was changed in place.
     pub fn changed(&self, var: &Var) -> Option<Var> {
-        let mut latest = None;
-        for (old, new) in self.changes.borrow().iter() {
-            if old.shares_elements(latest.as_ref().unwrap_or(var)) {
-                latest = Some(new.clone());
-            }
+        let changes = self.changes.borrow();
+        let (mut latest, mut next) = (None, (var.address(), 0));
+        while let Some(((_, number), (_, new))) = changes.range(next..(next.0, usize::MAX)).next() {
+            (latest, next) = (Some(new), (new.address(), number + 1));
         }
         latest?.cast(var.dtype()).reshape(var.shape()).ok()
     }

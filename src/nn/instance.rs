@@ -1,21 +1,22 @@
 //! Runs modules on the harness's tensors: puts them on a tape, and reads results and gradients back.
 
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{Context, Module, Operand, Operands, Outside, Tape, Var};
-use crate::value::{Answer, Args, Fault, Map, State, Tensor, Value};
+use crate::value::{Answer, Args, Fault, Map, State, Tensor, TensorId, Value};
 
-/// Converts tensors so that one that comes twice becomes one variable.
+/// Converts tensors so that one that comes twice becomes one variable. The tensors must outlive it.
 #[derive(Default)]
-struct Aliases(Vec<(Tensor, Var)>);
+struct Aliases(HashMap<TensorId, Var>);
 
 impl Aliases {
     fn var(&mut self, tensor: &Tensor, make: &dyn Fn(Var) -> Var) -> Answer<Var> {
-        if let Some((_, var)) = self.0.iter().find(|(known, _)| known.is_same(tensor)) {
+        if let Some(var) = self.0.get(&tensor.identity()) {
             return Ok(var.clone());
         }
         let var = make(Var::from_tensor(tensor)?);
-        self.0.push((tensor.clone(), var.clone()));
+        self.0.insert(tensor.identity(), var.clone());
         Ok(var)
     }
 }
@@ -34,16 +35,17 @@ impl Instance {
             var.require_shape(name, held.var.shape())?;
             held.var = var;
         }
-        Ok(state.keys().filter(|name| own.iter().all(|(own, _)| own != *name)).cloned().collect())
+        let own: HashSet<_> = own.iter().map(|(name, _)| name).collect();
+        Ok(state.keys().filter(|name| !own.contains(name)).cloned().collect())
     }
 
     pub fn state(&mut self) -> Answer<State> {
-        let mut shown: Vec<(Var, Tensor)> = Vec::new();
+        let mut shown: HashMap<usize, Tensor> = HashMap::new();
         let mut state = State::new();
         for (name, held) in self.0.state_mut() {
-            let tied = shown.iter().find(|(var, _)| var.shares_elements(&held.var));
-            let tensor = tied.map_or_else(|| held.var.to_tensor(), |(_, tensor)| Ok(tensor.clone()))?;
-            shown.push((held.var.clone(), tensor.clone()));
+            let tied = shown.get(&held.var.address()).cloned();
+            let tensor = tied.map_or_else(|| held.var.to_tensor(), Ok)?;
+            shown.insert(held.var.address(), tensor.clone());
             state.insert(name, tensor.with_requires_grad(held.is_parameter));
         }
         Ok(state)
@@ -125,11 +127,8 @@ impl Pass {
             ));
         }
         let upstream = upstream.iter().map(Var::from_tensor).collect::<Answer<Vec<_>>>()?;
-        let mut seen: Vec<Var> = Vec::new();
-        self.arguments.retain(|_, var| {
-            seen.push(var.clone());
-            seen.iter().filter(|other| other.shares_elements(var)).count() == 1
-        });
+        let mut seen = HashSet::new();
+        self.arguments.retain(|_, var| seen.insert(var.address()));
         let wanted: Vec<Var> = self.arguments.values().chain(self.parameters.values()).cloned().collect();
         let seeds = self.outputs.into_iter().zip(upstream).collect();
         let mut gradients = self.tape.backward(seeds, &wanted, outside)?.into_iter();

@@ -180,6 +180,11 @@ impl Var {
         Rc::ptr_eq(&self.elements, &other.elements)
     }
 
+    /// Equal for two living variables exactly when they [share their elements](Self::shares_elements).
+    pub(super) fn address(&self) -> usize {
+        Rc::as_ptr(&self.elements).addr()
+    }
+
     /// The same values, through which no gradient flows.
     pub fn detach(&self) -> Self {
         Self { slot: None, ..self.clone() }

@@ -2,7 +2,7 @@
 //! becomes a call of their special method, as in Python.
 
 use super::graph::Op;
-use super::heap::{Cell, Function, Heap, Item};
+use super::heap::{Cell, Function, Heap, Item, Key};
 use super::numbers::{self, integer, real};
 use crate::value::{Answer, Fault, require};
 
@@ -29,21 +29,6 @@ fn position(index: &Item, length: usize) -> Answer<usize> {
     Ok(from_start as usize)
 }
 
-fn entry(entries: &[(Item, Item)], key: &Item) -> Answer<Option<usize>> {
-    if !matches!(key, Item::None | Item::Int(_) | Item::Str(_)) {
-        return Err(Fault::unsupported("a dictionary's keys must be strings, integers or None"));
-    }
-    Ok(entries.iter().position(|(other, _)| other.is(key)))
-}
-
-fn insert(entries: &mut Vec<(Item, Item)>, key: &Item, value: &Item) -> Answer<()> {
-    match entry(entries, key)? {
-        Some(index) => entries[index].1 = value.clone(),
-        None => entries.push((key.clone(), value.clone())),
-    }
-    Ok(())
-}
-
 impl Heap {
     pub(super) fn evaluate(&mut self, op: Op, inputs: &[Item]) -> Answer<Outcome> {
         let direct = match (op, inputs) {
@@ -66,9 +51,8 @@ impl Heap {
             (Op::Tuple, _) => self.add(Cell::Tuple(inputs.to_vec())),
             (Op::List, _) => self.add(Cell::List(inputs.to_vec())),
             (Op::Dict, _) => {
-                let mut entries = Vec::new();
-                inputs.chunks_exact(2).try_for_each(|pair| insert(&mut entries, &pair[0], &pair[1]))?;
-                self.add(Cell::Dict(entries))
+                let entries = inputs.chunks_exact(2).map(|pair| Ok((pair[0].key()?, pair[1].clone())));
+                self.add(Cell::Dict(entries.collect::<Answer<_>>()?))
             }
             (Op::Object, [parent]) => self.add_object(parent, &[]),
             (Op::Freeze, [list]) => match self.sequence(list) {
@@ -88,7 +72,7 @@ impl Heap {
             }
             (Op::Vars, [owner]) => {
                 let attributes = self.object(owner).into_iter().flat_map(|object| &object.attributes);
-                let entries = attributes.map(|(name, item)| (Item::Str(name.clone()), item.clone()));
+                let entries = attributes.map(|(name, item)| (Key::Str(name.clone()), item.clone()));
                 self.add(Cell::Dict(entries.collect()))
             }
             (Op::Type, [item]) => self.type_of(item),
@@ -168,16 +152,15 @@ impl Heap {
             (Op::Len, ..) => length.into(),
             (Op::Truth, ..) => (length > 0).into(),
             (Op::Iter, _, Some(Cell::Dict(entries)), _) => {
-                self.add(Cell::Tuple(entries.iter().map(|(key, _)| key.clone()).collect()))
+                self.add(Cell::Tuple(entries.keys().map(Key::item).collect()))
             }
             (Op::Iter, Item::Str(text), ..) => {
                 self.add(Cell::Tuple(text.chars().map(|letter| letter.to_string().as_str().into()).collect()))
             }
             (Op::Iter, ..) => container.clone(),
-            (Op::Contains, _, Some(Cell::Dict(entries)), [key]) => entry(entries, key)?.is_some().into(),
+            (Op::Contains, _, Some(Cell::Dict(entries)), [key]) => entries.contains_key(&key.key()?).into(),
             (Op::GetItem, _, Some(Cell::Dict(entries)), [key]) => {
-                let index = entry(entries, key)?.ok_or_else(|| Fault::rejected("a key is missing"))?;
-                entries[index].1.clone()
+                entries.get(&key.key()?).ok_or_else(|| Fault::rejected("a key is missing"))?.clone()
             }
             (Op::GetItem, _, Some(Cell::Tuple(items) | Cell::List(items)), [index @ Item::Int(_)]) => {
                 items[position(index, length)?].clone()
@@ -199,9 +182,11 @@ impl Heap {
             (Op::Remove, Some(Cell::List(items)), [index @ Item::Int(_)]) => {
                 items.remove(position(index, items.len())?);
             }
-            (Op::SetItem, Some(Cell::Dict(entries)), [key, value]) => insert(entries, key, value)?,
+            (Op::SetItem, Some(Cell::Dict(entries)), [key, value]) => {
+                entries.insert(key.key()?, value.clone());
+            }
             (Op::Remove, Some(Cell::Dict(entries)), [key]) => {
-                entry(entries, key)?.map(|index| entries.remove(index));
+                entries.shift_remove(&key.key()?);
             }
             _ => return Ok(false),
         }

@@ -1,5 +1,7 @@
 //! What a side can ask of a program.
 
+use std::collections::HashSet;
+
 use super::array::Backend;
 use super::encoding::encode_arguments;
 use super::graph::Program;
@@ -34,16 +36,16 @@ impl Program {
     }
 
     pub fn state(&mut self) -> Answer<State> {
-        let mut state = State::new();
-        for (name, facts) in self.ask_entry("state", &[])?.to::<Map<Vec<Value>>>()? {
+        let (mut state, mut seen) = (State::new(), HashSet::new());
+        for (name, facts) in &self.ask_entry("state", &[])?.to::<Map<Vec<Value>>>()? {
             let [Value::Tensor(tensor), Value::Bool(trained), Value::Str(first)] = &facts[..] else {
                 return Err(Fault::broke("the program's state is misshapen"));
             };
             // A clone holds the same array as its original, but is not tied to it.
-            let shared = state.values().any(|other| other.is_same(tensor));
+            let shared = !seen.insert(tensor.identity());
             let own =
                 || if shared { tensor.relocated() } else { tensor.clone() }.with_requires_grad(*trained);
-            state.insert(name, state.get(first).cloned().unwrap_or_else(own));
+            state.insert(name.clone(), state.get(first).cloned().unwrap_or_else(own));
         }
         Ok(state)
     }

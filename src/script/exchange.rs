@@ -1,6 +1,6 @@
 //! Between a graph's items and the values that sides exchange.
 
-use super::heap::{Cell, Heap, Item};
+use super::heap::{Cell, Heap, Item, Key};
 use crate::value::{Answer, Fault, Value};
 
 const MAX_DEPTH: usize = 32;
@@ -17,9 +17,9 @@ impl Heap {
             Value::Tensor(tensor) => return Item::Array(tensor.clone()),
             Value::List(items) => Cell::List(items.iter().map(|item| self.import(item)).collect()),
             Value::Tuple(items) => Cell::Tuple(items.iter().map(|item| self.import(item)).collect()),
-            Value::Map(map) => {
-                Cell::Dict(map.iter().map(|(key, item)| (key.as_str().into(), self.import(item))).collect())
-            }
+            Value::Map(map) => Cell::Dict(
+                map.iter().map(|(key, item)| (Key::Str(key.as_str().into()), self.import(item))).collect(),
+            ),
         };
         self.add(cell)
     }
@@ -44,7 +44,8 @@ impl Heap {
             (_, Some(Cell::List(items))) => Value::List(items.iter().map(inner).collect::<Answer<_>>()?),
             (_, Some(Cell::Tuple(items))) => Value::Tuple(items.iter().map(inner).collect::<Answer<_>>()?),
             (_, Some(Cell::Dict(entries))) => {
-                let entries = entries.iter().map(|(key, item)| Ok((key.text()?.to_string(), inner(item)?)));
+                let entries =
+                    entries.iter().map(|(key, item)| Ok((key.item().text()?.to_string(), inner(item)?)));
                 Value::Map(entries.collect::<Answer<_>>()?)
             }
             _ => {

@@ -25,9 +25,17 @@ pub(crate) enum Item {
 pub(crate) enum Cell {
     Tuple(Vec<Item>),
     List(Vec<Item>),
-    Dict(Vec<(Item, Item)>),
+    Dict(IndexMap<Key, Item>),
     Object(Object),
     Function(Function),
+}
+
+/// The items that can be the key of a dictionary.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Key {
+    None,
+    Int(i64),
+    Str(Rc<str>),
 }
 
 /// An instance, whose parent is its class; or a class, which has a `__name__` of its own and whose
@@ -75,8 +83,27 @@ impl Item {
         }
     }
 
+    pub fn key(&self) -> Answer<Key> {
+        match self {
+            Self::None => Ok(Key::None),
+            Self::Int(number) => Ok(Key::Int(*number)),
+            Self::Str(text) => Ok(Key::Str(text.clone())),
+            _ => Err(Fault::unsupported("a dictionary's keys must be strings, integers or None")),
+        }
+    }
+
     pub fn text(&self) -> Answer<&Rc<str>> {
         if let Self::Str(text) = self { Ok(text) } else { Err(Fault::unsupported("a name is not a string")) }
+    }
+}
+
+impl Key {
+    pub fn item(&self) -> Item {
+        match self {
+            Self::None => Item::None,
+            Self::Int(number) => Item::Int(*number),
+            Self::Str(text) => Item::Str(text.clone()),
+        }
     }
 }
 
@@ -99,11 +126,11 @@ impl From<&str> for Item {
 }
 
 impl Cell {
-    /// Every item that it holds.
+    /// Every item that it holds, except a dictionary's keys, which refer to nothing.
     pub fn items_mut(&mut self) -> Vec<&mut Item> {
         match self {
             Self::Tuple(items) | Self::List(items) => items.iter_mut().collect(),
-            Self::Dict(entries) => entries.iter_mut().flat_map(|(key, value)| [key, value]).collect(),
+            Self::Dict(entries) => entries.values_mut().collect(),
             Self::Object(object) => object.attributes.values_mut().collect(),
             Self::Function(function) => {
                 function.bound.iter_mut().chain(function.defaults.iter_mut().map(|(_, item)| item)).collect()

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::array::Backend;
 use super::builtins::Outcome;
 use super::graph::{Graph, Node, Op, Operand, Program};
-use super::heap::{Cell, Item};
+use super::heap::{Cell, Item, Key};
 use crate::value::{Answer, Fault, FaultKind, require};
 
 const MAX_DEPTH: usize = 1000;
@@ -116,7 +116,8 @@ impl<'a> Interpreter<'a> {
                 else {
                     return Err(Fault::unsupported("`**` needs a dictionary"));
                 };
-                let keywords = entries.iter().map(|(key, value)| Ok((key.text()?.clone(), value.clone())));
+                let keywords =
+                    entries.iter().map(|(key, value)| Ok((key.item().text()?.clone(), value.clone())));
                 self.enter(callee, positional.to_vec(), keywords.collect::<Answer<_>>()?)?;
             }
             Op::Unpack => {
@@ -201,7 +202,7 @@ impl<'a> Interpreter<'a> {
             registers.push(heap.add(Cell::Tuple(binding.more_positional)));
         }
         if graph.more_keywords {
-            let entries = binding.more_keywords.into_iter().map(|(name, value)| (Item::Str(name), value));
+            let entries = binding.more_keywords.into_iter().map(|(name, value)| (Key::Str(name), value));
             registers.push(heap.add(Cell::Dict(entries.collect())));
         }
         registers.resize(graph.registers, Item::Unbound);

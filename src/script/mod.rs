@@ -20,8 +20,6 @@ mod prune;
 mod saved;
 mod shapes;
 mod source;
-#[cfg(all(test, feature = "script", feature = "cli"))]
-mod tests;
 
 pub(crate) use array::{Backend, Layer, Ran, Selection};
 pub(crate) use compile::defined_names;
@@ -29,5 +27,7 @@ pub(crate) use entry::Invocation;
 pub(crate) use graph::Program;
 pub(crate) use passes::PASSES;
 pub(crate) use saved::Saved;
+#[cfg(all(test, feature = "cli"))]
+pub(crate) use saved::sealed;
 pub(crate) use shapes::{Shapes, depends_on_data};
 pub(crate) use source::Script;

@@ -49,6 +49,9 @@ impl Reach {
                         }
                     }
                 }
+                Cell::Dict(entries) => {
+                    self.pending.extend(entries.iter().flat_map(|(key, value)| [key.item(), value.clone()]));
+                }
                 cell => {
                     self.pending_graphs.extend(heap.function(&item).map(|function| function.graph));
                     self.pending.extend(cell.clone().items_mut().into_iter().map(|item| item.clone()));

@@ -84,7 +84,7 @@ impl Saved {
     }
 }
 
-pub(super) fn sealed(body: &[u8]) -> Vec<u8> {
+pub(crate) fn sealed(body: &[u8]) -> Vec<u8> {
     [MAGIC, &VERSION.to_le_bytes(), &Sha256::digest(body)[..], body].concat()
 }
 

@@ -1,5 +1,7 @@
 //! Shape inference: the interpreter on placeholders, with the catalog's rules for layers.
 
+use std::collections::HashMap;
+
 use super::array::{Backend, DEPENDS_ON_DATA, Layer, Ran};
 use super::entry::Invocation;
 use super::graph::Program;
@@ -39,12 +41,10 @@ pub(crate) fn depends_on_data(fault: &Fault) -> bool {
 }
 
 pub(super) fn placeholders(args: &Args) -> Answer<Args> {
-    let mut seen: Vec<(Tensor, Tensor)> = Vec::new();
+    let mut made = HashMap::new();
     args.map_tensors(&mut |tensor| {
-        if !seen.iter().any(|(real, _)| real.is_same(tensor)) {
-            seen.push((tensor.clone(), Tensor::placeholder(tensor.dtype(), tensor.shape())?));
-        }
-        Ok(seen.iter().find(|(real, _)| real.is_same(tensor)).expect("it was just added").1.clone())
+        let placeholder = Tensor::placeholder(tensor.dtype(), tensor.shape())?;
+        Ok(made.entry(tensor.identity()).or_insert(placeholder).clone())
     })
 }
 

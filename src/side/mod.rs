@@ -1,10 +1,9 @@
 //! Sides: the interface, its implementations, and the worker processes that run them.
 
-#[cfg(feature = "build")]
-mod compile;
 mod graphs;
 mod interface;
 mod library;
+mod live_calls;
 mod operations;
 mod platform;
 mod pool;
@@ -18,11 +17,11 @@ mod torch;
 mod trace;
 mod worker;
 
-#[cfg(feature = "build")]
-pub use compile::compile;
 pub(crate) use graphs::{Executor, WithGraphs};
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
+#[cfg(feature = "build")]
+pub use nnparity_build::compile;
 #[doc(hidden)]
 pub use operations::{Observer, Operation, Reply};
 pub(crate) use pool::{Lease, Pool};

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::live_calls::LiveCalls;
 use super::trace::Tracer;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::nn::{self, Context, Initializer, Instance, Operands, Outside, Pass, Var};
@@ -11,7 +12,7 @@ use crate::value::{Answer, DType, Fault, Kind, Mode, State, Tensor, Value};
 pub(crate) struct RustSide {
     instances: HashMap<InstanceId, Built>,
     /// The calls that a backward pass may follow.
-    passes: HashMap<CallId, (InstanceId, Pass)>,
+    passes: LiveCalls<Pass>,
     last_id: u64,
 }
 
@@ -77,7 +78,7 @@ impl Side for RustSide {
         let (output, changed) = pass.finish(&output, &context)?;
         let called = Called { changed, unread_state: built.unread_state.clone(), ..Called::new(id, output) };
         if call.grad {
-            self.passes.insert(id, (instance, pass));
+            self.passes.insert(instance, id, pass);
         }
         Ok(called)
     }
@@ -89,7 +90,7 @@ impl Side for RustSide {
         host: &mut dyn Host,
     ) -> Answer<Option<Gradients>> {
         let (_, pass) =
-            self.passes.remove(&call).ok_or_else(|| Fault::broke("no such call awaits a backward pass"))?;
+            self.passes.remove(call).ok_or_else(|| Fault::broke("no such call awaits a backward pass"))?;
         let [arguments, parameters] = pass.backward(upstream, &mut Hosted(host))?;
         Ok(Some(Gradients { arguments, parameters }))
     }
@@ -100,7 +101,7 @@ impl Side for RustSide {
 
     fn release(&mut self, instance: InstanceId) -> Answer<()> {
         self.instances.remove(&instance);
-        self.passes.retain(|_, (owner, _)| *owner != instance);
+        self.passes.release(instance);
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 //! The catalog as a whole. The rules are also held against every real output in every run.
 
-mod drawn;
 mod signatures;
 
 use super::given::keywords;

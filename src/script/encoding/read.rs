@@ -107,7 +107,9 @@ impl Reader<'_> {
         Ok(match kind {
             "tuple" => Cell::Tuple(self.list(Self::item)?),
             "list" => Cell::List(self.list(Self::item)?),
-            "dict" => Cell::Dict(self.list(|reader| Ok((reader.item()?, reader.item()?)))?),
+            "dict" => Cell::Dict(
+                self.list(|reader| Ok((reader.item()?.key()?, reader.item()?)))?.into_iter().collect(),
+            ),
             "object" => Cell::Object(Object {
                 parent: if self.below(2)? == 1 { Some(self.below(index)?) } else { None },
                 attributes: self.list(Self::named)?.into_iter().collect(),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{CELL, CONSTANT, FORMAT, REGISTER, TAGS, UNBOUND};
 use crate::script::graph::{Graph, Node, Operand, Program};
-use crate::script::heap::{Cell, Item};
+use crate::script::heap::{self, Cell, Item};
 use crate::value::{Tensor, Value};
 
 impl Program {
@@ -97,6 +97,15 @@ impl<'a> Writer<'a> {
         self.word(TAGS * index + CONSTANT);
     }
 
+    fn key(&mut self, key: &'a heap::Key) {
+        let index = match key {
+            heap::Key::None => self.constant(Key::None, || Value::None),
+            heap::Key::Int(number) => self.constant(Key::Int(*number), || Value::Int(*number)),
+            heap::Key::Str(text) => self.constant(Key::Text(text), || (&**text).into()),
+        };
+        self.word(TAGS * index + CONSTANT);
+    }
+
     fn named(&mut self, name: &'a Rc<str>, item: &'a Item) {
         self.text(name);
         self.item(item);
@@ -106,7 +115,7 @@ impl<'a> Writer<'a> {
         match cell {
             Cell::Tuple(items) | Cell::List(items) => self.list(items, Self::item),
             Cell::Dict(entries) => self.list(entries, |writer, (key, value)| {
-                writer.item(key);
+                writer.key(key);
                 writer.item(value);
             }),
             Cell::Object(object) => {

@@ -66,10 +66,10 @@ impl Program {
     /// The graph that [`Self::optimised`] made for a path.
     pub(super) fn optimised_graph(&self, path: &str) -> Answer<Rc<Graph>> {
         let found = match self.heap.cell(&self.entry_attribute(".optimised")?) {
-            Some(Cell::Dict(entries)) => entries.iter().find(|(key, _)| key.is(&path.into())),
+            Some(Cell::Dict(entries)) => entries.get(&Item::from(path).key()?),
             _ => None,
         };
-        let function = found.and_then(|(_, function)| self.heap.function(function));
+        let function = found.and_then(|function| self.heap.function(function));
         Ok(self.graphs[function.ok_or_else(|| Fault::broke("the call was not optimised"))?.graph].clone())
     }
 

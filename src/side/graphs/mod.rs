@@ -2,15 +2,18 @@
 
 mod executor;
 mod tape;
+#[cfg(all(test, feature = "cli"))]
+mod tests;
 
 use std::collections::HashMap;
 
 pub(crate) use executor::Executor;
 use tape::Tape;
 
+use super::live_calls::LiveCalls;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::script::{Invocation, Program};
-use crate::value::{Answer, Fault, Map, State, Tensor};
+use crate::value::{Answer, Fault, Map, State, Tensor, TensorId};
 
 /// Graphs' instances and calls are numbered from here, far above the inner side's own.
 const FIRST_ID: u64 = 1 << 48;
@@ -19,7 +22,7 @@ const FIRST_ID: u64 = 1 << 48;
 pub(crate) struct WithGraphs<'a> {
     inner: Box<dyn Side + 'a>,
     instances: HashMap<InstanceId, Instance>,
-    calls: HashMap<CallId, Recorded>,
+    calls: LiveCalls<Recorded>,
     next_id: u64,
 }
 
@@ -32,7 +35,6 @@ struct Instance {
 }
 
 struct Recorded {
-    instance: InstanceId,
     tape: Tape,
     outputs: Vec<Tensor>,
     arguments: Map<Tensor>,
@@ -41,7 +43,12 @@ struct Recorded {
 
 impl<'a> WithGraphs<'a> {
     pub fn new(inner: impl Side + 'a) -> Self {
-        Self { inner: Box::new(inner), instances: HashMap::new(), calls: HashMap::new(), next_id: FIRST_ID }
+        Self {
+            inner: Box::new(inner),
+            instances: HashMap::new(),
+            calls: LiveCalls::default(),
+            next_id: FIRST_ID,
+        }
     }
 
     fn fresh_id(&mut self) -> u64 {
@@ -57,7 +64,8 @@ fn untracked(tensor: &Tensor) -> Tensor {
 /// Makes one leaf of the tape for each distinct tensor that wants a gradient.
 struct Leaves {
     wanted: bool,
-    made: Vec<(Tensor, Tensor)>,
+    /// Each original with its leaf. Holding the original keeps its identity from being reused.
+    made: HashMap<TensorId, (Tensor, Tensor)>,
 }
 
 impl Leaves {
@@ -65,10 +73,9 @@ impl Leaves {
         if !self.wanted || !tensor.requires_grad() {
             return untracked(tensor);
         }
-        let earlier = self.made.iter().find(|(original, _)| original.is_same(tensor));
-        let leaf = earlier.map_or_else(|| tensor.relocated(), |(_, leaf)| leaf.clone());
-        self.made.push((tensor.clone(), leaf.clone()));
-        leaf
+        let (_, leaf) =
+            self.made.entry(tensor.identity()).or_insert_with(|| (tensor.clone(), tensor.relocated()));
+        leaf.clone()
     }
 }
 
@@ -93,7 +100,7 @@ impl Side for WithGraphs<'_> {
 
     fn call(&mut self, id: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
         let Some(instance) = self.instances.get_mut(&id) else { return self.inner.call(id, call, host) };
-        let mut leaves = Leaves { wanted: call.grad, made: Vec::new() };
+        let mut leaves = Leaves { wanted: call.grad, made: HashMap::new() };
         let mut parameters = instance.program.state()?;
         parameters.values_mut().for_each(|tensor| *tensor = leaves.of(tensor));
         instance.program.load(&parameters)?;
@@ -111,7 +118,7 @@ impl Side for WithGraphs<'_> {
         let arguments = args.tensors().into_iter().map(|(name, tensor)| (name, tensor.clone())).collect();
         let call_id = CallId(self.fresh_id());
         if call.grad {
-            self.calls.insert(call_id, Recorded { instance: id, tape, outputs, arguments, parameters });
+            self.calls.insert(id, call_id, Recorded { tape, outputs, arguments, parameters });
         }
         Ok(Called {
             changed,
@@ -125,14 +132,14 @@ impl Side for WithGraphs<'_> {
         upstream: &[Tensor],
         host: &mut dyn Host,
     ) -> Answer<Option<Gradients>> {
-        let Some(call) = self.calls.remove(&id) else { return self.inner.backward(id, upstream, host) };
+        let Some((_, call)) = self.calls.remove(id) else { return self.inner.backward(id, upstream, host) };
         if !upstream.iter().map(Tensor::shape).eq(call.outputs.iter().map(Tensor::shape)) {
             return Err(Fault::broke("the upstream gradients do not have the output's shapes"));
         }
         let Some(mut sums) = call.tape.backward(&call.outputs, upstream, &mut *self.inner, host)? else {
             return Ok(None);
         };
-        // Taking a gradient leaves none for a tensor's later names.
+        // Each gradient is removed as it is read, so a tied tensor reports under its first name only.
         let mut take = |leaves: Map<Tensor>| {
             leaves.into_iter().filter_map(|(name, leaf)| Some((name, sums.take(&leaf)?))).collect()
         };
@@ -148,7 +155,7 @@ impl Side for WithGraphs<'_> {
 
     fn release(&mut self, id: InstanceId) -> Answer<()> {
         let Some(instance) = self.instances.remove(&id) else { return self.inner.release(id) };
-        self.calls.retain(|_, call| call.instance != id);
+        self.calls.release(id);
         instance.layers.into_iter().try_for_each(|layer| self.inner.release(layer))
     }
 }

@@ -14,14 +14,14 @@ const ALIGNMENT: usize = 64;
 const GUARD_BYTES: Range<usize> = 1 << 10..1 << 16;
 
 pub(super) struct Buffer {
-    /// What messages call it.
+    /// The name that messages use for it.
     name: String,
     memory: NonNull<u8>,
     layout: Layout,
-    /// What belongs before and after the data.
+    /// The bytes that must stand before and after the data.
     guard: Vec<u8>,
     length: usize,
-    /// What the data is a copy of.
+    /// The storage that the data was copied from, if any.
     original: Option<Arc<Storage>>,
     /// The part of the data that tensors cover. The rest is guarded too.
     covered: Option<Range<usize>>,
@@ -30,8 +30,8 @@ pub(super) struct Buffer {
 impl Buffer {
     /// `serial` makes its guards differ from those of the buffers made just before and after it.
     pub fn filled(name: String, length: usize, byte: u8, serial: usize) -> Answer<Self> {
-        // A NaN in every floating type, so reading a guard spoils the result. They must differ, as a loop
-        // that runs one too far carries the NaN, bit for bit, from one buffer's guard to another's.
+        // The word is a NaN in every floating type, so reading a guard spoils the result. Guards must differ
+        // because a loop that runs too far copies the input's guard, bit for bit, onto the output's.
         let word = 0x7FF1 + (serial % 15) as u16;
         let guard_length = length.clamp(GUARD_BYTES.start, GUARD_BYTES.end).next_multiple_of(ALIGNMENT);
         let guard = word.to_ne_bytes().repeat(guard_length / 2);
@@ -55,6 +55,11 @@ impl Buffer {
         Ok(buffer)
     }
 
+    /// Where its memory begins, which is with the first guard.
+    pub fn address(&self) -> usize {
+        self.memory.addr().get()
+    }
+
     pub fn data(&self) -> *mut u8 {
         self.memory.as_ptr().wrapping_add(self.guard.len())
     }
@@ -72,7 +77,7 @@ impl Buffer {
 
     /// Fails if a view at these addresses starts in this buffer but does not stay in its data.
     pub fn check_view(&self, addresses: &Range<usize>) -> Result<(), String> {
-        let (memory, data) = (self.memory.addr().get(), self.data().addr());
+        let (memory, data) = (self.address(), self.data().addr());
         let starts_here = (memory..memory + self.layout.size()).contains(&addresses.start);
         if starts_here && (addresses.start < data || addresses.end > data + self.length) {
             return Err(format!("reaches outside the {} bytes of {}", self.length, self.name));
@@ -99,7 +104,7 @@ impl Buffer {
         (self.repair(0, &self.guard), self.repair(self.guard.len() + self.length, &self.guard))
     }
 
-    /// Puts bytes at an offset of the allocation, and says whether others were there.
+    /// Restores the expected bytes at an offset of the allocation, and returns whether they had changed.
     fn repair(&self, offset: usize, expected: &[u8]) -> bool {
         assert!(offset + expected.len() <= self.layout.size());
         // SAFETY: the range is in the allocation, the library is not running, and no slice of it is held.

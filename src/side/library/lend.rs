@@ -1,8 +1,9 @@
 //! Values in their C form, for a library to borrow.
 
 use std::any::Any;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::{CString, c_char};
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::abi::{self, Payload, Slice};
@@ -12,11 +13,20 @@ use crate::value::{
     span,
 };
 
+/// The guards of this many earlier buffers are checked after each entry, besides those that it was lent.
+const RECENT_BUFFERS: usize = 32;
+
 /// Everything lent to one instance. Nothing in it moves or is freed until it is dropped.
 #[derive(Default)]
 pub(super) struct Loan {
     kept: Vec<Box<dyn Any>>,
-    pub buffers: Vec<Buffer>,
+    buffers: Vec<Buffer>,
+    /// The position of each buffer, by the address at which its memory begins.
+    by_address: BTreeMap<usize, usize>,
+    /// How many buffers there were at the last check of the guards.
+    checked: usize,
+    /// The positions of earlier buffers that the next check covers too.
+    watched: Vec<Range<usize>>,
 }
 
 /// Which of a loan's buffers holds each storage of one message.
@@ -52,7 +62,7 @@ impl Loan {
         let name = format!("the {dtype}{shape:?} tensor from `allocate`");
         let buffer = Buffer::filled(name, length, byte, self.buffers.len())?;
         let tensor = self.view(buffer.data(), dtype, shape, &row_major_strides(shape), 0);
-        self.buffers.push(buffer);
+        self.add(buffer);
         Ok(abi::Value { kind: abi::TENSOR, flags: 0, payload: Payload { tensor } })
     }
 
@@ -77,10 +87,49 @@ impl Loan {
         }
     }
 
+    fn add(&mut self, buffer: Buffer) {
+        self.by_address.insert(buffer.address(), self.buffers.len());
+        self.buffers.push(buffer);
+    }
+
+    pub fn buffer_count(&self) -> usize {
+        self.buffers.len()
+    }
+
+    /// Fails if a view at these addresses starts in a buffer but does not stay in its data.
+    pub fn check_view(&self, addresses: &Range<usize>) -> Result<(), String> {
+        let nearest = self.by_address.range(..=addresses.start).next_back();
+        nearest.map_or(Ok(()), |(_, &position)| self.buffers[position].check_view(addresses))
+    }
+
+    /// Adds earlier buffers to the next check, because the coming entry works on them.
+    pub fn watch(&mut self, positions: Range<usize>) {
+        self.watched.push(positions);
+    }
+
+    /// Checks the new, the recent and the watched buffers. Checking all of them after every entry would
+    /// take quadratic time, so the others wait for [`Self::check_all_guards`].
     pub fn check_guards(&mut self) -> Answer<()> {
-        // All are checked, and so repaired, so that no damage is blamed on a later entry.
-        let verdicts: Vec<_> = self.buffers.iter_mut().map(Buffer::check_guards).collect();
-        verdicts.into_iter().collect()
+        // Checking repairs a guard. Going on after a fault keeps later entries from being blamed for it.
+        let due = self.due();
+        due.into_iter().map(|position| self.buffers[position].check_guards()).fold(Ok(()), Result::and)
+    }
+
+    fn due(&mut self) -> Vec<usize> {
+        let recent = self.checked.saturating_sub(RECENT_BUFFERS)..self.buffers.len();
+        self.checked = self.buffers.len();
+        self.watched
+            .drain(..)
+            .flatten()
+            .filter(|position| *position < recent.start)
+            .chain(recent.clone())
+            .collect()
+    }
+
+    /// Finds the overruns of buffers that a library kept from much earlier calls.
+    pub fn check_all_guards(&mut self) -> Answer<()> {
+        let checked = self.buffers.iter_mut().try_for_each(Buffer::check_guards);
+        checked.map_err(|fault| Fault::broke(format_args!("{fault}, which it had kept from an earlier call")))
     }
 
     /// The present values of the lent arguments that the library has written to.
@@ -154,19 +203,36 @@ impl Message<'_> {
     }
 
     fn tensor(&mut self, path: &str, tensor: &Tensor) -> Answer<abi::Tensor> {
-        let buffers = &mut self.loan.buffers;
-        let index = *self.placement.entry(Arc::as_ptr(tensor.storage())).or_insert(buffers.len());
-        if index == buffers.len() {
-            buffers.push(Buffer::copy_of(
-                format!("{} `{path}` ({tensor})", self.role),
-                tensor.storage(),
-                index,
-            )?);
+        let next = self.loan.buffers.len();
+        let index = *self.placement.entry(Arc::as_ptr(tensor.storage())).or_insert(next);
+        if index == next {
+            let name = format!("{} `{path}` ({tensor})", self.role);
+            self.loan.add(Buffer::copy_of(name, tensor.storage(), index)?);
         }
+        let buffer = &mut self.loan.buffers[index];
         let (dtype, shape, strides) = (tensor.dtype(), tensor.shape(), tensor.strides());
         let offset = tensor.offset() * dtype.size();
-        buffers[index].cover(offset..offset + span(shape, strides).unwrap_or_default() * dtype.size());
-        let data = buffers[index].data();
+        buffer.cover(offset..offset + span(shape, strides).unwrap_or_default() * dtype.size());
+        let data = buffer.data();
         Ok(self.loan.view(data, dtype, shape, strides, offset))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_guards_checked_after_an_entry_do_not_grow_with_the_entries_before() {
+        let mut loan = Loan::default();
+        let mut checks = 0;
+        for entry in 0..1000 {
+            loan.allocate(DType::F32, &[2]).unwrap();
+            loan.watch(0..1);
+            let due = loan.due();
+            assert!(due.contains(&0) && due.contains(&entry));
+            checks += due.len();
+        }
+        assert!(checks <= 1000 * (RECENT_BUFFERS + 2), "{checks}");
     }
 }

@@ -8,12 +8,14 @@ mod load;
 mod read;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::Path;
 use std::ptr;
 
 use self::entry::{Entry, Turn};
 use self::lend::{Loan, Placement};
 use self::read::malformed;
+use super::live_calls::LiveCalls;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::value::{Answer, Args, Fault, Kind, Map, Mode, State, Tensor, Value, did_you_mean};
 
@@ -21,6 +23,8 @@ pub(super) struct LibrarySide {
     table: abi::Side,
     description: Description,
     instances: HashMap<InstanceId, Instance>,
+    /// For each call that a backward pass may follow, its position in its instance's `calls`.
+    awaiting_backward: LiveCalls<usize>,
     last_id: u64,
 }
 
@@ -29,13 +33,16 @@ struct Instance {
     table: abi::Side,
     pointer: abi::Opaque,
     build: *const abi::Build,
-    calls: Vec<LiveCall>,
+    /// The positions in the loan of the buffers that hold the state and the constructor's arguments.
+    build_buffers: Range<usize>,
+    calls: Vec<LentCall>,
     loan: Loan,
 }
 
-struct LiveCall {
-    /// `None` once its backward pass has run, or if the call was found faulty.
-    id: Option<CallId>,
+/// A call that the library accepted, and so must release.
+struct LentCall {
+    /// The positions in the loan of the buffers that were lent for it.
+    buffers: Range<usize>,
     handle: abi::Opaque,
     request: *const abi::Call,
     args: Args,
@@ -53,7 +60,13 @@ impl LibrarySide {
     }
 
     fn new(table: abi::Side, unnamed: &str) -> Self {
-        Self { table, description: load::describe(&table, unnamed), instances: HashMap::new(), last_id: 0 }
+        Self {
+            table,
+            description: load::describe(&table, unnamed),
+            instances: HashMap::new(),
+            awaiting_backward: LiveCalls::default(),
+            last_id: 0,
+        }
     }
 
     fn next_id(&mut self) -> u64 {
@@ -65,8 +78,8 @@ impl LibrarySide {
         self.instances.get_mut(&id).ok_or_else(|| Fault::broke("the instance was released, or never built"))
     }
 
-    /// A small library trusts the host to ask only for what its table offers.
-    fn check_offered(&self, build: &Build) -> Answer<()> {
+    /// Refuses what the library's table does not list, so that a library need not check that itself.
+    fn check_listed(&self, build: &Build) -> Answer<()> {
         let Description { modules, functions, dtypes, graphs, .. } = &self.description;
         let names = if build.kind == Kind::Function { functions } else { modules };
         let lacking = match &build.graph {
@@ -85,7 +98,7 @@ impl Side for LibrarySide {
     }
 
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
-        self.check_offered(build)?;
+        self.check_listed(build)?;
         let mut loan = Loan::default();
         let request = lend_build(&mut loan, build)?;
         let (mut pointer, mut status) = (ptr::null_mut(), abi::OK);
@@ -97,9 +110,15 @@ impl Side for LibrarySide {
             })
         });
         let table = self.table;
-        // What the library takes for built is released, even if the host then finds fault with it.
-        let built =
-            (status == abi::OK).then(|| Instance { table, pointer, build: request, calls: vec![], loan });
+        // If the library reported success, it must get its `release`, even if the host then finds a fault.
+        let built = (status == abi::OK).then(|| Instance {
+            table,
+            pointer,
+            build: request,
+            build_buffers: 0..loan.buffer_count(),
+            calls: vec![],
+            loan,
+        });
         outcome.transpose()?;
         let id = InstanceId(self.next_id());
         self.instances.extend(built.map(|instance| (id, instance)));
@@ -108,7 +127,11 @@ impl Side for LibrarySide {
 
     fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
         let id = CallId(self.next_id());
-        self.instance(instance)?.call(id, call, host)
+        let built = self.instance(instance)?;
+        let position = built.calls.len();
+        let called = built.call(id, call, host)?;
+        self.awaiting_backward.insert(instance, id, position);
+        Ok(called)
     }
 
     fn backward(
@@ -117,17 +140,15 @@ impl Side for LibrarySide {
         upstream: &[Tensor],
         host: &mut dyn Host,
     ) -> Answer<Option<Gradients>> {
-        for instance in self.instances.values_mut() {
-            if let Some(index) = instance.calls.iter().position(|live| live.id == Some(call)) {
-                return instance.backward(index, upstream, host);
-            }
-        }
-        Err(Fault::broke("the call was released, or its backward pass has run"))
+        let unknown = || Fault::broke("the call was released, or its backward pass has run");
+        let (instance, position) = self.awaiting_backward.remove(call).ok_or_else(unknown)?;
+        self.instance(instance)?.backward(position, upstream, host)
     }
 
     fn state(&mut self, instance: InstanceId) -> Answer<Option<State>> {
-        let Instance { table, pointer, build, loan, .. } = self.instance(instance)?;
+        let Instance { table, pointer, build, build_buffers, loan, .. } = self.instance(instance)?;
         let Some(enter) = table.state else { return Ok(None) };
+        loan.watch(build_buffers.clone());
         // SAFETY: the instance and its request are alive.
         let answer = Entry::new("state", "state", loan, None)
             .ask(&mut |host| unsafe { enter(host, *pointer, *build) })?;
@@ -135,14 +156,16 @@ impl Side for LibrarySide {
     }
 
     fn release(&mut self, instance: InstanceId) -> Answer<()> {
-        self.instances.remove(&instance);
-        Ok(())
+        self.awaiting_backward.release(instance);
+        self.instances.remove(&instance).map_or(Ok(()), |mut built| built.loan.check_all_guards())
     }
 }
 
 impl Instance {
     fn call(&mut self, id: CallId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
         let enter = self.table.call.expect("checked when the library was loaded");
+        let first_buffer = self.loan.buffer_count();
+        self.loan.watch(self.build_buffers.clone());
         let mut message = self.loan.message("the argument");
         let (args, placement) = (message.args(&call.args)?, message.placement);
         let request = abi::Call {
@@ -162,8 +185,8 @@ impl Instance {
             status = unsafe { enter(host, self.pointer, request, &raw mut handle) };
             status
         });
-        let live = LiveCall {
-            id: output.is_ok().then_some(id),
+        let live = LentCall {
+            buffers: first_buffer..self.loan.buffer_count(),
             handle,
             request,
             args: call.args.clone(),
@@ -192,9 +215,8 @@ impl Instance {
         upstream: &[Tensor],
         host: &mut dyn Host,
     ) -> Answer<Option<Gradients>> {
-        self.calls[index].id = None;
         let Some(enter) = self.table.backward else { return Ok(None) };
-        // Each is lent apart, so that a library may work in place on one.
+        // Each gradient gets its own buffer, so that a library may change one in place.
         let lend = |(i, tensor): (usize, &Tensor)| {
             self.loan.message("the upstream gradient").value(&i.to_string(), &tensor.clone().into())
         };
@@ -202,6 +224,8 @@ impl Instance {
         let upstream = self.loan.keep_all(upstream);
         let upstream = self.loan.keep(upstream);
         let live = &self.calls[index];
+        self.loan.watch(self.build_buffers.clone());
+        self.loan.watch(live.buffers.clone());
         let answer = Entry::new("backward", "gradients", &mut self.loan, Some(host))
             // SAFETY: the instance, the call and what was lent to them are alive.
             .ask(&mut |host| unsafe { enter(host, self.pointer, live.request, live.handle, upstream) })?;
@@ -209,8 +233,8 @@ impl Instance {
         gradients(&answer)
     }
 
-    /// The arguments that the library has changed, if it may.
-    fn changes(&self, call: &LiveCall) -> Answer<Map<Tensor>> {
+    /// The arguments that the library has changed. That is an error unless it declares that it does so.
+    fn changes(&self, call: &LentCall) -> Answer<Map<Tensor>> {
         let changed = self.loan.changes(&call.args, &call.placement)?;
         match changed.keys().next() {
             Some(name) if self.table.features & abi::CHANGES_ARGUMENTS == 0 => {

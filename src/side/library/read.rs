@@ -17,7 +17,7 @@ use crate::value::{
 const MAX_DEPTH: usize = 64;
 const MAX_AXES: i32 = 64;
 
-/// More memory than a result can have: such a size was never initialised.
+/// No result is this large, so a larger size means that the library left it uninitialised.
 const MAX_BYTES: u64 = 1 << 40;
 
 pub(super) fn malformed(path: &str, why: impl Display) -> Fault {
@@ -172,11 +172,7 @@ impl<'a> Reader<'a> {
         } else {
             let start = tensor.data.wrapping_add(tensor.byte_offset as usize);
             let addresses = start.addr()..start.addr().saturating_add(length);
-            self.loan
-                .buffers
-                .iter()
-                .try_for_each(|lent| lent.check_view(&addresses))
-                .map_err(|why| misshapen(&why))?;
+            self.loan.check_view(&addresses).map_err(|why| misshapen(&why))?;
             // SAFETY: the caller's promise.
             let bytes = unsafe { items(path, "data", Slice { start, count: length }) }?;
             self.copies.entry(addresses).or_insert_with(|| Arc::new(Storage::copy_of(bytes))).clone()

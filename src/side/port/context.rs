@@ -2,10 +2,12 @@
 
 use std::any::{Any, type_name};
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use crate::side::{Build, Call, Gradients, Host};
-use crate::value::{Answer, DType, Fault, FromValue, Map, Mode, State, Tensor, Value, did_you_mean};
+use crate::value::{
+    Answer, DType, Fault, FromValue, Map, Mode, State, Tensor, TensorId, Value, did_you_mean,
+};
 
 /// What a case gives to your code: arguments, state and, in a backward pass, upstream gradients.
 ///
@@ -25,13 +27,14 @@ pub struct Context<'a> {
 pub(super) struct Notes {
     pub read_constructor_args: HashSet<String>,
     pub read_call_args: HashSet<String>,
-    pub read_state: HashSet<String>,
+    /// By identity, so that reading a tied tensor under one name counts for all its names.
+    pub read_state: HashSet<TensorId>,
     pub read_method: bool,
-    /// It asked for state, and the harness gave none at all.
+    /// Whether the code asked for state when the harness gave none at all.
     pub lacked_state: bool,
-    pub saved: Vec<Box<dyn Any>>,
+    pub saved: VecDeque<Box<dyn Any>>,
     pub changed: Map<Tensor>,
-    /// `None` outside a backward pass, and if there is none.
+    /// `None` outside a backward pass, and for a layer that has no backward pass.
     pub gradients: Option<Gradients>,
 }
 
@@ -146,14 +149,14 @@ impl Context<'_> {
 impl Context<'_> {
     /// Keeps a value for this call's backward pass. Inputs need no saving: read them again.
     pub fn save(&self, value: impl Any) {
-        self.notes.borrow_mut().saved.push(Box::new(value));
+        self.notes.borrow_mut().saved.push_back(Box::new(value));
     }
 
     /// Takes back the first value of this type that the forward pass [saved](Self::save).
     pub fn saved<T: Any>(&self) -> Answer<T> {
         let saved = &mut self.notes.borrow_mut().saved;
         let found =
-            saved.iter().position(|value| value.is::<T>()).and_then(|at| saved.remove(at).downcast().ok());
+            saved.iter().position(|value| value.is::<T>()).and_then(|at| saved.remove(at)?.downcast().ok());
         let missing = || Fault::broke(format_args!("the forward pass left no saved `{}`", type_name::<T>()));
         found.map(|value| *value).ok_or_else(missing)
     }
@@ -212,10 +215,8 @@ impl<'a> Context<'a> {
     }
 
     fn find_state(&self, name: &str) -> Option<Value> {
-        let state = self.build.state.as_ref()?;
-        let tensor = state.get(name)?;
-        let tied = state.iter().filter(|(_, other)| other.is_same(tensor));
-        self.notes.borrow_mut().read_state.extend(tied.map(|(name, _)| name.clone()));
+        let tensor = self.build.state.as_ref()?.get(name)?;
+        self.notes.borrow_mut().read_state.insert(tensor.identity());
         Some(tensor.clone().into())
     }
 
@@ -268,7 +269,7 @@ fn read<T: FromValue>(value: &Value, noun: &str, name: &str) -> Answer<T> {
     value.to().map_err(|fault| fault.about(format_args!("{noun} `{name}`")))
 }
 
-/// What there is instead of `name`, for the middle of a message.
+/// Lists the names that were given and suggests the nearest to `name`, as part of a message.
 fn listed(name: &str, given: Vec<&str>) -> String {
     let more = if given.len() > 8 { ", ..." } else { "" };
     let names = if given.is_empty() { "none".to_owned() } else { given[..given.len().min(8)].join(", ") };

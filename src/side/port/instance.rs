@@ -1,25 +1,25 @@
 //! A user's layer, with what it was given and what it has read of that.
 
 use std::any::Any;
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use super::context::{Context, Notes};
 use super::taps::TapTypes;
 use super::{Constructor, Layer, ShownState};
 use crate::side::{Build, Call, CallId, Called, Gradients, Host, NoHost};
-use crate::value::{Answer, Fault, Mode, State, Tensor};
+use crate::value::{Answer, Fault, Mode, State, Tensor, TensorId};
 
 pub(super) struct Instance {
-    /// A fault if it needs state and was given none. That waits for a call, because a reference is first
-    /// built without state, only to ask what state it has.
+    /// Holds a fault if the layer needs state and was given none. The fault is reported at the first call,
+    /// because a reference is first built without state, only to ask what state it has.
     layer: Answer<Box<dyn Layer>>,
     build: Build,
     mode: Mode,
     tap_types: TapTypes,
     read_args: HashSet<String>,
-    read_state: HashSet<String>,
+    read_state: HashSet<TensorId>,
     /// Each call that a backward pass may follow, with what it saved.
-    calls: HashMap<CallId, (Call, Vec<Box<dyn Any>>)>,
+    calls: HashMap<CallId, (Call, VecDeque<Box<dyn Any>>)>,
 }
 
 impl Instance {
@@ -46,7 +46,7 @@ impl Instance {
         let (output, notes) = Context::run(&self.build, &call, &[], Notes::default(), host, |cx| {
             self.tap_types.listening(cx, || layer.forward(cx))
         });
-        // Whatever it answered, it was to another question.
+        // A layer that never asked which method is wanted ran its `forward`, so its output is of no use.
         if !notes.read_method && !["", "forward"].contains(&call.path.as_str()) {
             return Err(Fault::unsupported(format_args!(
                 "`call: {}` needs a layer that looks at `Context::method`",
@@ -57,11 +57,12 @@ impl Instance {
         self.read_state.extend(notes.read_state);
         let unread_built = self.build.args.values.keys().filter(|name| !self.read_args.contains(*name));
         let unread_given = call.args.values.keys().filter(|name| !notes.read_call_args.contains(*name));
-        let state_names = self.build.state.iter().flat_map(State::keys);
+        let state = self.build.state.iter().flatten();
+        let unread_state = state.filter(|(_, tensor)| !self.read_state.contains(&tensor.identity()));
         let called = Called {
             changed: notes.changed,
             unread_args: unread_built.chain(unread_given).cloned().collect(),
-            unread_state: state_names.filter(|name| !self.read_state.contains(*name)).cloned().collect(),
+            unread_state: unread_state.map(|(name, _)| name.clone()).collect(),
             ..Called::new(id, output?)
         };
         if call.grad {

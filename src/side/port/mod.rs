@@ -16,6 +16,7 @@ use layer::Closure;
 pub use layer::{Layer, ShownState};
 use taps::TapTypes;
 
+use super::live_calls::LiveCalls;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 use crate::value::{Answer, DType, Fault, FaultKind, Map, Misread, State, Tensor, Value};
 
@@ -44,7 +45,7 @@ pub struct Port {
     tap_types: TapTypes,
     instances: HashMap<InstanceId, Instance>,
     /// Which instance made each call that a backward pass may follow.
-    callers: HashMap<CallId, InstanceId>,
+    callers: LiveCalls<()>,
     last_id: u64,
 }
 
@@ -60,7 +61,7 @@ impl Port {
             constructors: Map::new(),
             tap_types: TapTypes::default(),
             instances: HashMap::new(),
-            callers: HashMap::new(),
+            callers: LiveCalls::default(),
             last_id: 0,
         }
     }
@@ -113,7 +114,7 @@ impl Port {
         forward: impl Fn(&Context) -> Answer<T> + 'static,
     ) -> Self {
         let closure = Closure(Rc::new(move |cx| forward(cx).map(Into::into)));
-        self.offer(name, Box::new(move |_| Ok(Box::new(closure.clone()))))
+        self.add(name, Box::new(move |_| Ok(Box::new(closure.clone()))))
     }
 
     /// Adds a module or function that has a backward pass, or state that changes. `new` makes it, from the
@@ -124,10 +125,10 @@ impl Port {
         new: impl Fn(&Context) -> Answer<L> + 'static,
     ) -> Self {
         (self.description.backward, self.description.state) = (true, true);
-        self.offer(name, Box::new(move |cx| Ok(Box::new(new(cx)?))))
+        self.add(name, Box::new(move |cx| Ok(Box::new(new(cx)?))))
     }
 
-    fn offer(mut self, name: &str, constructor: Box<Constructor>) -> Self {
+    fn add(mut self, name: &str, constructor: Box<Constructor>) -> Self {
         self.constructors.insert(name.to_owned(), constructor);
         self
     }
@@ -141,7 +142,8 @@ impl Port {
         self.instances.get_mut(&id).ok_or_else(|| Fault::broke("there is no such instance"))
     }
 
-    /// What a fault of the user's code means. Only a rejection that they wrote may satisfy `raises`.
+    /// Turns a failed read in the user's code into an error with advice. It must not count as a rejection,
+    /// since only a rejection that the user wrote may satisfy `raises`.
     fn explain(&self, fault: Fault) -> Fault {
         let Some(misread) = fault.misread else { return fault };
         let declared: Vec<&str> = self.description.dtypes.iter().map(|dtype| dtype.name()).collect();
@@ -196,7 +198,9 @@ impl Side for Port {
         if !called.changed.is_empty() && !self.description.changes_arguments {
             return Err(Fault::broke("`Context::overwrite` is compared only after `Port::in_place`"));
         }
-        self.callers.extend(call.grad.then_some((id, instance)));
+        if call.grad {
+            self.callers.insert(instance, id, ());
+        }
         Ok(called)
     }
 
@@ -206,8 +210,8 @@ impl Side for Port {
         upstream: &[Tensor],
         host: &mut dyn Host,
     ) -> Answer<Option<Gradients>> {
-        let caller =
-            self.callers.remove(&call).ok_or_else(|| Fault::broke("no such call awaits a backward pass"))?;
+        let (caller, ()) =
+            self.callers.remove(call).ok_or_else(|| Fault::broke("no such call awaits a backward pass"))?;
         self.instance(caller)?.backward(call, upstream, host).map_err(|fault| self.explain(fault))
     }
 
@@ -216,7 +220,7 @@ impl Side for Port {
     }
 
     fn release(&mut self, instance: InstanceId) -> Answer<()> {
-        self.callers.retain(|_, caller| *caller != instance);
+        self.callers.release(instance);
         self.instances.remove(&instance);
         Ok(())
     }

@@ -55,6 +55,22 @@ fn the_rest_of_a_sliced_buffer_is_guarded_too() {
     assert_eq!(fault.message, "the library wrote past the end of the argument `input` (f64[1])");
 }
 
+#[test]
+fn an_overrun_of_a_buffer_from_a_much_earlier_call_is_found() {
+    let library = fixture("faulty.c", &[]);
+    let build = Build { args: keywords([("fault", "write_past_old_input".into())]), ..module("Faulty") };
+    let pool = open(&library.side, false);
+    let mut side = pool.lease("").unwrap();
+    let instance = side.build(&build).unwrap();
+    for _ in 0..100 {
+        side.call(instance, &call_with(vector(&[1.0])), &mut NoHost).unwrap();
+    }
+    assert_eq!(
+        side.release(instance).unwrap_err().message,
+        "the library wrote past the end of the argument `input` (f64[1]), which it had kept from an earlier call"
+    );
+}
+
 fn refusal(side: &str) -> String {
     Pool::open(&sides(), side, false, AMPLE).err().expect(side)
 }

@@ -1,5 +1,6 @@
 //! The interface, through a library and through a worker.
 
+mod catalog_rules;
 #[path = "../../../tests/fixtures/sides/compile.rs"]
 pub(super) mod compile;
 mod faults;

@@ -1,8 +1,10 @@
+//! Scripts from their text to their results, with the layers on the Rust side.
+
 mod passes;
 mod properties;
 mod semantics;
 
-use super::{Invocation, PASSES, Program, Script};
+use crate::script::{Invocation, PASSES, Program, Script};
 use crate::side::{Build, Call, Called, Executor, Host, NoHost, RustSide, Side, WithGraphs};
 use crate::value::{Answer, Args, DType, Kind, Map, Tensor, Value};
 

@@ -5,7 +5,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::*;
-use crate::script::{Saved, saved};
+use crate::script::{Saved, sealed};
 
 /// Writes Python in which `a` and `b` are integers, `items` is a list of them, and `x` is a tensor.
 struct Writer(ChaCha8Rng);
@@ -136,13 +136,13 @@ fn no_mangled_saved_module_panics() {
     let program = model(&writer.script()).unwrap();
     let bytes =
         Saved { name: "Model".to_owned(), dtype: DType::F64, program, compile_specs: Map::new() }.to_bytes();
-    let header = saved::sealed(&[]).len();
+    let header = sealed(&[]).len();
     for _ in 0..60 {
         let (mut bytes, place) = (bytes.clone(), writer.0.random_range(header..bytes.len()));
         bytes[place] ^= 1 << writer.0.random_range(0..3);
         assert!(Saved::from_bytes(&bytes).unwrap_err().message.contains("checksum"));
         // With its checksum mended, the damage reaches the decoder and the interpreter.
-        let _ = Saved::from_bytes(&saved::sealed(&bytes[header..])).map(|saved| exercise(saved.program));
-        assert!(Saved::from_bytes(&saved::sealed(&bytes[header..place])).is_err());
+        let _ = Saved::from_bytes(&sealed(&bytes[header..])).map(|saved| exercise(saved.program));
+        assert!(Saved::from_bytes(&sealed(&bytes[header..place])).is_err());
     }
 }

@@ -1,4 +1,4 @@
-//! The rules on arguments drawn at random, most of them invalid.
+//! The catalog's rules on arguments drawn at random, most of them invalid.
 
 use std::time::Duration;
 
@@ -6,9 +6,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::*;
+use crate::catalog::{Entry, Parameter, Signature, entries};
 use crate::side::{Build, Call, NoHost, Pool, Side, Sides};
-use crate::value::{Answer, State};
+use crate::value::{Answer, Args, DType, FaultKind, ModuleArg, State, Tensor, Value};
 
 const INDICES: &str = "indices offsets targets target_ tensor input_lengths target_lengths";
 const TENSORS: &str = "input input1 input2 input_ x x1 x2 other exponent target var weight bias linear_weight \
@@ -49,6 +49,11 @@ impl Drawer<'_> {
         Tensor::placeholder(if self.one_in(6) { odd } else { usual }, &shape).map_or(Value::None, Value::from)
     }
 
+    fn layer(&self, name: &str) -> Value {
+        let args = Args::new([self.size, 1, 3].map(Value::Int), Default::default());
+        ModuleArg { name: name.to_owned(), args }.into()
+    }
+
     fn value(&mut self, parameter: &Parameter) -> Value {
         let among = |names: &str| names.split(' ').any(|name| name == parameter.name);
         let words = WORDS.iter().find(|words| words.0 == parameter.name).filter(|_| !self.one_in(2));
@@ -64,8 +69,8 @@ impl Drawer<'_> {
             _ if among(INDICES) => self.tensor(DType::I64),
             _ if among("condition") || parameter.name.ends_with("mask") => self.tensor(DType::Bool),
             _ if among("tensors") => vec![self.tensor(DType::F64), self.tensor(DType::F64)].into(),
-            _ if among("encoder_layer") => layer("TransformerEncoderLayer", integers(&[self.size, 1, 3])),
-            _ if among("decoder_layer") => layer("TransformerDecoderLayer", integers(&[self.size, 1, 3])),
+            _ if among("encoder_layer") => self.layer("TransformerEncoderLayer"),
+            _ if among("decoder_layer") => self.layer("TransformerDecoderLayer"),
             _ if among("cutoffs") => {
                 vec![1, self.number()][..1 + usize::from(self.one_in(2))].to_vec().into()
             }
