@@ -1,5 +1,8 @@
 //! Lists of operations on one instance, which a side can be given all at once.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
 use super::{Build, Call, CallId, Called, Gradients, Host, InstanceId, Side};
 use crate::value::{Answer, Fault, State, Tensor, Value};
 
@@ -7,11 +10,13 @@ use crate::value::{Answer, Fault, State, Tensor, Value};
 #[derive(Clone, Debug, PartialEq)]
 #[allow(clippy::large_enum_variant)]
 pub enum Operation {
-    /// [`Side::build`], or [`Side::rebuild`] if there is a current instance.
+    /// [`Side::build`], or [`Side::rebuild`] if there is a current instance. For the exact run of a
+    /// narrow case, the state may still have the case's type: it is widened before the side sees it.
     Build(Build),
     /// [`Side::call`].
     Call(Call),
-    /// [`Side::state`].
+    /// [`Side::state`]. A tensor that still has the values that the list's latest build gave it comes
+    /// back as [that very tensor](Tensor::is_same), even if it was widened on the way.
     State,
     /// [`Side::backward`] for the list's latest call. The upstream gradients are cast to the types of
     /// that call's output. If their shapes differ from the output's, there is no backward pass.
@@ -46,14 +51,16 @@ pub(super) fn perform_each<S: Side + ?Sized>(
 ) -> Answer<()> {
     let missing = |what: &str| Fault::broke(format_args!("an operation came before any {what}"));
     let mut latest: Option<(CallId, Value)> = None;
+    let mut latest_build = None;
     for operation in operations {
         let current = instance.ok_or_else(|| missing("build"));
         let reply = match operation {
             Operation::Build(build) => {
-                latest = None;
+                (latest, latest_build) = (None, Some(build));
+                let build = with_widened_state(build);
                 let built = match instance {
-                    Some(old) => side.rebuild(old, build)?,
-                    None => side.build(build)?,
+                    Some(old) => side.rebuild(old, &build)?,
+                    None => side.build(&build)?,
                 };
                 instance = Some(built);
                 Reply::Built(built)
@@ -63,7 +70,13 @@ pub(super) fn perform_each<S: Side + ?Sized>(
                 latest = Some((called.id, called.output.clone()));
                 Reply::Called(called)
             }
-            Operation::State => Reply::State(side.state(current?)?),
+            Operation::State => {
+                let mut state = side.state(current?)?;
+                if let (Some(state), Some(build)) = (&mut state, latest_build) {
+                    restore_unchanged(state, build);
+                }
+                Reply::State(state)
+            }
             Operation::Backward(upstream) => {
                 let (call, output) = latest.take().ok_or_else(|| missing("call"))?;
                 Reply::Gradients(match fitted(upstream, &output) {
@@ -80,6 +93,36 @@ pub(super) fn perform_each<S: Side + ?Sized>(
         observer.reply(reply);
     }
     Ok(())
+}
+
+/// A tensor of a build's state, as the side gets it.
+fn as_loaded(tensor: &Tensor, build: &Build) -> Tensor {
+    if build.dtype == build.case_dtype { tensor.clone() } else { tensor.cast(tensor.dtype().widened()) }
+}
+
+fn with_widened_state(build: &Build) -> Cow<'_, Build> {
+    if build.dtype == build.case_dtype {
+        return Cow::Borrowed(build);
+    }
+    let mut widened = build.clone();
+    // Tied tensors are widened once, so that they stay tied.
+    let mut done = HashMap::new();
+    for tensor in widened.state.iter_mut().flat_map(State::values_mut) {
+        let wide = done.entry(tensor.identity()).or_insert_with(|| as_loaded(tensor, build));
+        *tensor = wide.clone().with_requires_grad(tensor.requires_grad());
+    }
+    Cow::Owned(widened)
+}
+
+/// Puts the given tensors in the place of their unchanged copies, which need then be neither sent nor kept.
+fn restore_unchanged(state: &mut State, build: &Build) {
+    for (name, given) in build.state.iter().flatten() {
+        if let Some(now) = state.get_mut(name)
+            && *now == as_loaded(given, build)
+        {
+            *now = given.clone().with_requires_grad(now.requires_grad());
+        }
+    }
 }
 
 /// The upstream gradients in the output's types, or `None` if the output has other shapes. That is a
