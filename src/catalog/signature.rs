@@ -116,6 +116,19 @@ impl Signature {
         Ok(Args { values, positional: count })
     }
 
+    /// The same arguments, with the tensors that start the signature given by position. A port may read
+    /// those by their index.
+    pub fn with_leading_tensors_by_position(&self, mut args: Args) -> Args {
+        let later =
+            self.parameters.iter().take_while(|parameter| !parameter.keyword_only).skip(args.positional);
+        for parameter in later {
+            let Some((index, _, Value::Tensor(_))) = args.values.get_full(parameter.name) else { break };
+            args.values.move_index(index, args.positional);
+            args.positional += 1;
+        }
+        args
+    }
+
     fn unknown(&self, keyword: &str) -> String {
         match did_you_mean(keyword, self.parameters.iter().map(|parameter| parameter.name)) {
             near if near.is_empty() => format!("unknown keyword `{keyword}`; the signature is ({self})"),

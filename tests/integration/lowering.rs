@@ -132,3 +132,25 @@ fn a_compile_spec_that_comes_back_changed_is_a_mismatch() {
         project.nnparity("run loading.yaml --reference rust").expect(code, &[text]);
     }
 }
+
+#[test]
+fn a_backend_gets_the_compile_spec_of_the_file() {
+    let project = project_with_backend("tests/fixtures/sides/backend.cpp");
+    let lower = |flaw| {
+        format!(
+            "lower: {{at: gain, to: 'lib:specs/backend.so', compile_spec: {{forward: {{flaw: {flaw}}}}}}}"
+        )
+    };
+    let saving =
+        format!("- {{script: specs/net.py, module_name: Net, input_size: [3], {}}}", lower("output"));
+    project.write("saving.yaml", &saving);
+    let file = project.nnparity("export saving.yaml --out saved").expect(0, &[]).stdout.trim().to_owned();
+    project.write("loading.yaml", &format!("- {{load: {file}, input_size: [3], {}}}", lower("none")));
+    let (_, reported) = project.reported("run loading.yaml --reference rust");
+    let differing: Vec<_> =
+        reported[0]["mismatches"].as_array().unwrap().iter().map(|it| &it["what"]).collect();
+    assert!(
+        differing.contains(&&"output".into()) && differing.contains(&&"compile_spec".into()),
+        "{reported:#?}"
+    );
+}

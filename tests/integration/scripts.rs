@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use nnparity::{Args, Map, SavedModule, Value};
 
-use crate::support::Project;
+use crate::support::{Project, Run};
 
 const HOOKS: [(&str, &str); 2] = [
     ("hooks.py", include_str!("../../specs/harness/script/hooks.py")),
@@ -123,4 +123,18 @@ fn a_script_reads_the_same_however_it_was_saved_or_says_what_is_wrong() {
     ] {
         run(script.replace(from, to).as_bytes()).expect(1, &[said]);
     }
+}
+
+#[test]
+fn save_load_writes_a_file_and_removes_it() {
+    let project = net("input_size: [3], save_load: true");
+    let run = || {
+        let mut command = project.command(env!("CARGO_BIN_EXE_nnparity"));
+        command.args(["run", "net.yaml", "--reference", "rust", "--in-process"]);
+        Run::of(command.env("TMPDIR", project.path("temporary")))
+    };
+    run().expect(1, &["`save_load` needs a temporary folder"]);
+    std::fs::create_dir(project.path("temporary")).unwrap();
+    run().expect(0, &["1 pass"]);
+    assert_eq!(std::fs::read_dir(project.path("temporary")).unwrap().count(), 0);
 }

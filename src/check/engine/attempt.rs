@@ -176,7 +176,7 @@ impl Engine {
 
     /// The subject in one form, and what it offers in that.
     fn subject_as<'a>(
-        &self,
+        &'a self,
         case: &'a Case,
         variant: Variant,
         subject: Party<'a>,
@@ -185,6 +185,10 @@ impl Engine {
         if let (Some(backend), Some(lower)) = (backend, &case.lower) {
             let outline = self.trial(case, None)?.build;
             return scripts::lowered([subject, backend], case, &lower.value, variant, &outline);
+        }
+        if variant == Variant::Saved {
+            let (subject, offer) = scripts::saved_and_loaded(subject, &self.subject, case);
+            return Ok((subject, Cow::Owned(offer)));
         }
         let (mut subject, offer) = Adapter::new(subject, case, variant);
         if variant == Variant::Scripted {

@@ -5,15 +5,15 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::layers::Layers;
-use super::programs::{program, saved};
-use super::{Variant, needs_graph};
+use super::programs::program;
+use super::{Variant, needs_graph, require_no_port};
 use crate::check::settle::Party;
-use crate::script::{Invocation, PASSES, Saved};
+use crate::script::{Invocation, PASSES};
 use crate::side::{
     Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, RustSide, Side, WithGraphs,
 };
 use crate::spec::Case;
-use crate::value::{Answer, Args, Fault, Map, State, Tensor, Value};
+use crate::value::{Answer, Args, Fault, State, Tensor, Value};
 
 const KEPT_GRAPHS: usize = 3;
 
@@ -26,12 +26,11 @@ enum Runner<'a> {
 pub(crate) struct Adapter<'a> {
     runner: Runner<'a>,
     case: &'a Case,
-    /// `None` leaves every request as it is.
+    /// `None` asks the side by name.
     variant: Option<Variant>,
     /// The names of a call's arguments, which an optimised graph is made for.
     arguments: Args,
-    shows_state: bool,
-    compile_spec: Map<Map<Value>>,
+    offer: &'a Description,
     /// The graphs of the last builds, which are listed without their state. A case is built many times over.
     graphs: Vec<(Build, Value)>,
 }
@@ -55,15 +54,7 @@ impl<'a> Adapter<'a> {
             let layers = Layers { side, offer, glue: RustSide::default(), used: used.clone() };
             Runner::Harness(WithGraphs::new(layers), used)
         };
-        let adapter = Self {
-            runner,
-            case,
-            variant,
-            arguments: Args::default(),
-            shows_state: offer.state,
-            compile_spec: Map::new(),
-            graphs: Vec::new(),
-        };
+        let adapter = Self { runner, case, variant, arguments: Args::default(), offer, graphs: Vec::new() };
         let mut offer = Cow::Borrowed(offer);
         if variant.is_some() {
             offer.to_mut().changes_arguments = true;
@@ -75,11 +66,6 @@ impl<'a> Adapter<'a> {
         Self { arguments: arguments.clone(), ..self }
     }
 
-    /// For a backend.
-    pub(super) fn compiled_with(self, compile_spec: &Map<Map<Value>>) -> Self {
-        Self { compile_spec: compile_spec.clone(), ..self }
-    }
-
     fn side(&mut self) -> &mut dyn Side {
         match &mut self.runner {
             Runner::Itself(side) => *side,
@@ -88,10 +74,10 @@ impl<'a> Adapter<'a> {
     }
 
     fn as_graph(&mut self, build: &Build, variant: Variant) -> Answer<Build> {
-        let (graph, state) = if variant.is_saved() {
-            (Saved::from_bytes(&saved(self.case, build)?.to_bytes())?.program.encode(), None)
-        } else {
-            (self.graph(Build { state: None, ..build.clone() }, variant)?, build.state.clone())
+        let (graph, state) = match &build.graph {
+            // A graph from a file holds its state, and the side must take it from there.
+            Some(loaded) => (loaded.clone(), None),
+            None => (self.graph(Build { state: None, ..build.clone() }, variant)?, build.state.clone()),
         };
         Ok(Build { graph: Some(graph), state, script: None, args: Args::default(), ..build.clone() })
     }
@@ -100,10 +86,15 @@ impl<'a> Adapter<'a> {
         if let Some((_, graph)) = self.graphs.iter().find(|(known, _)| *known == build) {
             return Ok(graph.clone());
         }
+        if variant == Variant::Scripted {
+            require_no_port(self.case, self.offer, variant)?;
+        }
         let mut program = program(self.case, &build)?;
         if variant == Variant::Scripted {
             let call = Invocation { path: &self.case.call, args: &self.arguments, mode: None, trace: false };
-            program = program.optimised(&call, &PASSES)?;
+            // A layer must not be replaced by a function that the harness would run instead of the side.
+            let is_offered = |function: &str| self.offer.graphs || self.offer.functions.contains(function);
+            program = program.optimised_for(&call, &PASSES, &is_offered)?;
         }
         let graph = program.encode();
         self.graphs.truncate(KEPT_GRAPHS - 1);
@@ -118,12 +109,11 @@ impl Side for Adapter<'_> {
     }
 
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
-        let graph =
-            self.variant.filter(|_| build.graph.is_none()).map(|variant| self.as_graph(build, variant));
-        let mut build = graph.transpose()?.map_or(Cow::Borrowed(build), Cow::Owned);
-        if build.compile_spec != self.compile_spec {
-            build.to_mut().compile_spec = self.compile_spec.clone();
-        }
+        let build = match self.variant {
+            Some(variant) => Cow::Owned(self.as_graph(build, variant)?),
+            None if build.graph.is_some() => Cow::Owned(Build { graph: None, ..build.clone() }),
+            None => Cow::Borrowed(build),
+        };
         self.side().build(&build)
     }
 
@@ -149,7 +139,7 @@ impl Side for Adapter<'_> {
 
     fn state(&mut self, instance: InstanceId) -> Answer<Option<State>> {
         // The harness cannot follow the buffers of a side that keeps them to itself.
-        let hidden = matches!(self.runner, Runner::Harness(..)) && !self.shows_state;
+        let hidden = matches!(self.runner, Runner::Harness(..)) && !self.offer.state;
         if hidden { Ok(None) } else { self.side().state(instance) }
     }
 

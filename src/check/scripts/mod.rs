@@ -4,7 +4,9 @@ mod adapter;
 mod inference;
 mod layers;
 mod lowering;
+mod prepared;
 mod programs;
+mod saving;
 #[cfg(feature = "cli")]
 pub(crate) mod verbs;
 
@@ -14,12 +16,13 @@ pub(crate) use adapter::Adapter;
 pub(crate) use inference::{inferred_output, inferred_state, nodes_mismatch};
 pub(crate) use lowering::{Backends, compile_spec_mismatch, lowered};
 pub(crate) use programs::{evaluate, is_scripts_own, names_in_script};
+pub(crate) use saving::saved_and_loaded;
 
-use super::resolve::offers;
+use super::resolve::{catalog_entry, offers};
 use crate::catalog;
 use crate::side::Description;
 use crate::spec::Case;
-use crate::value::Kind;
+use crate::value::{Answer, Fault, Kind};
 
 /// A form in which a side runs a case.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,7 +30,7 @@ pub(crate) enum Variant {
     Eager,
     /// As a graph, after all the passes.
     Scripted,
-    /// As a graph that went through a file, with its state.
+    /// Built in a new worker from a file.
     Saved,
     /// With the part that `lower` names on another side.
     Lowered,
@@ -61,6 +64,29 @@ impl fmt::Display for Variant {
 pub(crate) fn needs_graph(case: &Case, offer: &Description) -> bool {
     case.load.is_some()
         || (!offer.python && !is_ported(offer, case.kind, &case.target.value) && is_scripts_own(case))
+}
+
+/// Whether the side has a module of its own for the case, such as a port of the script's class. A graph
+/// would pass that module by.
+fn has_port(case: &Case, offer: &Description) -> bool {
+    let is_named = !offer.python && !needs_graph(case, offer);
+    is_named && is_ported(offer, case.kind, &case.target.value) && catalog_entry(case).is_none()
+}
+
+/// Whether the side is given a saved module's graph. If not, it is asked by name and given the saved state.
+fn is_saved_as_graph(case: &Case, offer: &Description) -> bool {
+    needs_graph(case, offer) || (offer.graphs && !has_port(case, offer))
+}
+
+/// Refuses a form that needs a graph, if that graph would run in the harness instead of the side's port.
+fn require_no_port(case: &Case, offer: &Description, form: Variant) -> Answer<()> {
+    if has_port(case, offer) && !offer.graphs {
+        return Err(Fault::unsupported(format_args!(
+            "it has its own `{}` and runs no graphs, so that cannot be {form}",
+            case.target.value
+        )));
+    }
+    Ok(())
 }
 
 /// What a side with graphs offers under a catalog name is built in, and is no port of a script's class.

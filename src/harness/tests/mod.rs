@@ -1,6 +1,8 @@
 //! Whole cases on small ports, right and wrong, against the Rust modules.
 
 mod causes;
+#[cfg(feature = "script")]
+mod forms;
 mod noise;
 #[cfg(feature = "script")]
 mod scripts;

@@ -152,6 +152,7 @@ fn lower_layer(
         return None;
     }
     let behind = entry.function_call(&options, &given.keys().copied().collect::<Vec<_>>()).ok()??;
+    (rewriter.has_function)(behind.function.name).then_some(())?;
     rewriter.reserve(behind.operands.len() + 8).then_some(())?;
 
     let attribute = |rewriter: &mut Rewriter, path: &str| {

@@ -45,8 +45,19 @@ const MAX_ROUNDS: usize = 200;
 impl Program {
     /// The program with a graph for calls that have this one's path and argument names, after the passes
     /// have run until they change nothing.
-    pub fn optimised(mut self, call: &Invocation, passes: &[&str]) -> Answer<Self> {
-        let mut rewriter = Rewriter::new(&mut self, call)?;
+    pub fn optimised(self, call: &Invocation, passes: &[&str]) -> Answer<Self> {
+        self.optimised_for(call, passes, &|_| true)
+    }
+
+    /// The same for a side that has only some functions. A layer stays if the side lacks the function
+    /// behind it.
+    pub fn optimised_for(
+        mut self,
+        call: &Invocation,
+        passes: &[&str],
+        has_function: &dyn Fn(&str) -> bool,
+    ) -> Answer<Self> {
+        let mut rewriter = Rewriter::new(&mut self, call, has_function)?;
         for _ in 0..MAX_ROUNDS {
             let chosen = PASSES.iter().zip(RUNS).filter(|(name, _)| passes.contains(name));
             chosen.for_each(|(_, run)| run(&mut rewriter));

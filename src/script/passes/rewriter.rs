@@ -22,6 +22,8 @@ pub(super) struct Rewriter<'a> {
     pub state: HashMap<usize, Rc<str>>,
     /// Attributes that some graph may set during a call. All others are constants.
     pub volatile: HashSet<Rc<str>>,
+    /// Whether a layer may be replaced by a call of this function.
+    pub has_function: &'a dyn Fn(&str) -> bool,
     pub changed: bool,
     room: usize,
     replacements: HashMap<Register, Operand>,
@@ -30,7 +32,11 @@ pub(super) struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     /// Starts from a graph that only makes the call.
-    pub fn new(program: &'a mut Program, call: &Invocation) -> Answer<Self> {
+    pub fn new(
+        program: &'a mut Program,
+        call: &Invocation,
+        has_function: &'a dyn Fn(&str) -> bool,
+    ) -> Answer<Self> {
         let entry = program.entry.clone();
         let target = program.consult(&entry, ".find", &[call.path.into()])?;
         let tensors = program.consult(&entry, ".tensors", &[])?;
@@ -60,6 +66,7 @@ impl<'a> Rewriter<'a> {
             defaults: Vec::new(),
             state: state.collect(),
             volatile: volatile_attributes(program),
+            has_function,
             changed: false,
             room: 0,
             replacements: HashMap::new(),

@@ -4,6 +4,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::tape::{Rule, Step, Tape, named_tensors};
+use crate::catalog;
 use crate::script::{Backend, Layer, Ran, Selection};
 use crate::side::{Build, Call, Host, NoHost, Side};
 use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, State, Tensor, Value};
@@ -85,7 +86,11 @@ impl Backend for Executor<'_> {
         true
     }
 
-    fn function(&mut self, name: &str, args: Args) -> Answer<Ran> {
+    fn function(&mut self, name: &str, mut args: Args) -> Answer<Ran> {
+        // A call that took the place of a layer names all its arguments.
+        if let (0, Some(entry)) = (args.positional, catalog::find(Kind::Function, name)) {
+            args = entry.call.with_leading_tensors_by_position(args);
+        }
         let build = self.request(Kind::Function, name, Args::default());
         self.run(build, args, None)
     }

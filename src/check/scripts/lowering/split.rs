@@ -9,6 +9,7 @@ use super::compile_spec;
 use crate::check::run::accumulate;
 use crate::check::scripts::Adapter;
 use crate::check::scripts::programs::program;
+use crate::script::Program;
 use crate::side::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, NoHost, Side};
 use crate::spec::{Case, Lower};
 use crate::value::{Answer, Args, Fault, Kind, Map, Mode, State, Tensor, Value, join_path};
@@ -67,7 +68,9 @@ impl<'a> Split<'a> {
         let state = if build.state.is_some() { build.state.clone() } else { self.rest.state(rest)? };
         let mut own = Build { state, ..build.clone() };
         if self.part.is_port {
-            let module = program(self.case, build)?.module_at(&self.part.lower.at)?;
+            let mut whole =
+                build.graph.as_ref().map_or_else(|| program(self.case, build), Program::decode)?;
+            let module = whole.module_at(&self.part.lower.at)?;
             let inside =
                 |(name, tensor): (String, Tensor)| Some((self.part.inside(&name)?.to_owned(), tensor));
             let state = own.state.map(|state| state.into_iter().filter_map(inside).collect());
@@ -94,8 +97,8 @@ impl Side for Split<'_> {
     }
 
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
-        let rest =
-            self.rest.build(&Build { delegated: vec![self.part.lower.at.clone()], ..build.clone() })?;
+        let delegated = vec![self.part.lower.at.clone()];
+        let rest = self.rest.build(&Build { delegated, compile_spec: Map::new(), ..build.clone() })?;
         let part = self.build_part(build, rest).inspect_err(|_| drop(self.rest.release(rest)))?;
         self.instances.insert(rest, Instance { part, mode: None, calls: 0, crossings: 0 });
         Ok(rest)
