@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::{Build, Call, CallId, Called, Gradients, Host, InstanceId, Side};
-use crate::value::{Answer, Fault, State, Tensor, Value};
+use crate::value::{Answer, Args, Fault, Map, State, Tensor, Value};
 
 /// One thing to do with the current instance: the one that the list began with, or the latest built.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,6 +40,32 @@ pub enum Reply {
 pub trait Observer: Host {
     /// Comes after the operation's taps and before those of the next.
     fn reply(&mut self, reply: Reply);
+}
+
+/// Passes a side's requests to `host`, and its replies to `on_reply`.
+pub(super) struct Relay<'a, H: ?Sized, F> {
+    pub host: &'a mut H,
+    pub on_reply: F,
+}
+
+impl<H: Host + ?Sized, F: FnMut(&mut H, Reply)> Observer for Relay<'_, H, F> {
+    fn reply(&mut self, reply: Reply) {
+        (self.on_reply)(self.host, reply);
+    }
+}
+
+impl<H: Host + ?Sized, F> Host for Relay<'_, H, F> {
+    fn tap(&mut self, name: &str, value: &Value) -> Answer<Option<Value>> {
+        self.host.tap(name, value)
+    }
+
+    fn delegate(&mut self, path: &str, args: &Args) -> Answer<(CallId, Value)> {
+        self.host.delegate(path, args)
+    }
+
+    fn delegate_backward(&mut self, call: CallId, upstream: &[Tensor]) -> Answer<Map<Tensor>> {
+        self.host.delegate_backward(call, upstream)
+    }
 }
 
 /// Runs the operations through the side's single requests.

@@ -3,6 +3,20 @@
 use std::io;
 use std::path::PathBuf;
 
+use rustix::net::{RecvFlags, SendFlags};
+
+/// Programs that a side starts do not inherit the files that it received.
+#[cfg(target_os = "linux")]
+pub(super) const RECEIVE_FLAGS: RecvFlags = RecvFlags::CMSG_CLOEXEC;
+#[cfg(not(target_os = "linux"))]
+pub(super) const RECEIVE_FLAGS: RecvFlags = RecvFlags::empty();
+
+/// Writing to a dead worker is an error, even in a program that does not ignore SIGPIPE.
+#[cfg(target_os = "linux")]
+pub(super) const SEND_FLAGS: SendFlags = SendFlags::NOSIGNAL;
+#[cfg(not(target_os = "linux"))]
+pub(super) const SEND_FLAGS: SendFlags = SendFlags::empty();
+
 /// The running program, even if a rebuild has replaced its file.
 pub(super) fn this_program() -> io::Result<PathBuf> {
     let path = std::env::current_exe()?;

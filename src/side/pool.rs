@@ -3,10 +3,14 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::operations::Relay;
 use super::registry::Opener;
-use super::worker::{self, Wire, Worker, body};
-use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, NoHost, Side, Sides};
-use crate::value::{Answer, Fault, FaultKind, State, Tensor, Value};
+use super::worker::{self, Worker};
+use super::{
+    Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, NoHost, Observer, Operation,
+    Reply, Side, Sides,
+};
+use crate::value::{Answer, Fault, FaultKind, State, Tensor};
 
 /// The least time that a worker gets to start, which may mean importing PyTorch and loading a model.
 const START_UP: Duration = Duration::from_secs(300);
@@ -28,8 +32,8 @@ impl Pool {
         let open = || -> Answer<Self> {
             let (opener, description, idle) = (sides.opener(name)?, Description::default(), Mutex::default());
             let pool = Self { name: name.to_owned(), opener, in_process, timeout, description, idle };
-            let (runner, description) = pool.start()?;
-            if let Runner::Worker(worker) = runner {
+            let (endpoint, description) = pool.start()?;
+            if let Endpoint::Worker(worker) = endpoint {
                 pool.idle().push((worker, None));
             }
             Ok(Self { description, ..pool })
@@ -54,11 +58,11 @@ impl Pool {
     /// An idle worker, or a new one if there is none.
     pub fn lease(&self, case: &str) -> Answer<Lease<'_>> {
         let idle = self.idle().pop();
-        let (runner, previous_case) = match idle {
-            Some((worker, previous_case)) => (Runner::Worker(worker), previous_case),
+        let (endpoint, previous_case) = match idle {
+            Some((worker, previous_case)) => (Endpoint::Worker(worker), previous_case),
             None => (self.start()?.0, None),
         };
-        Ok(Lease::new(self, runner, case, previous_case))
+        Ok(Lease::new(self, endpoint, case, previous_case))
     }
 
     /// A worker that has run nothing, and ends with its lease unless the pool has no other.
@@ -72,50 +76,82 @@ impl Pool {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn start(&self) -> Answer<(Runner, Description)> {
-        let mut runner = match &self.opener {
-            Opener::Rust(open) if self.in_process => Runner::Here(worker::guarded(open)?),
-            Opener::Rust(_) => Runner::Worker(Worker::start(worker::command(&self.name)?)?),
-            Opener::Program(command) => Runner::Worker(Worker::start(command()?)?),
-            Opener::Absent(why) => return Ok((Runner::Gone(why.clone()), self.description.clone())),
+    fn start(&self) -> Answer<(Endpoint, Description)> {
+        let mut endpoint = match &self.opener {
+            Opener::Rust(open) if self.in_process => Endpoint::InProcess(worker::guarded(open)?),
+            Opener::Rust(_) => Endpoint::Worker(Worker::start(worker::command(&self.name)?)?),
+            Opener::Program(command) => Endpoint::Worker(Worker::start(command()?)?),
+            Opener::Absent(why) => return Ok((Endpoint::Gone(why.clone()), self.description.clone())),
         };
-        if let Runner::Worker(worker) = &mut runner {
+        if let Endpoint::Worker(worker) = &mut endpoint {
             worker.allow(self.timeout.max(START_UP));
         }
-        let description = Wire::unpack(&runner.request("describe", body([]), &mut NoHost)?)?;
-        Ok((runner, description))
+        let description = endpoint.describe()?;
+        Ok((endpoint, description))
     }
 }
 
-enum Runner {
-    Here(Box<dyn Side>),
+/// Where a side's requests go.
+enum Endpoint {
+    InProcess(Box<dyn Side>),
     Worker(Worker),
     /// What became of one of the others. Every further request gets this answer.
     Gone(Fault),
 }
 
-impl Runner {
-    fn request(&mut self, word: &str, body: Value, host: &mut dyn Host) -> Answer<Value> {
-        let (answer, usable) = match self {
-            Self::Here(side) => {
-                let answer = worker::answer(side.as_mut(), word, &body, host);
-                let usable = !answer.as_ref().is_err_and(|fault| fault.kind == FaultKind::Crashed);
-                (answer, usable)
-            }
-            Self::Worker(worker) => (worker.request(word, body, host), worker.is_usable()),
-            Self::Gone(fault) => return Err(fault.clone()),
+impl Endpoint {
+    fn describe(&mut self) -> Answer<Description> {
+        match self {
+            Self::InProcess(side) => worker::guarded(|| side.describe()),
+            Self::Worker(worker) => worker.describe(),
+            Self::Gone(fault) => Err(fault.clone()),
+        }
+    }
+
+    fn perform(
+        &mut self,
+        instance: Option<InstanceId>,
+        operations: &[Operation],
+        observer: &mut dyn Observer,
+    ) -> Answer<()> {
+        match self {
+            Self::InProcess(side) => worker::guarded(|| side.perform(instance, operations, observer)),
+            Self::Worker(worker) => worker.perform(instance, operations, observer),
+            Self::Gone(fault) => Err(fault.clone()),
+        }
+        .inspect_err(|fault| self.retire_if_unusable(fault))
+    }
+
+    fn backward(
+        &mut self,
+        call: CallId,
+        upstream: &[Tensor],
+        host: &mut dyn Host,
+    ) -> Answer<Option<Gradients>> {
+        match self {
+            Self::InProcess(side) => worker::guarded(|| side.backward(call, upstream, host)),
+            Self::Worker(worker) => worker.backward(call, upstream, host),
+            Self::Gone(fault) => Err(fault.clone()),
+        }
+        .inspect_err(|fault| self.retire_if_unusable(fault))
+    }
+
+    fn retire_if_unusable(&mut self, fault: &Fault) {
+        let is_usable = match self {
+            Self::InProcess(_) => fault.kind != FaultKind::Crashed,
+            Self::Worker(worker) => worker.is_usable(),
+            Self::Gone(_) => false,
         };
-        if let (Err(fault), false) = (&answer, usable) {
+        if !is_usable {
             *self = Self::Gone(fault.clone());
         }
-        answer
     }
 }
 
 /// One case's use of a side. Dropping it releases what is still built, and returns the worker.
 pub(crate) struct Lease<'a> {
     pool: &'a Pool,
-    runner: Runner,
+    endpoint: Endpoint,
     case: String,
     previous_case: Option<String>,
     instances: Vec<InstanceId>,
@@ -124,12 +160,12 @@ pub(crate) struct Lease<'a> {
 }
 
 impl<'a> Lease<'a> {
-    fn new(pool: &'a Pool, mut runner: Runner, case: &str, previous_case: Option<String>) -> Self {
-        if let Runner::Worker(worker) = &mut runner {
+    fn new(pool: &'a Pool, mut endpoint: Endpoint, case: &str, previous_case: Option<String>) -> Self {
+        if let Endpoint::Worker(worker) = &mut endpoint {
             worker.allow(pool.timeout);
             worker.forget_output();
         }
-        Self { pool, runner, case: case.to_owned(), previous_case, instances: Vec::new(), surplus: false }
+        Self { pool, endpoint, case: case.to_owned(), previous_case, instances: Vec::new(), surplus: false }
     }
 
     /// The case that this worker ran last, which may have damaged it.
@@ -143,10 +179,30 @@ impl<'a> Lease<'a> {
         self.instances.clone().into_iter().try_for_each(|instance| self.release(instance))
     }
 
-    fn ask<T: Wire>(&mut self, word: &str, body: Value, host: &mut dyn Host) -> Answer<T> {
-        let result = self.runner.request(word, body, host)?;
-        T::unpack(&result).map_err(|fault| fault.about(format_args!("its reply to `{word}` is malformed")))
+    /// Runs a list of one operation.
+    fn perform_one(
+        &mut self,
+        instance: Option<InstanceId>,
+        operation: Operation,
+        host: &mut dyn Host,
+    ) -> Answer<Reply> {
+        let mut only = None;
+        self.perform(
+            instance,
+            &[operation],
+            &mut Relay { host, on_reply: |_: &mut _, reply| only = Some(reply) },
+        )?;
+        only.ok_or_else(unfitting)
     }
+
+    fn build_over(&mut self, old: Option<InstanceId>, build: &Build) -> Answer<InstanceId> {
+        let reply = self.perform_one(old, Operation::Build(build.clone()), &mut NoHost)?;
+        if let Reply::Built(instance) = reply { Ok(instance) } else { Err(unfitting()) }
+    }
+}
+
+fn unfitting() -> Fault {
+    Fault::broke("its reply does not fit the operation")
 }
 
 impl Side for Lease<'_> {
@@ -155,17 +211,16 @@ impl Side for Lease<'_> {
     }
 
     fn build(&mut self, build: &Build) -> Answer<InstanceId> {
-        let instance = self.ask("build", build.pack(), &mut NoHost)?;
-        self.instances.push(instance);
-        Ok(instance)
+        self.build_over(None, build)
+    }
+
+    fn rebuild(&mut self, instance: InstanceId, build: &Build) -> Answer<InstanceId> {
+        self.build_over(Some(instance), build)
     }
 
     fn call(&mut self, instance: InstanceId, call: &Call, host: &mut dyn Host) -> Answer<Called> {
-        let mut request = call.pack();
-        if let Value::Map(fields) = &mut request {
-            fields.insert("instance".to_owned(), instance.pack());
-        }
-        self.ask("call", request, host)
+        let reply = self.perform_one(Some(instance), Operation::Call(call.clone()), host)?;
+        if let Reply::Called(called) = reply { Ok(called) } else { Err(unfitting()) }
     }
 
     fn backward(
@@ -174,16 +229,41 @@ impl Side for Lease<'_> {
         upstream: &[Tensor],
         host: &mut dyn Host,
     ) -> Answer<Option<Gradients>> {
-        self.ask("backward", body([("call", call.pack()), ("upstream", upstream.to_vec().into())]), host)
+        self.endpoint.backward(call, upstream, host)
     }
 
     fn state(&mut self, instance: InstanceId) -> Answer<Option<State>> {
-        self.ask("state", body([("instance", instance.pack())]), &mut NoHost)
+        let reply = self.perform_one(Some(instance), Operation::State, &mut NoHost)?;
+        if let Reply::State(state) = reply { Ok(state) } else { Err(unfitting()) }
     }
 
     fn release(&mut self, instance: InstanceId) -> Answer<()> {
-        self.instances.retain(|built| *built != instance);
-        self.ask("release", body([("instance", instance.pack())]), &mut NoHost)
+        self.perform_one(Some(instance), Operation::Release, &mut NoHost).map(drop)
+    }
+
+    fn perform(
+        &mut self,
+        instance: Option<InstanceId>,
+        operations: &[Operation],
+        observer: &mut dyn Observer,
+    ) -> Answer<()> {
+        let (mut current, mut done) = (instance, 0);
+        self.instances.retain(|built| Some(*built) != instance);
+        let on_reply = |observer: &mut (dyn Observer + '_), reply| {
+            match reply {
+                Reply::Built(built) => current = Some(built),
+                Reply::Released => current = None,
+                _ => {}
+            }
+            done += 1;
+            observer.reply(reply);
+        };
+        let answer = self.endpoint.perform(instance, operations, &mut Relay { host: observer, on_reply });
+        // A build or a release ends the instance before it, even if it fails.
+        if !matches!(operations.get(done), Some(Operation::Build(_) | Operation::Release)) {
+            self.instances.extend(current);
+        }
+        answer
     }
 }
 
@@ -193,8 +273,8 @@ impl Drop for Lease<'_> {
         if std::thread::panicking() || self.release_all().is_err() || self.surplus {
             return;
         }
-        let ended = Runner::Gone(Fault::broke("the lease has ended"));
-        if let Runner::Worker(worker) = std::mem::replace(&mut self.runner, ended) {
+        let ended = Endpoint::Gone(Fault::broke("the lease has ended"));
+        if let Endpoint::Worker(worker) = std::mem::replace(&mut self.endpoint, ended) {
             self.pool.idle().push((worker, Some(std::mem::take(&mut self.case))));
         }
     }

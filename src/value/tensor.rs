@@ -86,6 +86,9 @@ impl Tensor {
                 storage.bytes().len()
             )));
         }
+        if !storage.bytes().as_ptr().addr().is_multiple_of(dtype.real().size()) {
+            return Err(Fault::broke(format_args!("the memory of a {dtype} tensor is not aligned")));
+        }
         let axes = shape.iter().chain(strides).copied().collect();
         let tensor = Self { dtype, axes, offset, storage, requires_grad: false };
         if dtype == DType::Bool && tensor.spanned_bytes().iter().any(|&byte| byte > 1) {
@@ -112,7 +115,33 @@ impl Tensor {
     }
 
     fn rounded(dtype: DType, shape: &[usize], numbers: &mut dyn Iterator<Item = Complex64>) -> Answer<Self> {
-        for_element!(dtype, T => Self::new(shape, &numbers.map(T::narrow).collect::<Vec<_>>()))
+        for_element!(dtype, T => Self::collected(shape, numbers.map(T::narrow)))
+    }
+
+    /// Writes the elements straight into a new storage, so that a large tensor is never held twice.
+    fn collected<T: Element>(shape: &[usize], mut elements: impl Iterator<Item = T>) -> Answer<Self> {
+        let misfit = |count| Fault::broke(format_args!("{count} elements do not make the shape {shape:?}"));
+        let most = elements.size_hint().1.unwrap_or(usize::MAX);
+        let Some(wanted) = element_count(shape).filter(|&wanted| wanted <= most) else {
+            return Err(misfit(most));
+        };
+        let mut storage = Storage::zeroed(wanted.saturating_mul(size_of::<T>()));
+        let slots: &mut [T] = bytemuck::checked::cast_slice_mut(storage.bytes_mut());
+        let written = slots.iter_mut().zip(&mut elements).map(|(slot, element)| *slot = element).count();
+        let count = written + elements.count();
+        if count != wanted {
+            return Err(misfit(count));
+        }
+        Self::view_of(Arc::new(storage), T::DTYPE, shape, &row_major_strides(shape), 0)
+    }
+
+    /// A row-major tensor of the converted elements. `T` must be the tensor's type.
+    fn converted<T: Element, U: Element>(&self, convert: impl Fn(T) -> U) -> Answer<Self> {
+        let view = self.typed_view::<T>();
+        match view.as_slice() {
+            Some(elements) => Self::collected(self.shape(), elements.iter().map(|&x| convert(x))),
+            None => Self::collected(self.shape(), view.iter().map(|&x| convert(x))),
+        }
     }
 
     /// The type of the elements.
@@ -247,19 +276,21 @@ impl Tensor {
         }
         let cast = match (self.dtype, dtype) {
             // Every narrow case makes this one, for its run in f64.
-            (DType::F32, DType::F64) => Self::new(self.shape(), &self.reals()),
-            _ => Self::from_numbers(dtype, self.shape(), self.numbers()),
+            (DType::F32, DType::F64) => self.converted::<f32, _>(f64::from),
+            _ => for_element!(self.dtype, T => {
+                Self::rounded(dtype, self.shape(), &mut self.typed_view::<T>().iter().map(|x| x.widen()))
+            }),
         };
         cast.expect("the shape is unchanged").with_requires_grad(self.requires_grad)
     }
 
     /// A row-major copy in memory of its own.
     pub(crate) fn duplicate(&self) -> Self {
-        let copy = Self::from_bytes(self.dtype, self.shape(), &self.bytes()).expect("the shape is unchanged");
-        copy.with_requires_grad(self.requires_grad)
+        let copy = for_element!(self.dtype, T => self.converted(|x: T| x));
+        copy.expect("the shape is unchanged").with_requires_grad(self.requires_grad)
     }
 
-    /// A copy with the same layout, in memory of its own.
+    /// An equal tensor with the same layout that is not [the same](Self::is_same).
     pub(crate) fn relocated(&self) -> Self {
         Self { storage: Arc::new(Storage::clone(&self.storage)), ..self.clone() }
     }

@@ -7,7 +7,9 @@ mod faults;
 mod interface;
 #[cfg(all(feature = "native", feature = "script"))]
 mod native;
+mod operations;
 mod pool;
+mod sharing;
 mod values;
 
 use std::sync::Arc;
@@ -30,6 +32,7 @@ fn sides() -> Sides {
     let mut sides = Sides::default();
     sides.register("panicky", Arc::new(|| Box::new(pool::Panicky)));
     sides.register("stillborn", Arc::new(|| panic!("no weights file")));
+    sides.register("logging", Arc::new(|| Box::new(operations::Logging::default())));
     sides
 }
 

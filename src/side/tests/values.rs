@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
-use crate::side::worker::frame;
+use crate::side::worker::frame::{self, Frame, Source};
 use crate::value::{Storage, span};
 
 fn tensors() -> impl Strategy<Value = Tensor> {
@@ -68,18 +68,24 @@ fn assert_survived(sent: &Value, got: &Value) {
     }
 }
 
-fn framed(value: &Value) -> Vec<u8> {
+impl Source for &[u8] {
+    fn next_file(&mut self) -> Option<std::fs::File> {
+        None
+    }
+}
+
+fn framed(values: &[Value]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    frame::write(&mut bytes, value).unwrap();
+    Frame::of(values).write(&mut bytes).unwrap();
     bytes
 }
 
 #[test]
 fn a_value_survives_a_frame() {
     for_any_value(&|value| {
-        let bytes = framed(value);
+        let bytes = framed(std::slice::from_ref(value));
         let read = frame::read(&mut bytes.as_slice()).unwrap();
-        assert_survived(value, &read);
+        assert_survived(value, &read[0]);
         assert_eq!(framed(&read), bytes);
     });
 }
@@ -87,7 +93,7 @@ fn a_value_survives_a_frame() {
 #[test]
 fn a_damaged_frame_is_an_error_or_another_value() {
     for_any_value(&|value| {
-        let bytes = framed(value);
+        let bytes = framed(std::slice::from_ref(value));
         for place in (0..bytes.len()).step_by(1 + bytes.len() / 16) {
             assert!(frame::read(&mut &bytes[..place]).is_err());
             let mut damaged = bytes.clone();
@@ -104,8 +110,8 @@ fn a_frame_has_the_documented_bytes() {
     let tensor = Tensor::new(&[2], &[7u8, 9]).unwrap().with_requires_grad(true);
     let count = |count: u64| count.to_ne_bytes().to_vec();
     let view = [vec![5], count(2), b"u8\x01".to_vec(), [1, 2, 1, 0, 0].map(count).concat()].concat();
-    let payload = [vec![7], count(2), view.clone(), count(2), vec![7, 9], view].concat();
-    assert_eq!(framed(&(tensor.clone(), tensor).into()), [count(payload.len() as u64), payload].concat());
+    let payload = [vec![7], count(2), view.clone(), count(2), count(0), vec![7, 9], view].concat();
+    assert_eq!(framed(&[(tensor.clone(), tensor).into()]), [count(payload.len() as u64), payload].concat());
 }
 
 #[test]

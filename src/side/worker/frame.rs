@@ -1,10 +1,11 @@
 //! Values as bytes. The format is described in the parent module.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::sync::Arc;
 
-use crate::value::{DType, Map, Storage, Tensor, Value};
+use crate::value::{DType, FilePosition, Map, SharedFile, Sharer, Storage, Tensor, Value};
 
 /// Deeper than any spec or graph, and shallow enough for a thread's stack.
 const MAX_DEPTH: usize = 256;
@@ -15,48 +16,66 @@ const MAX_LENGTH: u64 = 1 << 40;
 /// A count is trusted only this far before its entries arrive.
 const MAX_RESERVED: usize = 1024;
 
-pub(crate) fn write(to: &mut dyn Write, value: &Value) -> io::Result<()> {
-    let mut encoder = Encoder::default();
-    encoder.value(value);
-    let length = encoder.bytes.len() + encoder.blocks.iter().map(|(_, block)| block.len()).sum::<usize>();
-    let mut to = BufWriter::new(to);
-    to.write_all(&(length as u64).to_ne_bytes())?;
-    let mut written = 0;
-    for (position, block) in encoder.blocks {
-        to.write_all(&encoder.bytes[written..position])?;
-        to.write_all(block)?;
-        written = position;
-    }
-    to.write_all(&encoder.bytes[written..])?;
-    to.flush()
+/// Bytes, and the files that came with them.
+pub(crate) trait Source: Read {
+    fn next_file(&mut self) -> Option<File>;
 }
 
-pub(crate) fn read(from: &mut dyn Read) -> io::Result<Value> {
-    let mut decoder = Decoder { from, left: 8, storages: Vec::new() };
+pub(crate) fn read(from: &mut dyn Source) -> io::Result<Vec<Value>> {
+    let mut decoder = Decoder { from, left: 8, storages: Vec::new(), files: Vec::new() };
     decoder.left = u64::from_ne_bytes(decoder.array()?);
     if decoder.left > MAX_LENGTH {
         return Err(malformed("its length is impossible"));
     }
-    let value = decoder.value(0)?;
-    if decoder.left > 0 {
-        return Err(malformed("it goes on after its value"));
+    let mut values = Vec::new();
+    while decoder.left > 0 {
+        decoder.storages.clear();
+        values.push(decoder.value(0)?);
     }
-    Ok(value)
+    Ok(values)
 }
 
-fn malformed(why: impl ToString) -> io::Error {
+pub(super) fn malformed(why: impl ToString) -> io::Error {
     io::Error::new(io::ErrorKind::InvalidData, why.to_string())
 }
 
+/// Values that are ready to be sent.
 #[derive(Default)]
-struct Encoder<'a> {
+pub(crate) struct Frame<'a> {
+    /// These must reach the reader no later than the first byte.
+    pub files: Vec<Arc<SharedFile>>,
     bytes: Vec<u8>,
-    /// Storages, which are not copied, each with its place in `bytes`.
+    /// The storages that travel as bytes, which are not copied, each with its place in `bytes`.
     blocks: Vec<(usize, &'a [u8])>,
+    /// Of the storages in the current value.
     numbers: HashMap<*const Storage, usize>,
+    sharer: Sharer,
 }
 
-impl<'a> Encoder<'a> {
+impl<'a> Frame<'a> {
+    pub fn of(values: &'a [Value]) -> Self {
+        let mut frame = Self::default();
+        for value in values {
+            frame.numbers = HashMap::new();
+            frame.value(value);
+        }
+        frame
+    }
+
+    pub fn write(&self, to: &mut dyn Write) -> io::Result<()> {
+        let length = self.bytes.len() + self.blocks.iter().map(|(_, block)| block.len()).sum::<usize>();
+        let mut to = BufWriter::new(to);
+        to.write_all(&(length as u64).to_ne_bytes())?;
+        let mut written = 0;
+        for &(position, block) in &self.blocks {
+            to.write_all(&self.bytes[written..position])?;
+            to.write_all(block)?;
+            written = position;
+        }
+        to.write_all(&self.bytes[written..])?;
+        to.flush()
+    }
+
     fn count(&mut self, count: usize) {
         self.bytes.extend_from_slice(&(count as u64).to_ne_bytes());
     }
@@ -105,22 +124,35 @@ impl<'a> Encoder<'a> {
         self.count(tensor.shape().len());
         tensor.shape().iter().chain(tensor.strides()).for_each(|&count| self.count(count));
         self.count(tensor.offset());
-        let next = self.blocks.len();
+        let next = self.numbers.len();
         let number = *self.numbers.entry(Arc::as_ptr(tensor.storage())).or_insert(next);
         self.count(number);
         if number == next {
-            let block = tensor.storage().bytes();
-            self.count(block.len());
-            self.blocks.push((self.bytes.len(), block));
+            self.storage(tensor.storage());
         }
+    }
+
+    fn storage(&mut self, storage: &'a Storage) {
+        self.count(storage.bytes().len());
+        let Some(FilePosition { file, offset }) = self.sharer.share(storage) else {
+            self.count(0);
+            return self.blocks.push((self.bytes.len(), storage.bytes()));
+        };
+        let index = self.files.iter().position(|known| Arc::ptr_eq(known, &file)).unwrap_or_else(|| {
+            self.files.push(file);
+            self.files.len() - 1
+        });
+        self.count(index + 1);
+        self.bytes.extend_from_slice(&offset.to_ne_bytes());
     }
 }
 
 struct Decoder<'a> {
-    from: &'a mut dyn Read,
+    from: &'a mut dyn Source,
     /// The frame's unread bytes.
     left: u64,
     storages: Vec<Arc<Storage>>,
+    files: Vec<Arc<SharedFile>>,
 }
 
 impl Decoder<'_> {
@@ -146,6 +178,10 @@ impl Decoder<'_> {
     /// A count of things that follow, each of which takes a byte or more.
     fn length(&mut self) -> io::Result<usize> {
         let length = self.count()?;
+        self.within_frame(length)
+    }
+
+    fn within_frame(&self, length: usize) -> io::Result<usize> {
         if length as u64 > self.left { Err(malformed("it ends early")) } else { Ok(length) }
     }
 
@@ -193,12 +229,27 @@ impl Decoder<'_> {
         let (shape, strides) = (counts()?, counts()?);
         let (offset, number) = (self.count()?, self.count()?);
         if number == self.storages.len() {
-            let mut storage = Storage::zeroed(self.length()?);
-            self.fill(storage.bytes_mut())?;
+            let storage = self.storage()?;
             self.storages.push(Arc::new(storage));
         }
         let storage = self.storages.get(number).ok_or_else(|| malformed("it skips a storage's number"))?;
         let tensor = Tensor::view_of(storage.clone(), dtype, &shape, &strides, offset).map_err(malformed)?;
         Ok(tensor.with_requires_grad(requires_grad))
+    }
+
+    fn storage(&mut self) -> io::Result<Storage> {
+        let (length, file_number) = (self.count()?, self.count()?);
+        let Some(index) = file_number.checked_sub(1) else {
+            let mut storage = Storage::zeroed(self.within_frame(length)?);
+            self.fill(storage.bytes_mut())?;
+            return Ok(storage);
+        };
+        if index == self.files.len() {
+            let file = self.from.next_file().ok_or_else(|| malformed("one of its files did not arrive"))?;
+            self.files.push(SharedFile::received(file)?);
+        }
+        let file = self.files.get(index).ok_or_else(|| malformed("it skips a file's number"))?.clone();
+        let offset = u64::from_ne_bytes(self.array()?);
+        Storage::mapped(FilePosition { file, offset }, length).map_err(malformed)
     }
 }

@@ -1,10 +1,11 @@
 //! Requests and replies as values, and the conversation that both ends of a socket hold.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufReader, Read, Write};
+use std::io;
 use std::path::PathBuf;
 
-use super::frame;
+use super::frame::malformed;
+use super::socket::Socket;
 use crate::side::{Build, Call, CallId, Called, Description, Gradients, InstanceId};
 use crate::value::{Answer, Args, DType, Fault, FaultKind, Kind, Map, Mode, Tensor, Value};
 
@@ -148,50 +149,49 @@ impl<T: Wire> Wire for Map<T> {
     }
 }
 
-/// A stream whose reads are buffered.
-pub(super) trait Socket: Read {
-    fn send(&mut self, message: &Value) -> io::Result<()>;
+/// The word of a message that carries one operation's reply, and gets no answer.
+pub(super) const REPLY: &str = "reply";
+
+pub(super) fn send(socket: &mut Socket<'_>, word: &str, body: Value) -> io::Result<()> {
+    socket.send(&[word.into(), body])
 }
 
-impl<T: Read + Write> Socket for BufReader<T> {
-    fn send(&mut self, message: &Value) -> io::Result<()> {
-        frame::write(self.get_mut(), message)
+/// A word, a body, and any further values.
+pub(super) fn receive(socket: &mut Socket<'_>) -> io::Result<(String, Value, Vec<Value>)> {
+    let mut values = socket.receive()?.into_iter();
+    match (values.next(), values.next()) {
+        (Some(Value::Str(word)), Some(body)) => Ok((word, body, values.collect())),
+        _ => Err(malformed("it is not a word and a body")),
     }
 }
 
-pub(super) fn receive(socket: &mut dyn Socket) -> io::Result<(String, Value)> {
-    if let Value::Tuple(items) | Value::List(items) = frame::read(socket)?
-        && let Ok([Value::Str(word), body]) = <[Value; 2]>::try_from(items)
-    {
-        return Ok((word, body));
+pub(super) fn send_answer(socket: &mut Socket<'_>, answer: Answer<Value>) -> io::Result<()> {
+    match answer {
+        Ok(result) => send(socket, "ok", result),
+        Err(fault) => socket.send(&[fault.kind.pack(), fault.message.into()]),
     }
-    Err(io::Error::new(io::ErrorKind::InvalidData, "it is not a word and a body"))
 }
 
-pub(super) fn reply(socket: &mut dyn Socket, answer: Answer<Value>) -> io::Result<()> {
-    let message = match answer {
-        Ok(result) => Value::from(("ok", result)),
-        Err(fault) => Value::from((fault.kind.pack(), fault.message)),
-    };
-    socket.send(&message)
-}
+/// Deals with a message that is no answer, and gives the answer to it if it needs one.
+pub(super) type Handler<'a> = dyn FnMut(&str, &Value) -> io::Result<Option<Answer<Value>>> + 'a;
 
-/// Sends a request and waits for its reply. Requests that come first are answered by `serve`.
+/// Sends a request and waits for its answer. Messages that come first go to `handle`.
 pub(super) fn ask(
-    socket: &mut dyn Socket,
-    word: &str,
-    body: Value,
-    serve: &mut dyn FnMut(&str, &Value) -> Answer<Value>,
+    socket: &mut Socket<'_>,
+    request: &[Value],
+    handle: &mut Handler<'_>,
 ) -> io::Result<Answer<Value>> {
-    socket.send(&(word, body).into())?;
+    socket.send(request)?;
     loop {
-        let (word, body) = receive(socket)?;
+        let (word, body, _) = receive(socket)?;
         if word == "ok" {
             return Ok(Ok(body));
         }
         if let Some(kind) = meaning(&FAULTS, &word) {
             return Ok(String::unpack(&body).and_then(|message| Err(Fault::new(kind, message))));
         }
-        reply(socket, serve(&word, &body))?;
+        if let Some(answer) = handle(&word, &body)? {
+            send_answer(socket, answer)?;
+        }
     }
 }

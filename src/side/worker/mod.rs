@@ -9,7 +9,7 @@
 //!
 //! # Frames
 //!
-//! A frame is a `count` of bytes and then that many bytes, which hold one value. Numbers and elements
+//! A frame is a `count` of bytes and then that many bytes, which hold some values. Numbers and elements
 //! are in the machine's byte order. A `count` is a u64, and a `text` is a `count` of UTF-8 bytes and
 //! those bytes. A value is a tag byte and what follows it:
 //!
@@ -24,35 +24,48 @@
 //! | 6, 7 | list, tuple | a `count` and that many values |
 //! | 8 | map | a `count` and that many pairs of a `text` and a value |
 //!
-//! A tensor is its type as a `text` (`f64 f32 f16 bf16 c64 c128 i64 i32 u8 bool`), `requires_grad` as
-//! one byte, and then `count`s: the rank, each size, each stride, the offset (strides and offset in
-//! elements) and the number of its storage. Storages are numbered from 0 within a frame, in the order
-//! in which they first appear, and at that first appearance alone a `count` of bytes and the storage's
-//! bytes follow. Tensors with equal storage, type, shape, strides and offset are one tensor: an
-//! argument given twice, or tied weights.
+//! A tensor is its type as a `text` (as specs name it), `requires_grad` as one byte, and then `count`s: the
+//! rank, each size, each stride, the offset (strides and offset in elements) and the number of its storage.
+//! Storages are numbered from 0 within each of a frame's values, in the order in which they first appear.
+//! Tensors with equal storage, type, shape, strides and offset are one tensor: an argument given twice,
+//! or tied weights.
+//!
+//! At a storage's first appearance, its `count` of bytes and a file's number follow. With the number 0,
+//! the bytes come next. Otherwise a `count` says where in that file they begin. A frame's files are
+//! numbered from 1 in the order in which they first appear, and their descriptors come in that order with
+//! its first bytes (`SCM_RIGHTS`). Nobody writes to a file that was sent, and a reader maps it privately.
 //!
 //! # Messages
 //!
-//! Each frame holds a tuple of a word and a body. The harness sends a request and waits for the reply,
-//! which is `("ok", result)` or a fault: `(kind, message)`, where the kind is `unsupported`,
-//! `rejected`, `broke`, `crashed` or `timed_out`. A request's body is a map. Fields mean what they do in
-//! [`Side`](super::Side) and its types, and all are always present.
+//! Each frame holds a word and a body. The harness sends a request and waits for the answer, which is
+//! `"ok", result` or a fault: `kind, message`, where the kind is `unsupported`, `rejected`, `broke`,
+//! `crashed` or `timed_out`. Fields mean what they do in [`Side`](super::Side) and its types, and all are
+//! always present.
 //!
 //! | Request | Body | Result |
 //! |---|---|---|
 //! | `describe` | | `name`; lists of strings `modules`, `functions`, `dtypes`; bools `backward`, `state`, `graphs`, `python`, `changes_arguments` |
+//! | `perform` | An instance or none. Each further value of the frame is an operation | none |
+//! | `backward` | `call`, `upstream`, for a call of an earlier list | as the operation's reply |
+//!
+//! An [operation](super::Operation) is a tuple of a word and a body. The worker sends `"reply", result`
+//! as soon as each is done, so that a crash is blamed on the right one. The first fault is the answer to
+//! the whole list.
+//!
+//! | Operation | Body | Reply |
+//! |---|---|---|
 //! | `build` | `kind` (`module`, `function`, `constructor`), `name`, `args`, `state` (a map or none), `dtype`, `case_dtype`, `seed`, `script` (a path or none), `graph` (or none), `delegated`, `compile_spec` | the instance, an int |
-//! | `call` | `instance`, `path`, `args`, `mode` (`train`, `eval` or none), `grad`, `trace`, `seed` | `id`, `output`, `changed` (a map of tensors), lists of strings `unread_args` and `unread_state` |
-//! | `backward` | `call`, `upstream` (a list of tensors) | none, or maps of tensors `arguments` and `parameters` |
-//! | `state` | `instance` | none, or a map of tensors |
-//! | `release` | `instance` | none |
+//! | `call` | `path`, `args`, `mode` (`train`, `eval` or none), `grad`, `trace`, `seed` | `id`, `output`, `changed` (a map of tensors), lists of strings `unread_args` and `unread_state` |
+//! | `backward` | a list of tensors | none, or maps of tensors `arguments` and `parameters` |
+//! | `state` | | none, or a map of tensors. One that is still as the list's latest build gave it is just its `requires_grad`, a bool |
+//! | `release` | | none |
 //!
 //! `args` is a map of `values` (a map) and `positional` (an int). Seeds and ids are u64s that travel as
 //! the int with the same bits, so they may be negative. `describe` always comes first, and the time
 //! that it takes counts as start-up. A worker that cannot start answers it with a fault that says why.
 //!
-//! Before it replies to `call` or `backward`, a worker may send requests of its own, one at a time.
-//! The harness replies in the same form, and sends that worker nothing else meanwhile.
+//! During a call or a backward pass, a worker may send requests of its own, one at a time.
+//! The harness answers in the same form, and sends that worker nothing else meanwhile.
 //!
 //! | Request | Body | Result |
 //! |---|---|---|
@@ -64,8 +77,10 @@ mod client;
 pub(super) mod frame;
 mod message;
 mod process;
+mod progress;
 mod serve;
+mod socket;
 
 pub(super) use client::Worker;
 pub(crate) use message::{Wire, body};
-pub(super) use serve::{answer, command, guarded, serve_if_worker};
+pub(super) use serve::{command, guarded, serve_if_worker};

@@ -2,15 +2,17 @@
 
 use std::env;
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::{self, Command};
 use std::sync::OnceLock;
 
-use super::message::{self, Socket, Wire, body};
-use crate::side::{CallId, Host, Side, platform};
+use super::message::{self, REPLY, Wire, body};
+use super::progress::Progress;
+use super::socket::Socket;
+use crate::side::{CallId, Host, Observer, Operation, Reply, Side, platform};
 use crate::value::{Answer, Args, Fault, FaultKind, Map, Tensor, Value};
 
 /// Set in a worker, to the name of the side that it is to serve.
@@ -55,15 +57,16 @@ pub(crate) fn serve_if_worker(open: &dyn Fn(&str) -> Answer<Box<dyn Side>>) {
 }
 
 fn serve(open: &dyn Fn() -> Answer<Box<dyn Side>>) -> io::Result<std::convert::Infallible> {
-    let mut socket = BufReader::new(take_standard_input()?);
+    let stream = take_standard_input()?;
+    let mut socket = Socket::new(&stream, |attempt| attempt());
     let mut side = guarded(open);
     loop {
-        let (word, body) = message::receive(&mut socket)?;
+        let (word, body, rest) = message::receive(&mut socket)?;
         let result = match &mut side {
-            Ok(side) => answer(side.as_mut(), &word, &body, &mut Harness(&mut socket)),
+            Ok(side) => guarded(|| answer(side.as_mut(), &word, &body, &rest, &mut socket)),
             Err(fault) => Err(fault.clone()),
         };
-        message::reply(&mut socket, result)?;
+        message::send_answer(&mut socket, result)?;
     }
 }
 
@@ -90,35 +93,47 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> Answer<T>) -> Answer<T> {
 }
 
 /// Has a side answer one request.
-pub(crate) fn answer(side: &mut dyn Side, word: &str, body: &Value, host: &mut dyn Host) -> Answer<Value> {
-    let instance = || Wire::field(body, "instance");
-    guarded(|| {
-        Ok(match word {
-            "describe" => side.describe()?.pack(),
-            "build" => side.build(&Wire::unpack(body)?)?.pack(),
-            "call" => side.call(instance()?, &Wire::unpack(body)?, host)?.pack(),
-            "backward" => {
-                side.backward(Wire::field(body, "call")?, &Vec::field(body, "upstream")?, host)?.pack()
-            }
-            "state" => side.state(instance()?)?.pack(),
-            "release" => side.release(instance()?)?.pack(),
-            _ => return Err(Fault::broke(format_args!("`{word}` is no request to a worker"))),
-        })
+fn answer(
+    side: &mut dyn Side,
+    word: &str,
+    body: &Value,
+    rest: &[Value],
+    socket: &mut Socket<'_>,
+) -> Answer<Value> {
+    let operations: Vec<Operation> = rest.iter().map(Wire::unpack).collect::<Answer<_>>()?;
+    let harness = &mut Harness { socket, progress: Progress::new(&operations) };
+    Ok(match word {
+        "describe" => side.describe()?.pack(),
+        "perform" => side.perform(Wire::unpack(body)?, &operations, harness)?.pack(),
+        "backward" => {
+            side.backward(Wire::field(body, "call")?, &Vec::field(body, "upstream")?, harness)?.pack()
+        }
+        _ => return Err(Fault::broke(format_args!("`{word}` is no request to a worker"))),
     })
 }
 
 /// The host at the other end of the socket.
-struct Harness<'a>(&'a mut dyn Socket);
+struct Harness<'a, 'b> {
+    socket: &'a mut Socket<'b>,
+    progress: Progress<'a>,
+}
 
-impl Harness<'_> {
+impl Harness<'_, '_> {
     fn ask(&mut self, word: &str, body: Value) -> Answer<Value> {
-        message::ask(self.0, word, body, &mut |_, _| {
-            Err(Fault::broke("the worker is in the middle of a call"))
+        message::ask(self.socket, &[word.into(), body], &mut |_, _| {
+            Ok(Some(Err(Fault::broke("the worker is in the middle of a call"))))
         })?
     }
 }
 
-impl Host for Harness<'_> {
+impl Observer for Harness<'_, '_> {
+    fn reply(&mut self, reply: Reply) {
+        // If the socket has failed, so will the answer that ends the list, and that ends the worker.
+        let _ = message::send(self.socket, REPLY, self.progress.pack(reply));
+    }
+}
+
+impl Host for Harness<'_, '_> {
     fn tap(&mut self, name: &str, value: &Value) -> Answer<Option<Value>> {
         Ok(Vec::unpack(&self.ask("tap", body([("name", name.into()), ("value", value.pack())]))?)?.pop())
     }

@@ -1,14 +1,14 @@
 //! One tensor of a file: how it is stored, and reading it.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
-use std::path::Path;
+use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use safetensors::Dtype;
 
 use super::{SAFETENSORS_TYPES, long_enough};
-use crate::value::{Answer, DType, Fault, Storage, Tensor, element_count, row_major_strides};
+use crate::value::{
+    Answer, DType, Fault, FilePosition, LARGE, SharedFile, Storage, Tensor, element_count, row_major_strides,
+};
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -63,14 +63,18 @@ impl Entry {
         count.ok_or_else(|| Fault::broke(format_args!("the shape {:?} is too large", self.shape)))
     }
 
-    pub fn read(&self, path: &Path) -> Answer<Tensor> {
-        let (dtype, size) = (self.element.dtype()?, self.element.size()?);
-        let mut file = File::open(path)?;
-        long_enough(self.start + self.byte_count()? as u64, file.metadata()?.len())?;
-        let mut storage = Storage::zeroed(self.byte_count()?);
-        file.seek(SeekFrom::Start(self.start))?;
-        file.read_exact(storage.bytes_mut())?;
-        if self.is_big_endian != cfg!(target_endian = "big") {
+    pub fn read(&self, file: Arc<SharedFile>) -> Answer<Tensor> {
+        let (dtype, size, length) = (self.element.dtype()?, self.element.size()?, self.byte_count()?);
+        long_enough(self.start + length as u64, file.metadata()?.len())?;
+        let is_swapped = self.is_big_endian != cfg!(target_endian = "big");
+        let mut storage;
+        if length >= LARGE && !is_swapped && self.start.is_multiple_of(size as u64) {
+            storage = Storage::mapped(FilePosition { file, offset: self.start }, length)?;
+        } else {
+            storage = Storage::zeroed(length);
+            file.read_exact_at(storage.bytes_mut(), self.start)?;
+        }
+        if is_swapped {
             swap_bytes(storage.bytes_mut(), if dtype.is_complex() { size / 2 } else { size });
         }
         if let Stored::Integer { is_signed, .. } = self.element {

@@ -10,13 +10,14 @@ mod tests;
 use std::fs::{self, File};
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use entry::{Entry, Stored};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 pub(crate) use save::{remove_unfinished, write};
 
-use super::{Answer, DType, Fault, Map, Tensor, did_you_mean};
+use super::{Answer, DType, Fault, Map, SharedFile, Tensor, did_you_mean};
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 /// As in the safetensors format's own reader.
@@ -37,18 +38,21 @@ const SAFETENSORS_TYPES: [(DType, Dtype); 9] = [
     (DType::Bool, Dtype::BOOL),
 ];
 
-/// A file whose header has been read. It holds no file open.
+/// A file whose header has been read. It is open only while tensors that are mapped from it live.
 #[derive(Clone, Debug)]
 pub(crate) struct TensorFile {
     path: PathBuf,
     entries: Map<Entry>,
     metadata: Map<String>,
+    /// One descriptor serves all its tensors.
+    opened: Arc<Mutex<Weak<SharedFile>>>,
 }
 
 impl TensorFile {
     /// Reads the header, and checks that the file is long enough for what that promises.
     pub fn open(path: impl AsRef<Path>) -> Answer<Self> {
-        let mut this = Self { path: path.as_ref().to_owned(), entries: Map::new(), metadata: Map::new() };
+        let path = path.as_ref().to_owned();
+        let mut this = Self { path, entries: Map::new(), metadata: Map::new(), opened: Arc::default() };
         this.read_header().map_err(|fault| fault.about(this.path.display()))?;
         Ok(this)
     }
@@ -68,9 +72,19 @@ impl TensorFile {
         self.entry(key).and_then(placeholder).map_err(|fault| self.blame(fault))
     }
 
-    /// Reads that tensor's bytes and no others.
+    /// Reads that tensor's bytes and no others. A large tensor is mapped, and so used where it lies.
     pub fn read(&self, key: Option<&str>) -> Answer<Tensor> {
-        self.entry(key).and_then(|entry| entry.read(&self.path)).map_err(|fault| self.blame(fault))
+        self.entry(key).and_then(|entry| entry.read(self.file()?)).map_err(|fault| self.blame(fault))
+    }
+
+    fn file(&self) -> Answer<Arc<SharedFile>> {
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = opened.upgrade() {
+            return Ok(file);
+        }
+        let file = SharedFile::new(File::open(&self.path)?);
+        *opened = Arc::downgrade(&file);
+        Ok(file)
     }
 
     fn blame(&self, fault: Fault) -> Fault {

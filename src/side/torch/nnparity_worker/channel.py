@@ -1,30 +1,63 @@
-"""Requests and replies, in both directions."""
+"""Requests and answers, in both directions."""
 
+import array
+import collections
+import io
+import os
 import socket
 from typing import Any
 
 from .faults import Fault
 from .wire import Reader, Writer
 
+# Room for the most descriptors that one message can hold.
+CONTROL_BYTES = socket.CMSG_SPACE(256 * array.array("i").itemsize)
+
+
+class Incoming(io.RawIOBase):
+    """The socket's bytes. The descriptors that come with them wait in a queue."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self.descriptors: collections.deque[int] = collections.deque()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size, controls, _, _ = self.connection.recvmsg_into([buffer], CONTROL_BYTES)
+        for _, _, data in controls:
+            for descriptor in array.array("i", data):
+                os.set_inheritable(descriptor, False)
+                self.descriptors.append(descriptor)
+        return size
+
 
 class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
-        self.incoming = connection.makefile("rb")
+        self.incoming = Incoming(connection)
+        self.stream = io.BufferedReader(self.incoming)
 
-    def receive(self) -> Any:
-        return Reader(self.incoming).frame()
+    def reader(self) -> Reader:
+        """For the next frame."""
+        return Reader(self.stream, self.incoming.descriptors)
 
     def send(self, word: str, body: object) -> None:
         """Sends a whole frame or, if the body cannot travel, nothing."""
         writer = Writer()  # Keeps the storages alive while their bytes are sent.
-        for chunk in writer.frame((word, body)):
+        chunks = writer.frame(word, body)
+        if writer.file:
+            sent = socket.send_fds(self.connection, chunks[:1], [writer.file.descriptor])
+            chunks[0] = chunks[0][sent:]
+        for chunk in chunks:
             self.connection.sendall(chunk)
 
     def ask(self, request: str, **body: object) -> Any:
         """Asks the harness for something during a call or a backward pass."""
         self.send(request, body)
-        word, reply = self.receive()
+        with self.reader() as reader:
+            word, answer = reader.frame()
         if word != "ok":
-            raise Fault(word, reply)
-        return reply
+            raise Fault(word, answer)
+        return answer

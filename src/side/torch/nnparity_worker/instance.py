@@ -118,6 +118,9 @@ class Instance:
             if isinstance(item, Tensor) and not nn.parameter.is_lazy(item)
         }
 
+    def reload(self, state: dict[str, Tensor]) -> None:
+        self.unread_state = self.load(state)
+
     def load(self, state: dict[str, Tensor]) -> list[str]:
         """Adopts the tensors themselves, as a copy would lose their layout. Returns the names left over."""
         own = self.state() if state else {}
@@ -128,6 +131,8 @@ class Instance:
                 shapes = f"{list(state[name].shape)}, but the module's has {list(own[name].shape)}"
                 raise Fault(BROKE, f"the state `{name}` has the shape {shapes}")
             given = state[name].detach().to(own[name].dtype)
+            if not isinstance(own[name], nn.Parameter) and not given.untyped_storage().resizable():
+                given = given.clone()  # A module may resize a buffer, which a mapped file does not allow.
             if id(own[name]) in registered:
                 own[name].data = given
             else:

@@ -19,7 +19,7 @@ def take_socket() -> socket.socket:
 def refuse(connection: socket.socket, reason: str) -> None:
     """Answers the first request with a fault. The usual encoder needs PyTorch."""
     texts = [text.encode(errors="replace") for text in ("broke", reason)]
-    pair = struct.pack("=BQ", 7, 2) + b"".join(struct.pack("=BQ", 4, len(text)) + text for text in texts)
+    pair = b"".join(struct.pack("=BQ", 4, len(text)) + text for text in texts)
     connection.sendall(struct.pack("=Q", len(pair)) + pair)
     while connection.recv(4096):
         pass
@@ -48,8 +48,10 @@ def main() -> None:
             refuse(connection, reason)
         else:
             from .channel import Channel
+            from .operations import Server
             from .side import Side
 
-            Side(Channel(connection), prelude).serve()
+            channel = Channel(connection)
+            Server(channel, Side(channel, prelude)).serve()
     # A script's threads and exit handlers must not keep the worker alive.
     os._exit(0)

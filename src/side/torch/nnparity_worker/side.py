@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from . import names
 from .channel import Channel
 from .delegation import delegate
-from .faults import BROKE, UNSUPPORTED, Fault, code_under_test, own_code
+from .faults import BROKE, UNSUPPORTED, Fault, code_under_test
 from .instance import Instance
 from .scripts import Scripts
 from .tracing import Tracer
@@ -41,15 +41,6 @@ class Side:
         # The fast path zeroes padded rows and skips submodules: it is not the layer that people port.
         torch.backends.mha.set_fastpath_enabled(False)
         sys.dont_write_bytecode = True
-
-    def serve(self) -> None:
-        while True:
-            request, body = self.channel.receive()
-            try:
-                with own_code():
-                    self.channel.send("ok", getattr(self, request)(body))
-            except Fault as fault:
-                self.channel.send(fault.kind, str(fault))
 
     def describe(self, _: Body) -> Body:
         if self.prelude:
@@ -138,9 +129,10 @@ class Side:
 
     def release(self, request: Body) -> None:
         del self.instances[request["instance"]]
-        self.calls = {
-            number: call for number, call in self.calls.items() if call.instance != request["instance"]
-        }
+        self.forget_calls(request["instance"])
+
+    def forget_calls(self, instance: int) -> None:
+        self.calls = {number: call for number, call in self.calls.items() if call.instance != instance}
 
 
 def take_gradients(tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -1,6 +1,8 @@
 """Values as bytes. `src/side/worker/mod.rs` defines the format."""
 
-import ctypes
+import collections
+import contextlib
+import os
 import struct
 from io import BufferedIOBase
 from typing import Any
@@ -8,32 +10,60 @@ from typing import Any
 import torch
 
 from .faults import UNSUPPORTED, Fault
-from .values import DTYPE_NAMES, DTYPES, view_of
+from .mapping import LARGE, OutgoingFile, mapped, memory_of
+from .values import DTYPE_NAMES, DTYPES, distinct, view_of
 
 NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, MAP = range(9)
 
 
-def memory_of(storage: torch.UntypedStorage) -> memoryview:
-    """The storage's own bytes, reached without numpy. They last only as long as it does."""
-    return memoryview((ctypes.c_ubyte * storage.nbytes()).from_address(storage.data_ptr())).cast("B")
-
-
 class Reader:
-    """Reads one frame, putting each tensor's bytes straight into its storage."""
+    """Reads one frame. The files that came with it stay open until the reader's `with` block ends."""
 
-    def __init__(self, stream: BufferedIOBase) -> None:
-        self.stream = stream
+    def __init__(self, stream: BufferedIOBase, descriptors: collections.deque[int]) -> None:
+        self.stream, self.descriptors = stream, descriptors
+        self.position = 0
+        self.files: list[int] = []
+        # The file and the offset of each storage that is mapped.
+        self.origins: dict[torch.UntypedStorage, tuple[int, int]] = {}
+        # These two are of the current value.
         self.storages: list[torch.UntypedStorage] = []
         self.tensors: dict[object, torch.Tensor] = {}
 
-    def frame(self) -> Any:
-        self.count()
-        return self.value()
+    def __enter__(self) -> "Reader":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for descriptor in self.files:
+            os.close(descriptor)
+
+    def frame(self) -> list[Any]:
+        end = 8 + self.count()
+        values = []
+        while self.position < end:
+            self.storages, self.tensors = [], {}
+            values.append(self.value())
+        return values
+
+    def private_copies(self, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        """Copies of tensors of this frame, with their layouts and ties. A mapped one costs no memory."""
+        storages: dict[torch.UntypedStorage, torch.UntypedStorage] = {}
+        copies = {}
+        for tensor in distinct(tensors.values()):
+            old = tensor.untyped_storage()
+            if old not in storages:
+                origin = self.origins.get(old)
+                storages[old] = mapped(*origin, old.nbytes()) if origin else old.clone()  # type: ignore[no-untyped-call]
+            layout = int(tensor.storage_offset()), tensor.shape, tensor.stride()
+            copies[id(tensor)] = view_of(storages[old], tensor.dtype, *layout).requires_grad_(
+                tensor.requires_grad
+            )
+        return {name: copies[id(tensor)] for name, tensor in tensors.items()}
 
     def take(self, size: int) -> bytes:
         data = self.stream.read(size)
         if len(data) < size:
             raise EOFError
+        self.position += size
         return data
 
     def count(self) -> int:
@@ -65,12 +95,24 @@ class Reader:
         shape, strides = (tuple(self.count() for _ in range(rank)) for _ in range(2))
         offset, number = self.count(), self.count()
         if number == len(self.storages):
-            storage = torch.empty(self.count(), dtype=torch.uint8).untyped_storage()
-            if self.stream.readinto(memory_of(storage)) < storage.nbytes():
-                raise EOFError
-            self.storages.append(storage)
+            self.storages.append(self.storage())
         tensor = view_of(self.storages[number], dtype, offset, shape, strides).requires_grad_(requires_grad)
         return self.tensors.setdefault((number, dtype, offset, shape, strides, requires_grad), tensor)
+
+    def storage(self) -> torch.UntypedStorage:
+        size, file_number = self.count(), self.count()
+        if file_number == 0:
+            storage = torch.empty(size, dtype=torch.uint8).untyped_storage()
+            if self.stream.readinto(memory_of(storage)) < size:
+                raise EOFError
+            self.position += size
+            return storage
+        if file_number > len(self.files):
+            self.files.append(self.descriptors.popleft())
+        origin = self.files[file_number - 1], self.count()
+        storage = mapped(*origin, size)
+        self.origins[storage] = origin
+        return storage
 
 
 class Writer:
@@ -80,9 +122,11 @@ class Writer:
         self.chunks: list[bytearray | memoryview] = []
         self.head = bytearray()
         self.storages: dict[torch.UntypedStorage, int] = {}
+        self.file: OutgoingFile | None = None
 
-    def frame(self, value: object) -> list[bytearray | memoryview]:
-        self.value(value)
+    def frame(self, word: str, body: object) -> list[bytearray | memoryview]:
+        self.value(word)
+        self.value(body)
         chunks = [*self.chunks, self.head]
         chunks[0] = bytearray(struct.pack("=Q", sum(map(len, chunks)))) + chunks[0]
         return chunks
@@ -140,6 +184,14 @@ class Writer:
         offset = int(tensor.storage_offset()) if tensor.numel() else 0
         self.counts(tensor.dim(), *tensor.shape, *tensor.stride(), offset, number)
         if is_new:
-            self.counts(storage.nbytes())
-            self.chunks += [self.head, memory_of(storage)]
-            self.head = bytearray()
+            self.storage(storage)
+
+    def storage(self, storage: torch.UntypedStorage) -> None:
+        if storage.nbytes() >= LARGE:
+            # Where no file can be had, the bytes go through the socket as those of a small storage do.
+            with contextlib.suppress(OSError):
+                self.file = self.file or OutgoingFile()
+                return self.counts(storage.nbytes(), 1, self.file.add(storage))
+        self.counts(storage.nbytes(), 0)
+        self.chunks += [self.head, memory_of(storage)]
+        self.head = bytearray()
