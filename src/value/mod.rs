@@ -1,6 +1,7 @@
 //! Tensors, types and values: what every other part of the crate exchanges.
 
 mod args;
+pub(crate) mod binary;
 mod convert;
 mod dtype;
 mod fault;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use super::operations::Replies;
 use super::*;
-use crate::side::worker::frame::Frame;
+use crate::side::worker::frame;
 use crate::side::{Operation, Reply};
 use crate::value::files::{self, TensorFile};
 use crate::value::{LARGE, MAX_KEPT_OPEN, Map, Mode, State};
@@ -41,9 +41,8 @@ fn the_large_tensors_of_a_frame_travel_in_one_file_and_keep_their_place_and_valu
     let state = state_of(&["a", "b", "c"]);
     let address = state["b"].bytes().as_ptr();
     let values = [Value::from(state.clone())];
-    let (frame, mut bytes) = (Frame::of(&values), Vec::new());
-    frame.write(&mut bytes).unwrap();
-    assert_eq!((frame.files.len(), bytes.len() < 1000), (1, true));
+    let (bytes, files) = frame::encode(&values);
+    assert_eq!((files.len(), bytes.len() < 1000), (1, true));
     assert_eq!((state["b"].bytes().as_ptr(), &state), (address, &state_of(&["a", "b", "c"])));
     assert_eq!(echoed(&values[0]), values[0]);
 }

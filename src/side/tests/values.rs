@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
 use super::*;
-use crate::side::worker::frame::{self, Frame, Source};
+use crate::side::worker::frame;
 use crate::value::{Storage, span};
 
 fn tensors() -> impl Strategy<Value = Tensor> {
@@ -68,23 +68,19 @@ fn assert_survived(sent: &Value, got: &Value) {
     }
 }
 
-impl Source for &[u8] {
-    fn next_file(&mut self) -> Option<std::fs::File> {
-        None
-    }
+fn framed(values: &[Value]) -> Vec<u8> {
+    frame::encode(values).0
 }
 
-fn framed(values: &[Value]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    Frame::of(values).write(&mut bytes).unwrap();
-    bytes
+fn unframed(mut bytes: &[u8]) -> Answer<Vec<Value>> {
+    frame::decode(&frame::read(&mut bytes)?, &mut std::iter::empty())
 }
 
 #[test]
 fn a_value_survives_a_frame() {
     for_any_value(&|value| {
         let bytes = framed(std::slice::from_ref(value));
-        let read = frame::read(&mut bytes.as_slice()).unwrap();
+        let read = unframed(&bytes).unwrap();
         assert_survived(value, &read[0]);
         assert_eq!(framed(&read), bytes);
     });
@@ -95,10 +91,10 @@ fn a_damaged_frame_is_an_error_or_another_value() {
     for_any_value(&|value| {
         let bytes = framed(std::slice::from_ref(value));
         for place in (0..bytes.len()).step_by(1 + bytes.len() / 16) {
-            assert!(frame::read(&mut &bytes[..place]).is_err());
+            assert!(unframed(&bytes[..place]).is_err());
             let mut damaged = bytes.clone();
             damaged[place] ^= 0x80;
-            if let (8.., Ok(other)) = (place, frame::read(&mut damaged.as_slice())) {
+            if let (8.., Ok(other)) = (place, unframed(&damaged)) {
                 assert!(framed(&other).len() <= bytes.len());
             }
         }
@@ -108,10 +104,10 @@ fn a_damaged_frame_is_an_error_or_another_value() {
 #[test]
 fn a_frame_has_the_documented_bytes() {
     let tensor = Tensor::new(&[2], &[7u8, 9]).unwrap().with_requires_grad(true);
-    let count = |count: u64| count.to_ne_bytes().to_vec();
-    let view = [vec![5], count(2), b"u8\x01".to_vec(), [1, 2, 1, 0, 0].map(count).concat()].concat();
-    let payload = [vec![7], count(2), view.clone(), count(2), count(0), vec![7, 9], view].concat();
-    assert_eq!(framed(&[(tensor.clone(), tensor).into()]), [count(payload.len() as u64), payload].concat());
+    let view = b"a\x01\x02\x02u8\x01\x00\x01\x00";
+    let payload = [b"t\x02", &view[..], &[0, 2, 7, 9], view, b"i\xAC\x02"].concat();
+    let expected = [&(payload.len() as u64).to_ne_bytes()[..], &payload].concat();
+    assert_eq!(framed(&[(tensor.clone(), tensor).into(), Value::Int(300)]), expected);
 }
 
 #[test]

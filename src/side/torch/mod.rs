@@ -18,6 +18,7 @@ macro_rules! modules {
 
 const PACKAGE: &[(&str, &str)] = &modules![
     "__init__",
+    "binary",
     "channel",
     "delegation",
     "faults",

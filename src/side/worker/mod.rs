@@ -9,31 +9,18 @@
 //!
 //! # Frames
 //!
-//! A frame is a `count` of bytes and then that many bytes, which hold some values. Numbers and elements
-//! are in the machine's byte order. A `count` is a u64, and a `text` is a `count` of UTF-8 bytes and
-//! those bytes. A value is a tag byte and what follows it:
+//! A frame is a u64 and then that many bytes, which hold some values in [binary](crate::value::binary).
+//! That u64 and a tensor's elements are in the machine's byte order.
 //!
-//! | Tag | Value | Followed by |
-//! |---|---|---|
-//! | 0 | none | |
-//! | 1 | bool | one byte |
-//! | 2 | int | an i64 |
-//! | 3 | float | an f64 |
-//! | 4 | string | a `text` |
-//! | 5 | tensor | see below |
-//! | 6, 7 | list, tuple | a `count` and that many values |
-//! | 8 | map | a `count` and that many pairs of a `text` and a value |
+//! In place of its elements, a tensor has `count`s: each stride, the offset (both in elements),
+//! `requires_grad`, and the number of its storage. Storages are numbered from 0 within each of a frame's
+//! values, in the order in which they first appear. Tensors with equal storage, type, shape, strides and
+//! offset are one tensor: an argument given twice, or tied weights.
 //!
-//! A tensor is its type as a `text` (as specs name it), `requires_grad` as one byte, and then `count`s: the
-//! rank, each size, each stride, the offset (strides and offset in elements) and the number of its storage.
-//! Storages are numbered from 0 within each of a frame's values, in the order in which they first appear.
-//! Tensors with equal storage, type, shape, strides and offset are one tensor: an argument given twice,
-//! or tied weights.
-//!
-//! At a storage's first appearance, its `count` of bytes and a file's number follow. With the number 0,
-//! the bytes come next. Otherwise a `count` says where in that file they begin. A frame's files are
-//! numbered from 1 in the order in which they first appear, and their descriptors come in that order with
-//! its first bytes (`SCM_RIGHTS`). Nobody writes to a file that was sent, and a reader maps it privately.
+//! At a storage's first appearance, a file's number and a `count` of bytes follow. With the number 0, the
+//! bytes come next. Otherwise a `count` says where in that file they begin. A frame's files are numbered
+//! from 1 in the order in which they first appear, and their descriptors come in that order with its first
+//! bytes (`SCM_RIGHTS`). Nobody writes to a file that was sent, and a reader maps it privately.
 //!
 //! # Messages
 //!

@@ -12,7 +12,7 @@ use rustix::net::{
     self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage,
 };
 
-use super::frame::{self, Frame, Source};
+use super::frame::{self, malformed};
 use crate::side::platform::{RECEIVE_FLAGS, SEND_FLAGS};
 use crate::value::{MAX_KEPT_OPEN, SharedFile, Value};
 
@@ -45,19 +45,15 @@ impl<'a> Socket<'a> {
     }
 
     pub fn send(&mut self, values: &[Value]) -> io::Result<()> {
-        let (mut frame, stream) = (Frame::of(values), self.0.get_mut());
-        stream.outgoing = std::mem::take(&mut frame.files);
-        frame.write(stream)
+        let ((bytes, files), stream) = (frame::encode(values), self.0.get_mut());
+        stream.outgoing = files;
+        stream.write_all(&bytes)
     }
 
     pub fn receive(&mut self) -> io::Result<Vec<Value>> {
-        frame::read(&mut self.0)
-    }
-}
-
-impl Source for BufReader<Stream<'_>> {
-    fn next_file(&mut self) -> Option<File> {
-        self.get_mut().incoming.pop_front()
+        let bytes = frame::read(&mut self.0)?;
+        let incoming = &mut self.0.get_mut().incoming;
+        frame::decode(&bytes, &mut std::iter::from_fn(|| incoming.pop_front())).map_err(malformed)
     }
 }
 

@@ -45,13 +45,11 @@ class Channel:
 
     def send(self, word: str, body: object) -> None:
         """Sends a whole frame or, if the body cannot travel, nothing."""
-        writer = Writer()  # Keeps the storages alive while their bytes are sent.
-        chunks = writer.frame(word, body)
-        if writer.file:
-            sent = socket.send_fds(self.connection, chunks[:1], [writer.file.descriptor])
-            chunks[0] = chunks[0][sent:]
-        for chunk in chunks:
-            self.connection.sendall(chunk)
+        writer = Writer()
+        frame = memoryview(writer.frame(word, body))
+        sent = socket.send_fds(self.connection, [frame], [writer.file.descriptor]) if writer.file else 0
+        if sent < len(frame):
+            self.connection.sendall(frame[sent:])
 
     def ask(self, request: str, **body: object) -> Any:
         """Asks the harness for something during a call or a backward pass."""

@@ -7,6 +7,8 @@ import struct
 import sys
 import warnings
 
+from .binary import text
+
 
 def take_socket() -> socket.socket:
     """Moves the socket off standard input, which a script might read."""
@@ -18,8 +20,7 @@ def take_socket() -> socket.socket:
 
 def refuse(connection: socket.socket, reason: str) -> None:
     """Answers the first request with a fault. The usual encoder needs PyTorch."""
-    texts = [text.encode(errors="replace") for text in ("broke", reason)]
-    pair = b"".join(struct.pack("=BQ", 4, len(text)) + text for text in texts)
+    pair = b"s" + text("broke") + b"s" + text(reason)
     connection.sendall(struct.pack("=Q", len(pair)) + pair)
     while connection.recv(4096):
         pass

@@ -126,9 +126,8 @@ def is_unchanged(now: Tensor, given: Tensor, widen: bool) -> bool:
     is_plain = type(now) is Tensor and now.layout == torch.strided and now.is_cpu and not now.is_nested
     if not is_plain or (now.dtype, now.shape) != (dtype, given.shape):
         return False
-    blocks = (
-        tensor.resolve_conj().resolve_neg().contiguous().view(-1).split(BLOCK) for tensor in (now, given)
-    )
+    flat = [tensor.resolve_conj().resolve_neg().contiguous().view(-1) for tensor in (now, given)]
+    blocks = [torch.split(tensor, BLOCK) for tensor in flat]
     for new, old in zip(*blocks, strict=True):
         wide = old.to(dtype)
         if new.numel() and LIBC.memcmp(new.data_ptr(), wide.data_ptr(), new.numel() * new.element_size()):

@@ -1,4 +1,4 @@
-"""Values as bytes. `src/side/worker/mod.rs` defines the format."""
+"""Values as bytes. `src/value/binary.rs` and `src/side/worker/mod.rs` define the format."""
 
 import collections
 import contextlib
@@ -9,11 +9,12 @@ from typing import Any
 
 import torch
 
+from .binary import counts, text
 from .faults import UNSUPPORTED, Fault
 from .mapping import LARGE, OutgoingFile, mapped, memory_of
 from .values import DTYPE_NAMES, DTYPES, distinct, view_of
 
-NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, MAP = range(9)
+NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, MAP = b"nbifsaltm"
 
 
 class Reader:
@@ -21,7 +22,7 @@ class Reader:
 
     def __init__(self, stream: BufferedIOBase, descriptors: collections.deque[int]) -> None:
         self.stream, self.descriptors = stream, descriptors
-        self.position = 0
+        self.data, self.position = b"", 0
         self.files: list[int] = []
         # The file and the offset of each storage that is mapped.
         self.origins: dict[torch.UntypedStorage, tuple[int, int]] = {}
@@ -37,11 +38,13 @@ class Reader:
             os.close(descriptor)
 
     def frame(self) -> list[Any]:
-        end = 8 + self.count()
+        [length] = struct.unpack("=Q", self.receive(8))
+        self.data = self.receive(length)
         values = []
-        while self.position < end:
+        while self.position < length:
             self.storages, self.tensors = [], {}
             values.append(self.value())
+        self.data = b""
         return values
 
     def private_copies(self, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
@@ -59,53 +62,61 @@ class Reader:
             )
         return {name: copies[id(tensor)] for name, tensor in tensors.items()}
 
-    def take(self, size: int) -> bytes:
+    def receive(self, size: int) -> bytes:
         data = self.stream.read(size)
         if len(data) < size:
             raise EOFError
-        self.position += size
         return data
 
     def count(self) -> int:
-        return int(struct.unpack("=Q", self.take(8))[0])
+        count = shift = 0
+        while True:
+            byte = self.data[self.position]
+            self.position += 1
+            count |= (byte & 0x7F) << shift
+            if byte < 0x80:
+                return count
+            shift += 7
+
+    def next_bytes(self, size: int) -> bytes:
+        self.position += size
+        return self.data[self.position - size : self.position]
 
     def text(self) -> str:
-        return self.take(self.count()).decode()
+        return self.next_bytes(self.count()).decode()
 
     def value(self) -> Any:
-        tag = self.take(1)[0]
-        if tag == NONE:
+        letter, count = self.count(), self.count()
+        if letter == NONE:
             return None
-        if tag == BOOL:
-            return self.take(1) != b"\0"
-        if tag in (INT, FLOAT):
-            return struct.unpack("=q" if tag == INT else "=d", self.take(8))[0]
-        if tag == STRING:
-            return self.text()
-        if tag == TENSOR:
-            return self.tensor()
-        if tag == MAP:
-            return {self.text(): self.value() for _ in range(self.count())}
-        return {LIST: list, TUPLE: tuple}[tag](self.value() for _ in range(self.count()))
+        if letter == BOOL:
+            return count != 0
+        if letter in (INT, FLOAT):
+            return struct.unpack("=q" if letter == INT else "=d", struct.pack("=Q", count))[0]
+        if letter == STRING:
+            return self.next_bytes(count).decode()
+        if letter == TENSOR:
+            return self.tensor(rank=count)
+        if letter == MAP:
+            return {self.text(): self.value() for _ in range(count)}
+        return {LIST: list, TUPLE: tuple}[letter](self.value() for _ in range(count))
 
-    def tensor(self) -> torch.Tensor:
+    def tensor(self, rank: int) -> torch.Tensor:
+        shape = tuple(self.count() for _ in range(rank))
         dtype = DTYPES[self.text()]
-        requires_grad = self.take(1) != b"\0" and (dtype.is_floating_point or dtype.is_complex)
-        rank = self.count()
-        shape, strides = (tuple(self.count() for _ in range(rank)) for _ in range(2))
-        offset, number = self.count(), self.count()
+        strides = tuple(self.count() for _ in range(rank))
+        offset, wants_grad, number = self.count(), self.count(), self.count()
+        requires_grad = wants_grad != 0 and (dtype.is_floating_point or dtype.is_complex)
         if number == len(self.storages):
             self.storages.append(self.storage())
         tensor = view_of(self.storages[number], dtype, offset, shape, strides).requires_grad_(requires_grad)
         return self.tensors.setdefault((number, dtype, offset, shape, strides, requires_grad), tensor)
 
     def storage(self) -> torch.UntypedStorage:
-        size, file_number = self.count(), self.count()
+        file_number, size = self.count(), self.count()
         if file_number == 0:
             storage = torch.empty(size, dtype=torch.uint8).untyped_storage()
-            if self.stream.readinto(memory_of(storage)) < size:
-                raise EOFError
-            self.position += size
+            memory_of(storage)[:] = self.next_bytes(size)
             return storage
         if file_number > len(self.files):
             self.files.append(self.descriptors.popleft())
@@ -116,54 +127,42 @@ class Reader:
 
 
 class Writer:
-    """Lays out one frame, borrowing each tensor's bytes."""
+    """Lays out one frame. Its large storages go into a file."""
 
     def __init__(self) -> None:
-        self.chunks: list[bytearray | memoryview] = []
-        self.head = bytearray()
+        self.data = bytearray(8)
         self.storages: dict[torch.UntypedStorage, int] = {}
         self.file: OutgoingFile | None = None
 
-    def frame(self, word: str, body: object) -> list[bytearray | memoryview]:
+    def frame(self, word: str, body: object) -> bytearray:
         self.value(word)
         self.value(body)
-        chunks = [*self.chunks, self.head]
-        chunks[0] = bytearray(struct.pack("=Q", sum(map(len, chunks)))) + chunks[0]
-        return chunks
-
-    def counts(self, *counts: int) -> None:
-        self.head += struct.pack(f"={len(counts)}Q", *counts)
-
-    def text(self, text: str) -> None:
-        data = text.encode(errors="backslashreplace")
-        self.counts(len(data))
-        self.head += data
+        struct.pack_into("=Q", self.data, 0, len(self.data) - 8)
+        return self.data
 
     def value(self, value: object) -> None:
         if value is None:
-            self.head.append(NONE)
+            self.data += counts(NONE, 0)
         elif isinstance(value, bool):
-            self.head += bytes([BOOL, value])
+            self.data += counts(BOOL, value)
         elif isinstance(value, int):
             if not -(2**63) <= value < 2**63:
                 raise Fault(UNSUPPORTED, "an integer does not fit in 64 bits")
-            self.head += struct.pack("=Bq", INT, value)
+            self.data += counts(INT, value % 2**64)
         elif isinstance(value, float):
-            self.head += struct.pack("=Bd", FLOAT, value)
+            self.data += counts(FLOAT, *struct.unpack("=Q", struct.pack("=d", value)))
         elif isinstance(value, str):
-            self.head.append(STRING)
-            self.text(value)
+            self.data += counts(STRING) + text(value)
         elif isinstance(value, torch.Tensor):
-            self.head.append(TENSOR)
             self.tensor(value)
         elif isinstance(value, dict):
-            self.head += struct.pack("=BQ", MAP, len(value))
+            self.data += counts(MAP, len(value))
             for key, item in value.items():
-                self.text(key)
+                self.data += text(key)
                 self.value(item)
         else:
             assert isinstance(value, list | tuple), type(value)
-            self.head += struct.pack("=BQ", LIST if isinstance(value, list) else TUPLE, len(value))
+            self.data += counts(LIST if isinstance(value, list) else TUPLE, len(value))
             for item in value:
                 self.value(item)
 
@@ -172,8 +171,7 @@ class Writer:
             raise Fault(UNSUPPORTED, f"nnparity cannot compare a tensor of {tensor.dtype}")
         if tensor.is_nested or tensor.is_meta:
             raise Fault(UNSUPPORTED, "nnparity cannot compare a nested tensor, or one on the meta device")
-        self.text(DTYPE_NAMES[tensor.dtype])
-        self.head.append(tensor.requires_grad or isinstance(tensor, torch.nn.Parameter))
+        requires_grad = tensor.requires_grad or isinstance(tensor, torch.nn.Parameter)
         tensor = tensor.detach().to_dense().cpu().resolve_conj().resolve_neg()
         if tensor._is_zerotensor():
             # Autograd's shorthand for a zero gradient has no memory.
@@ -182,7 +180,8 @@ class Writer:
         is_new = storage not in self.storages
         number = self.storages.setdefault(storage, len(self.storages))
         offset = int(tensor.storage_offset()) if tensor.numel() else 0
-        self.counts(tensor.dim(), *tensor.shape, *tensor.stride(), offset, number)
+        self.data += counts(TENSOR, tensor.dim(), *tensor.shape) + text(DTYPE_NAMES[tensor.dtype])
+        self.data += counts(*tensor.stride(), offset, requires_grad, number)
         if is_new:
             self.storage(storage)
 
@@ -191,7 +190,7 @@ class Writer:
             # Where no file can be had, the bytes go through the socket as those of a small storage do.
             with contextlib.suppress(OSError):
                 self.file = self.file or OutgoingFile()
-                return self.counts(storage.nbytes(), 1, self.file.add(storage))
-        self.counts(storage.nbytes(), 0)
-        self.chunks += [self.head, memory_of(storage)]
-        self.head = bytearray()
+                self.data += counts(1, storage.nbytes(), self.file.add(storage))
+                return
+        self.data += counts(0, storage.nbytes())
+        self.data += memory_of(storage)
