@@ -1,4 +1,4 @@
-"""Measures nnparity beside its baselines. Run it with a Python that has torch and safetensors, on Linux."""
+"""Measures nnparity beside its baselines. Run it with a Python that has torch and transformers, on Linux."""
 
 import argparse
 import json
@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from timing import ROOT, Cost, cost_of, peak_mebibytes
+from timing import ROOT, Cost, cost_of, peak_mebibytes, seconds_and_total_mebibytes
 
 NNPARITY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "nnparity"
 ELEMENTS = 25_000_000
@@ -82,6 +82,20 @@ def models(scratch: Path, specs: str) -> Iterator[str]:
     yield from timed.printed.splitlines()
 
 
+def pretrained(scratch: Path, specs: str) -> Iterator[str]:
+    os.environ["NNPARITY_PYTHON"] = sys.executable
+    plain = [sys.executable, "benches/smollm2.py"]
+    cost_of(*plain, times=1)  # Downloads the model.
+    run = [str(NNPARITY), "run", "benches/smollm2.yaml", "--reference", "torch", "--subject"]
+    for label, command, status in (
+        ("plain PyTorch", plain, 0),
+        ("a pass", [*run, "torch"], 0),
+        ("a mismatch, explained", [*run, "torch:benches/smollm2_mistake.py"], 1),
+    ):
+        seconds, mebibytes = seconds_and_total_mebibytes(*command, status=status)
+        yield f"{label}: {seconds:.0f} s, {mebibytes / 1024:.2f} GiB"
+
+
 def scaling(scratch: Path, specs: str) -> Iterator[str]:
     def run(count: int, rows: int, verb: str = "run") -> Cost:
         case = (
@@ -121,6 +135,7 @@ def main() -> None:
         cargo_test,
         comparison,
         models,
+        pretrained,
         scaling,
         cold_build,
     ]

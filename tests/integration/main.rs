@@ -18,6 +18,7 @@ mod recordings;
 mod released;
 mod reports;
 mod scripts;
+mod sharing;
 mod support;
 mod sweep;
 mod taps;

@@ -73,7 +73,7 @@ class Snapshot:
         """To be taken before the first call. `name` is the constructor's."""
         try:
             return None if instance.is_function else cls(instance, name)
-        except Opaque:
+        except Exception:  # Looking into a strange object can raise anything.
             return None
 
     def rewind(self, state: dict[str, Tensor]) -> bool:
@@ -82,7 +82,7 @@ class Snapshot:
             vars(module)["training"] = training
         try:
             return self.state.keys() <= state.keys() and self.inventory.matches(self.list_contents())
-        except Opaque:
+        except Exception:
             return False
 
     def list_contents(self) -> Inventory:

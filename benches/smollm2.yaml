@@ -1,0 +1,1 @@
+- {script: smollm2.py, constructor: model, input_fn: tokens, dtype: f32, no_grad: true}
