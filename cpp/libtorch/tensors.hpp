@@ -16,6 +16,8 @@ inline const std::pair<nnp_dtype, torch::ScalarType> kTypes[] = {
     {{NNP_CODE_COMPLEX, 128, 1}, torch::kComplexDouble},
     {{NNP_CODE_INT, 64, 1}, torch::kLong},
     {{NNP_CODE_INT, 32, 1}, torch::kInt},
+    {{NNP_CODE_INT, 16, 1}, torch::kShort},
+    {{NNP_CODE_INT, 8, 1}, torch::kChar},
     {{NNP_CODE_UINT, 8, 1}, torch::kByte},
     {{NNP_CODE_BOOL, 8, 1}, torch::kBool},
 };

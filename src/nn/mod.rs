@@ -23,4 +23,4 @@ pub(crate) use module::{Initializer, Module};
 pub(crate) use operand::{Operand, Operands};
 pub(crate) use registry::{build_function, build_module, function_names, module_names};
 pub(crate) use tape::{Outside, Tape};
-pub(crate) use var::Var;
+pub(crate) use var::{Var, computable};

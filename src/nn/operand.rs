@@ -139,7 +139,9 @@ impl Operands {
 
     pub(super) fn dtype(&self) -> Answer<Option<DType>> {
         let named = |name: String| {
-            DType::from_name(&name).ok_or_else(|| Fault::rejected(format_args!("`{name}` is no type")))
+            DType::from_name(&name)
+                .ok_or_else(|| Fault::rejected(format_args!("`{name}` is no type")))
+                .and_then(super::computable)
         };
         self.optional("dtype")?.map(named).transpose()
     }

@@ -20,6 +20,14 @@ pub(super) fn count(shape: &[usize]) -> Answer<usize> {
     })
 }
 
+/// The type itself, if there is arithmetic for it.
+pub(crate) fn computable(dtype: DType) -> Answer<DType> {
+    match DType::RARE.contains(&dtype) {
+        true => Err(Fault::unsupported(format_args!("the type {dtype}"))),
+        false => Ok(dtype),
+    }
+}
+
 /// An immutable row-major tensor, with its place on a tape if a gradient flows through it.
 #[derive(Clone)]
 pub(crate) struct Var {
@@ -84,7 +92,7 @@ impl Var {
     }
 
     pub fn from_tensor(tensor: &Tensor) -> Answer<Self> {
-        let (dtype, shape) = (tensor.dtype(), tensor.shape());
+        let (dtype, shape) = (computable(tensor.dtype())?, tensor.shape());
         count(shape)?;
         Ok(match dtype {
             DType::F32 => Self::new(dtype, shape, Elements::F32(tensor.to_vec()?)),

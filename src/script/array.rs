@@ -140,7 +140,9 @@ pub(super) fn arguments(pair: &Value) -> Answer<Args> {
 }
 
 fn dtype_of(name: &Value) -> Answer<DType> {
-    DType::from_name(&name.to::<String>()?).ok_or_else(|| Fault::rejected(format_args!("{name} is no type")))
+    DType::from_name(&name.to::<String>()?)
+        .ok_or_else(|| Fault::rejected(format_args!("{name} is no type")))
+        .and_then(crate::nn::computable)
 }
 
 fn affordable(placeholder: &Tensor) -> Answer<()> {

@@ -118,6 +118,8 @@ pub struct Build {
     pub delegated: Vec<String>,
     /// If the case lowers to this side: each method that may be called, with its options.
     pub compile_spec: Map<Map<Value>>,
+    /// Calls like those to come, from which a lazy module learns its shapes before it shows its state.
+    pub(crate) example_calls: Vec<Call>,
 }
 
 impl Build {
@@ -135,6 +137,7 @@ impl Build {
             graph: None,
             delegated: Vec::new(),
             compile_spec: Map::new(),
+            example_calls: Vec::new(),
         }
     }
 }

@@ -152,6 +152,11 @@ pub(super) fn dtype(text: &str) -> Option<DType> {
         "complex128" | "cdouble" => DType::C128,
         "int64" | "long" => DType::I64,
         "int32" | "int" => DType::I32,
+        "int16" | "short" => DType::I16,
+        "int8" => DType::I8,
+        "uint64" => DType::U64,
+        "uint32" => DType::U32,
+        "uint16" => DType::U16,
         "uint8" => DType::U8,
         name => DType::from_name(name)?,
     })

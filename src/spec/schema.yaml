@@ -199,8 +199,8 @@ definitions:
         description: Its own type, instead of the case's
         anyOf:
           - $ref: "#/definitions/floating"
-          - enum: [i64, i32, u8, bool]
-          - {type: string, pattern: '^(torch\.)?(int64|int32|uint8|long|int|bool)$'}
+          - enum: [i64, i32, i16, i8, u64, u32, u16, u8, bool]
+          - {type: string, pattern: '^(torch\.)?(u?int(64|32|16|8)|long|int|short|bool)$'}
       requires_grad: {description: Whether its gradient is compared, allOf: [$ref: "#/definitions/flag"]}
       then:
         description: Functions to apply once, in f64, before any side sees it

@@ -235,11 +235,11 @@ fn misfit(recipe: &TensorRecipe) -> Option<String> {
         _ => return None,
     };
     let whole_between = |x: f64, low: f64, high: f64| x.fract() == 0.0 && (low..=high).contains(&x);
+    let count = 256_f64.powi(dtype.size() as i32);
     let fits = |x: f64| match dtype {
         DType::Bool => whole_between(x, 0.0, 1.0),
-        DType::U8 => whole_between(x, 0.0, 255.0),
-        DType::I32 => whole_between(x, i32::MIN.into(), i32::MAX.into()),
-        DType::I64 => whole_between(x, i64::MIN as f64, i64::MAX as f64),
+        DType::U8 | DType::U16 | DType::U32 | DType::U64 => whole_between(x, 0.0, count - 1.0),
+        DType::I8 | DType::I16 | DType::I32 | DType::I64 => whole_between(x, -count / 2.0, count / 2.0 - 1.0),
         _ => true,
     };
     let lost = numbers.into_iter().find(|number| number.im != 0.0 || !fits(number.re))?;

@@ -21,18 +21,29 @@ pub enum DType {
     I32,
     U8,
     Bool,
+    I16,
+    I8,
+    U64,
+    U32,
+    U16,
 }
 
 use DType::*;
 
 impl DType {
-    pub(crate) const ALL: [Self; 10] = [F64, F32, F16, Bf16, C64, C128, I64, I32, U8, Bool];
+    pub(crate) const ALL: [Self; 15] =
+        [F64, F32, F16, Bf16, C64, C128, I64, I32, U8, Bool, I16, I8, U64, U32, U16];
+    /// Integer types that a side may hold and return, but that the built-in sides do not compute in.
+    pub(crate) const RARE: [Self; 5] = [I16, I8, U64, U32, U16];
     /// The types that a case can have.
     pub(crate) const FLOATING: [Self; 6] = [F64, F32, F16, Bf16, C64, C128];
 
     /// The name that specs and reports use.
     pub fn name(self) -> &'static str {
-        ["f64", "f32", "f16", "bf16", "c64", "c128", "i64", "i32", "u8", "bool"][self as usize]
+        [
+            "f64", "f32", "f16", "bf16", "c64", "c128", "i64", "i32", "u8", "bool", "i16", "i8", "u64",
+            "u32", "u16",
+        ][self as usize]
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
@@ -111,7 +122,7 @@ macro_rules! for_element {
         $crate::value::for_element!(@arms $dtype, $T, $body;
             F64 f64, F32 f32, F16 half::f16, Bf16 half::bf16,
             C64 num_complex::Complex32, C128 num_complex::Complex64,
-            I64 i64, I32 i32, U8 u8, Bool bool)
+            I64 i64, I32 i32, U8 u8, Bool bool, I16 i16, I8 i8, U64 u64, U32 u32, U16 u16)
     };
     (@arms $dtype:expr, $T:ident, $body:expr; $($variant:ident $type:ty),+) => {
         match $dtype {
@@ -162,6 +173,11 @@ elements! {
     Complex64, C128, |x| x, |z| z;
     i64, I64, |x| (x as f64).into(), |z| z.re as i64;
     i32, I32, |x| f64::from(x).into(), |z| z.re as i32;
+    i16, I16, |x| f64::from(x).into(), |z| z.re as i16;
+    i8, I8, |x| f64::from(x).into(), |z| z.re as i8;
+    u64, U64, |x| (x as f64).into(), |z| z.re as u64;
+    u32, U32, |x| f64::from(x).into(), |z| z.re as u32;
+    u16, U16, |x| f64::from(x).into(), |z| z.re as u16;
     u8, U8, |x| f64::from(x).into(), |z| z.re as u8;
     bool, Bool, |x| f64::from(u8::from(x)).into(), |z| z.re != 0.0 || z.im != 0.0;
 }

@@ -277,6 +277,10 @@ impl Tensor {
         let cast = match (self.dtype, dtype) {
             // Every narrow case makes this one, for its run in f64.
             (DType::F32, DType::F64) => self.converted::<f32, _>(f64::from),
+            // Through f64, large ones would lose their last digits.
+            (DType::I64, DType::U64) | (DType::U64, DType::I64) => {
+                Self::from_bytes(dtype, self.shape(), &self.bytes())
+            }
             _ => for_element!(self.dtype, T => {
                 Self::rounded(dtype, self.shape(), &mut self.typed_view::<T>().iter().map(|x| x.widen()))
             }),

@@ -253,13 +253,14 @@ def main(nnparity, *chosen):
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         (scratch / "nnparity").symlink_to(ROOT)
-        programs = (Path(nnparity).resolve().parent, Path(sys.executable).parent, os.environ["PATH"])
+        python = os.environ.get("NNPARITY_PYTHON", sys.executable)
+        programs = (Path(nnparity).resolve().parent, Path(python).parent, os.environ["PATH"])
         os.environ.update(
             SCRATCH=folder,
             TMPDIR=folder,
             PATH=os.pathsep.join(map(str, programs)),
             CARGO_TARGET_DIR=str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target")),
-            NNPARITY_PYTHON=sys.executable,
+            NNPARITY_PYTHON=python,
         )
         for name in chosen or paths:
             print(f"\n-- {name}", flush=True)

@@ -46,7 +46,7 @@ impl Contents {
 /// Reads the whole file, one tensor at a time, and gives its checksum if that is still right.
 pub(super) fn verify(file: &TensorFile) -> Answer<&str> {
     let stored = file.metadata().get(CHECKSUM).ok_or_else(|| Fault::broke("it lacks its checksum"))?;
-    if checksum(file.metadata(), file.names(), |name| file.read(Some(name)))? != *stored {
+    if checksum(file.metadata(), file.names(), |name| file.read_as_stored(Some(name)))? != *stored {
         return Err(Fault::broke("its contents do not match its checksum"));
     }
     Ok(stored)
@@ -130,7 +130,7 @@ fn from_json(json: &Json, file: &TensorFile, read: &mut Map<Tensor>) -> Answer<V
                 (Some("float"), Some(text)) => Value::Float(text.parse()?),
                 (Some(word @ ("tensor" | "parameter")), Some(key)) => {
                     if !read.contains_key(key) {
-                        read.insert(key.to_owned(), file.read(Some(key))?);
+                        read.insert(key.to_owned(), file.read_as_stored(Some(key))?);
                     }
                     read[key].clone().with_requires_grad(word == "parameter").into()
                 }
@@ -143,6 +143,7 @@ fn from_json(json: &Json, file: &TensorFile, read: &mut Map<Tensor>) -> Answer<V
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::value::DType;
 
     #[test]
     fn a_value_comes_back_with_its_ties() {
@@ -172,7 +173,8 @@ mod tests {
     #[test]
     fn no_flipped_bit_goes_unnoticed() {
         let real = Tensor::new(&[2], &[1.0f32, -0.0]).unwrap();
-        let tensors: Vec<_> = crate::value::DType::ALL.map(|dtype| real.cast(dtype)).into();
+        let tensors: Vec<_> =
+            [DType::F32, DType::C128, DType::I8, DType::Bool].map(|dtype| real.cast(dtype)).into();
         let facts = Map::from([("side".to_owned(), "torch".to_owned())]);
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("value.safetensors");

@@ -40,8 +40,8 @@ pub struct Dtype {
 impl From<DType> for Dtype {
     fn from(dtype: DType) -> Self {
         let code = match dtype {
-            DType::I64 | DType::I32 => 0,
-            DType::U8 => 1,
+            DType::I64 | DType::I32 | DType::I16 | DType::I8 => 0,
+            DType::U64 | DType::U32 | DType::U16 | DType::U8 => 1,
             DType::F64 | DType::F32 | DType::F16 => 2,
             DType::Bf16 => 4,
             DType::C64 | DType::C128 => 5,
@@ -222,7 +222,9 @@ mod tests {
             facts.push((format!("NNP_{}", dtype.name().to_uppercase()), 1 << bit));
         }
         let codes = ["FLOAT", "FLOAT", "FLOAT", "BFLOAT", "COMPLEX", "COMPLEX", "INT", "INT", "UINT", "BOOL"];
-        for (dtype, code) in DType::ALL.into_iter().zip(codes) {
+        for (dtype, code) in
+            DType::ALL.into_iter().zip(codes.into_iter().chain(["INT", "INT", "UINT", "UINT", "UINT"]))
+        {
             facts.push((format!("NNP_CODE_{code}"), Dtype::from(dtype).code.into()));
         }
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-const INSTALL: &str = "install Python 3.10 or newer and PyTorch (`pip install torch`), and set \
+const INSTALL: &str = "install Python 3.10 or newer and PyTorch 2.3 or newer (`pip install torch`), and set \
                        NNPARITY_PYTHON to that interpreter unless it is `python3`";
 
 /// Imports the package below from the environment, so that nothing is written to disk.
@@ -20,13 +20,17 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "__init__",
     "binary",
     "channel",
+    "compiled",
     "delegation",
+    "epsilon",
     "faults",
     "instance",
+    "lazy",
     "main",
     "mapping",
     "names",
     "operations",
+    "quantized",
     "recipes",
     "reuse",
     "scripts",

@@ -97,7 +97,7 @@ macro_rules! records {
 records! {
     Args { values, positional }
     Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments }
-    Build { kind, name, args, state, dtype, case_dtype, seed, script, graph, delegated, compile_spec }
+    Build { kind, name, args, state, dtype, case_dtype, seed, script, graph, delegated, compile_spec, example_calls }
     Call { path, args, mode, grad, trace, seed }
     Called { id, output, changed, unread_args, unread_state }
     Gradients { arguments, parameters }

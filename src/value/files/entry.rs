@@ -22,29 +22,18 @@ pub(super) struct Entry {
 #[derive(Clone, Debug)]
 pub(super) enum Stored {
     As(DType),
-    /// An integer type that tensors do not have, which is read as i64.
-    Integer {
-        size: usize,
-        is_signed: bool,
-    },
     Other(String),
 }
 
 impl Stored {
     pub fn of_safetensors(stored: Dtype) -> Self {
-        let size = stored.bitsize() / 8;
-        match (SAFETENSORS_TYPES.iter().find(|pair| pair.1 == stored), stored) {
-            (Some(pair), _) => Self::As(pair.0),
-            (_, Dtype::I8 | Dtype::I16) => Self::Integer { size, is_signed: true },
-            (_, Dtype::U16 | Dtype::U32 | Dtype::U64) => Self::Integer { size, is_signed: false },
-            _ => Self::Other(stored.to_string()),
-        }
+        let known = SAFETENSORS_TYPES.iter().find(|pair| pair.1 == stored);
+        known.map_or_else(|| Self::Other(stored.to_string()), |pair| Self::As(pair.0))
     }
 
     pub fn dtype(&self) -> Answer<DType> {
         match self {
             Self::As(dtype) => Ok(*dtype),
-            Self::Integer { .. } => Ok(DType::I64),
             Self::Other(name) => {
                 Err(Fault::broke(format_args!("tensors of type `{name}` cannot be read; save them as f32")))
             }
@@ -52,7 +41,7 @@ impl Stored {
     }
 
     fn size(&self) -> Answer<usize> {
-        if let Self::Integer { size, .. } = self { Ok(*size) } else { Ok(self.dtype()?.size()) }
+        Ok(self.dtype()?.size())
     }
 }
 
@@ -77,10 +66,6 @@ impl Entry {
         if is_swapped {
             swap_bytes(storage.bytes_mut(), if dtype.is_complex() { size / 2 } else { size });
         }
-        if let Stored::Integer { is_signed, .. } = self.element {
-            let integers = storage.bytes().chunks(size).map(|bytes| widen(bytes, is_signed));
-            storage = Storage::copy_of(bytemuck::cast_slice(&integers.collect::<Answer<Vec<i64>>>()?));
-        }
         let view = |strides: Vec<usize>| Tensor::view_of(Arc::new(storage), dtype, &self.shape, &strides, 0);
         if !self.is_column_major {
             return view(row_major_strides(&self.shape));
@@ -92,14 +77,4 @@ impl Entry {
 
 pub(super) fn swap_bytes(bytes: &mut [u8], size: usize) {
     bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
-}
-
-/// From an integer's native-endian bytes.
-fn widen(bytes: &[u8], is_signed: bool) -> Answer<i64> {
-    let push = |number: i128, &byte: &u8| number << 8 | i128::from(byte);
-    let unsigned =
-        if cfg!(target_endian = "big") { bytes.iter().fold(0, push) } else { bytes.iter().rfold(0, push) };
-    let unused = 128 - 8 * bytes.len();
-    let number = if is_signed { unsigned << unused >> unused } else { unsigned };
-    i64::try_from(number).map_err(|_| Fault::broke(format_args!("{number} is too large for i64")))
 }

@@ -26,7 +26,7 @@ const MAX_HEADER: u64 = 100_000_000;
 /// the names under this metadata key.
 const COMPLEX_KEY: &str = "nnparity.complex128";
 
-const SAFETENSORS_TYPES: [(DType, Dtype); 9] = [
+const SAFETENSORS_TYPES: [(DType, Dtype); 14] = [
     (DType::F64, Dtype::F64),
     (DType::F32, Dtype::F32),
     (DType::F16, Dtype::F16),
@@ -34,6 +34,11 @@ const SAFETENSORS_TYPES: [(DType, Dtype); 9] = [
     (DType::C64, Dtype::C64),
     (DType::I64, Dtype::I64),
     (DType::I32, Dtype::I32),
+    (DType::I16, Dtype::I16),
+    (DType::I8, Dtype::I8),
+    (DType::U64, Dtype::U64),
+    (DType::U32, Dtype::U32),
+    (DType::U16, Dtype::U16),
     (DType::U8, Dtype::U8),
     (DType::Bool, Dtype::BOOL),
 ];
@@ -68,12 +73,23 @@ impl TensorFile {
 
     /// The tensor's type and shape, with nothing read. A file's only tensor needs no key.
     pub fn placeholder(&self, key: Option<&str>) -> Answer<Tensor> {
-        let placeholder = |entry: &Entry| Tensor::placeholder(entry.element.dtype()?, &entry.shape);
+        let placeholder = |entry: &Entry| Tensor::placeholder(usual(entry.element.dtype()?), &entry.shape);
         self.entry(key).and_then(placeholder).map_err(|fault| self.blame(fault))
     }
 
-    /// Reads that tensor's bytes and no others. A large tensor is mapped, and so used where it lies.
+    /// Reads a user's tensor. Token ids are often saved as u16, so the rare integer types become i64.
     pub fn read(&self, key: Option<&str>) -> Answer<Tensor> {
+        let stored = self.read_as_stored(key)?;
+        let too_large =
+            stored.view::<u64>().ok().and_then(|all| all.iter().copied().find(|&n| n > i64::MAX as u64));
+        match too_large {
+            Some(number) => Err(self.blame(Fault::broke(format_args!("{number} is too large for i64")))),
+            None => Ok(stored.cast(usual(stored.dtype()))),
+        }
+    }
+
+    /// Reads that tensor's bytes and no others. A large tensor is mapped, and so used where it lies.
+    pub fn read_as_stored(&self, key: Option<&str>) -> Answer<Tensor> {
         self.entry(key).and_then(|entry| entry.read(self.file()?)).map_err(|fault| self.blame(fault))
     }
 
@@ -193,6 +209,10 @@ impl TensorFile {
         }
         Ok(data_start.saturating_add(header.data_len() as u64))
     }
+}
+
+fn usual(stored: DType) -> DType {
+    if DType::RARE.contains(&stored) { DType::I64 } else { stored }
 }
 
 fn long_enough(needed: u64, length: u64) -> Answer<()> {

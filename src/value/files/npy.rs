@@ -62,8 +62,11 @@ impl Stored {
             (TypeChar::Int, 4) => Self::As(DType::I32),
             (TypeChar::Uint, 1) => Self::As(DType::U8),
             (TypeChar::Bool, 1) => Self::As(DType::Bool),
-            (TypeChar::Int, size @ 1..=8) => Self::Integer { size, is_signed: true },
-            (TypeChar::Uint, size @ 1..=8) => Self::Integer { size, is_signed: false },
+            (TypeChar::Int, 2) => Self::As(DType::I16),
+            (TypeChar::Int, 1) => Self::As(DType::I8),
+            (TypeChar::Uint, 8) => Self::As(DType::U64),
+            (TypeChar::Uint, 4) => Self::As(DType::U32),
+            (TypeChar::Uint, 2) => Self::As(DType::U16),
             _ => Self::Other(stored.to_string()),
         }
     }

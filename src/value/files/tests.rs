@@ -48,8 +48,10 @@ fn every_type_comes_back_and_equal_contents_give_equal_bytes() {
     let file = TensorFile::open(&path).unwrap();
     assert_eq!((file.metadata(), file.names().count()), (&metadata, samples().len()));
     for (name, tensor) in samples() {
-        assert_eq!(file.placeholder(Some(&name)).unwrap().to_string(), tensor.to_string());
-        assert_eq!(file.read(Some(&name)), Ok(tensor));
+        let as_input = tensor.cast(usual(tensor.dtype()));
+        assert_eq!(file.placeholder(Some(&name)).unwrap().to_string(), as_input.to_string());
+        assert_eq!(file.read(Some(&name)), Ok(as_input));
+        assert_eq!(file.read_as_stored(Some(&name)), Ok(tensor));
     }
     let first = fs::read(&path).unwrap();
     write(&path, &samples().into_iter().rev().collect(), &metadata).unwrap();
@@ -127,7 +129,7 @@ save_file(tensors, 'theirs')";
     assert_eq!(read("c128.npy", None), samples()["c128"]);
     for (name, tensor) in samples().iter().filter(|(_, tensor)| tensor.dtype() != DType::C128) {
         assert_eq!(
-            &TensorFile::open(folder.path().join("theirs")).unwrap().read(Some(name)).unwrap(),
+            &TensorFile::open(folder.path().join("theirs")).unwrap().read_as_stored(Some(name)).unwrap(),
             tensor
         );
     }

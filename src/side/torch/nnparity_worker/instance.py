@@ -10,8 +10,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .compiled import lift_recompile_limits, plain_name
+from .epsilon import rms_norm_as_in
 from .faults import BROKE, Fault, code_under_test
+from .lazy import LazyTensors
 from .names import Names, did_you_mean
+from .quantized import Quantized
 from .values import DTYPES, is_floating
 
 
@@ -35,6 +39,7 @@ class Instance:
             else:
                 self.target = self.construct(build["name"], **build["args"])
         self.module = self.target if isinstance(self.target, nn.Module) else nn.Module()
+        self.lazy, self.quantized = LazyTensors(self.module, adopt), Quantized(self.module, self.dtype)
         self.unread_state = self.load(build["state"] or {})
 
     def find(self, name: str, pytorchs: Names) -> Callable[..., Any]:
@@ -50,22 +55,9 @@ class Instance:
         torch.set_default_dtype(self.dtype.to_real())
         if seed is not None:
             seed_everything(seed)
-        rms_norm = torch.rms_norm
-
-        def narrow_rms_norm(
-            input: Tensor, normalized_shape: Any, weight: Any = None, eps: Any = None
-        ) -> Tensor:
-            # PyTorch's default is the epsilon of the type it computes in, which is f32 for half types too.
-            return rms_norm(
-                input, normalized_shape, weight, torch.finfo(torch.float32).eps if eps is None else eps
-            )
-
-        if self.case_dtype != self.dtype:
-            torch.rms_norm = narrow_rms_norm
-        try:
+        lift_recompile_limits()
+        with rms_norm_as_in(self.case_dtype, self.dtype):
             yield
-        finally:
-            torch.rms_norm = rms_norm
 
     def construct(self, name: str, values: dict[str, Any], positional: int) -> Any:
         make = self.find(name, self.modules)
@@ -107,38 +99,69 @@ class Instance:
     def convert(self, module: nn.Module) -> None:
         """Unlike `Module.to`, leaves complex tensors complex and buffers tied."""
         complex_dtype = torch.promote_types(self.dtype, torch.complex64)
-        for tensor in filter(is_floating, [*module.parameters(), *module.buffers()]):
+        buffers = list(module.buffers())
+        if self.dtype in (torch.float16, torch.bfloat16):
+            # A table such as RoPE's frequencies is in no checkpoint, so loading one in a half type leaves it.
+            buffers = [
+                buffer
+                for owner in module.modules()
+                for name, buffer in owner._buffers.items()
+                if buffer is not None and name not in getattr(owner, "_non_persistent_buffers_set", ())
+            ]
+        for tensor in filter(is_floating, [*module.parameters(), *buffers]):
             tensor.data = tensor.data.to(complex_dtype if tensor.is_complex() else self.dtype)
 
     def state(self) -> dict[str, Tensor]:
-        entries = self.module.state_dict(keep_vars=True).items()
-        return {
-            name: item
-            for name, item in entries
-            if isinstance(item, Tensor) and not nn.parameter.is_lazy(item)
-        }
+        state, unused = {}, self.quantized.unused_names()
+        for key, item in self.module.state_dict(keep_vars=True).items():
+            name = plain_name(key)
+            if name in self.lazy.given:
+                state[name] = self.lazy.shown(name)
+            elif isinstance(item, Tensor) and not nn.parameter.is_lazy(item) and name not in unused:
+                state[name] = item
+        return state | self.quantized.state()
 
     def reload(self, state: dict[str, Tensor]) -> None:
         self.unread_state = self.load(state)
 
     def load(self, state: dict[str, Tensor]) -> list[str]:
         """Adopts the tensors themselves, as a copy would lose their layout. Returns the names left over."""
-        own = self.state() if state else {}
+        if not state:
+            return []
+        self.lazy.given = {name: state[name] for name in self.lazy.waiting if name in state}
+        own, packed = self.state(), self.quantized.state()
         registered = {id(tensor) for tensor in [*self.module.parameters(), *self.module.buffers()]}
         computed = {}
-        for name in [name for name in own if name in state]:
-            if state[name].shape != own[name].shape:
-                shapes = f"{list(state[name].shape)}, but the module's has {list(own[name].shape)}"
-                raise Fault(BROKE, f"the state `{name}` has the shape {shapes}")
-            given = state[name].detach().to(own[name].dtype)
-            if not isinstance(own[name], nn.Parameter) and not given.untyped_storage().resizable():
-                given = given.clone()  # A module may resize a buffer, which a mapped file does not allow.
-            if id(own[name]) in registered:
-                own[name].data = given
-            else:
-                computed[name] = given
+        for name in [name for name in own if name in state and name not in self.lazy.given]:
+            if id(own[name]) in registered and not own[name].is_quantized:
+                adopt(name, own[name], state[name])
+                continue
+            check_shape(name, own[name], state[name])
+            if name not in packed and not own[name].is_quantized:
+                computed[name] = state[name].detach().to(own[name].dtype)
         if computed:
             # Entries that a hook puts into `state_dict` can only go back through its counterpart.
+            entries = self.module.state_dict()
+            for key in list(entries):
+                if plain_name(key) in computed:
+                    entries[key] = computed[plain_name(key)]
+                elif not plain_name(key).startswith(tuple(self.quantized.layers)):
+                    del entries[key]  # Only quantised layers insist on having all of theirs.
             with code_under_test():
-                self.module.load_state_dict(computed, strict=False)
+                self.module.load_state_dict(entries, strict=False)
+        self.quantized.load(state)
         return [name for name in state if name not in own]
+
+
+def check_shape(name: str, own: Tensor, given: Tensor) -> None:
+    if given.shape != own.shape:
+        shapes = f"{list(given.shape)}, but the module's has {list(own.shape)}"
+        raise Fault(BROKE, f"the state `{name}` has the shape {shapes}")
+
+
+def adopt(name: str, own: Tensor, given: Tensor) -> None:
+    check_shape(name, own, given)
+    given = given.detach().to(own.dtype)
+    if not isinstance(own, nn.Parameter) and not given.untyped_storage().resizable():
+        given = given.clone()  # A module may resize a buffer, which a mapped file does not allow.
+    own.data = given

@@ -33,10 +33,13 @@ def why_pytorch_is_missing() -> "str | None":
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Failed to initialize NumPy")
-            import torch  # noqa: F401
+            import torch
     except Exception as error:
         install = f"{sys.executable} -m pip install torch"
         return f"`{sys.executable}` cannot import PyTorch ({error}): run `{install}`, {advice}"
+    if [int(part) for part in torch.__version__.split(".")[:2]] < [2, 3]:
+        found = f"`{sys.executable}` has PyTorch {torch.__version__}, but nnparity needs 2.3 or later"
+        return f"{found}: run `{sys.executable} -m pip install --upgrade torch`, or change NNPARITY_PYTHON"
     return None
 
 

@@ -65,11 +65,22 @@ class Side:
         defined = vars(self.scripts.load(build["script"])) if build["script"] else {}
         script = {name: item for name, item in defined.items() if callable(item)}
         instance = Instance(build, script, self.modules, self.functions)
+        if instance.lazy.waiting and build["example_calls"]:
+            instance.load(self.lazy_state(build))
         for path in build["delegated"]:
             delegate(self.channel, names.attribute(instance.module, path), path)
         number = next(self.ids)
         self.instances[number] = instance
         return number
+
+    def lazy_state(self, build: Body) -> dict[str, Tensor]:
+        """A lazy module's first values, from a second instance that makes the example calls."""
+        number = self.build(build | {"example_calls": []})
+        # A call that fails here will fail again, where it is reported.
+        with contextlib.suppress(Fault):
+            for call in build["example_calls"]:
+                self.call(call | {"instance": number, "grad": False, "trace": False})
+        return self.instances.pop(number).lazy.initial_state()
 
     def call(self, call: Body) -> Body:
         instance = self.instances[call["instance"]]

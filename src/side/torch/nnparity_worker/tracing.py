@@ -14,6 +14,7 @@ import torch
 from torch import Tensor, nn
 
 from .channel import Channel
+from .compiled import plain_modules, uncompiled
 from .faults import BROKE, Fault, own_code
 from .recipes import recipe_of
 from .values import (
@@ -45,8 +46,8 @@ class Tracer:
     @contextlib.contextmanager
     def attached(self, root: nn.Module) -> Iterator[None]:
         """Our hooks go outermost, so that a module's own count as part of it."""
-        with contextlib.ExitStack() as hooks:
-            for path, module in root.named_modules():
+        with uncompiled(), contextlib.ExitStack() as hooks:
+            for path, module in plain_modules(root):
                 if path and not isinstance(module, torch.jit.ScriptModule):
                     self.paths[module] = path
                     hooks.enter_context(

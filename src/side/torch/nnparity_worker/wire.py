@@ -167,6 +167,8 @@ class Writer:
                 self.value(item)
 
     def tensor(self, tensor: torch.Tensor) -> None:
+        if tensor.is_quantized:
+            tensor = tensor.dequantize()
         if tensor.dtype not in DTYPE_NAMES:
             raise Fault(UNSUPPORTED, f"nnparity cannot compare a tensor of {tensor.dtype}")
         if tensor.is_nested or tensor.is_meta:
