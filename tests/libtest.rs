@@ -3,6 +3,8 @@
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
+use nnparity::ndarray::ArrayD;
+use nnparity::{Context, Harness, Port};
 use support::{Project, Run};
 
 #[expect(dead_code, reason = "some of it is for the other test binary")]
@@ -28,9 +30,9 @@ fn each_case_is_a_test(project: &Project) {
     cargo_test(project, &[], "").expect(
         101,
         &[
-            "a::SampleModule_agrees  ... ok",
+            "a::SampleModule_agrees ... ok",
             "a::SampleModule_differs ... FAILED",
-            "ignored (not yet)",
+            "later ... ignored, not yet",
             "expected_mismatch: a::SampleModule_known",
             "-- --exact a::SampleModule_differs",
             "2 passed; 1 failed; 1 ignored",
@@ -43,7 +45,70 @@ fn filters_choose_cases(project: &Project) {
     cargo_test(project, &[], "--skip differs").expect(0, &["2 passed; 0 failed"]);
     cargo_test(project, &[], "--exact a::SampleModule_agrees").expect(0, &["1 passed"]);
     cargo_test(project, &[], "nothing_has_this_name").expect(0, &["0 passed"]);
-    cargo_test(project, &[], "later").expect(101, &["nothing was compared"]);
+    cargo_test(project, &[], "later")
+        .expect(0, &["0 passed; 0 failed; 1 ignored; 0 measured; 3 filtered out"]);
+}
+
+fn a_filter_that_leaves_only_ignored_cases_succeeds(project: &Project) {
+    let port = [(AS_TARGET, "port")];
+    cargo_test(project, &port, "conv").expect(0, &["0 passed; 0 failed"]);
+    cargo_test(project, &port, "--ignored activation").expect(0, &["0 passed; 0 failed"]);
+}
+
+fn a_whole_run_names_what_the_port_offers_in_vain(project: &Project) {
+    project.write("specs/a.yaml", "- {module_name: Identity, input_size: [2]}");
+    cargo_test(project, &[(AS_TARGET, "port alone")], "").expect(0, &["never compared: Misspelt\n"]);
+}
+
+fn a_run_that_compares_nothing_fails(project: &Project) {
+    project.write("specs/a.yaml", "- {module_name: ReLU, input_size: [2], skip: later}");
+    cargo_test(project, &[], "").expect(101, &["nothing was compared"]);
+    project.write(
+        "specs/a.yaml",
+        "- {module_name: ELU, constructor_args: [x], cpp_constructor_args: [1.0], input_size: [2]}",
+    );
+    project.write("known.yaml", "- {cases: ELU, what: error, reason: r}");
+    for line in ["", "ELU"] {
+        cargo_test(project, &[("NNPARITY_KNOWN", "known.yaml")], line).expect(101, &["nothing was compared"]);
+    }
+    cargo_test(project, &[("NNPARITY_KNOWN", "known.yaml"), ("NEXTEST", "1")], "--exact a::ELU")
+        .expect(0, &[]);
+}
+
+fn libtests_flags_are_accepted(project: &Project) {
+    let flags = "--no-capture --nocapture --exclude-should-panic --force-run-in-process --test --bench \
+                 --color=never --test-threads=2 -q --format pretty --show-output --logfile log agrees";
+    cargo_test(project, &[], flags).expect(0, &["successes:", "agrees ... ok"]);
+    assert_eq!(project.read("log"), "ok a::SampleModule_agrees\n");
+    cargo_test(project, &[], "--fail-fast --test-threads 1").expect(101, &["1 passed; 1 failed; 0 ignored"]);
+    cargo_test(project, &[], "--bench").expect(0, &["0 passed; 0 failed; 4 ignored"]);
+    cargo_test(project, &[], "--include-ignored -q --test-threads 1").expect(101, &[".F.F"]);
+    cargo_test(project, &[], "--help").expect(0, &["--fail-fast"]);
+    cargo_test(project, &[], "--no-such-flag").expect(101, &["--no-such-flag"]);
+    let events = cargo_test(project, &[], "-Zunstable-options --format json").stdout;
+    let events: Vec<serde_json::Value> = events.lines().map(|line| line.parse().unwrap()).collect();
+    assert_eq!((events.len(), &events[9]["failed"]), (10, &1.into()));
+}
+
+fn no_report_is_lost_or_outlives_its_run(project: &Project) {
+    let report = ("NNPARITY_REPORT_JSON", "r.json");
+    let mut command = project.command(std::env::current_exe().unwrap());
+    command.env(AS_TARGET, "1").envs([report]).args(["--skip", "differs"]);
+    Run::of(command.stdout(std::io::pipe().unwrap().1)).expect(0, &[]);
+    cargo_test(project, &[report], "--list").expect(0, &["4 tests, 0 benchmarks"]);
+    cargo_test(project, &[report], "a_test_of_another_target").expect(0, &[]);
+    project.nnparity("report r.json").expect(0, &["3 cases"]);
+    cargo_test(project, &[report, ("NNPARITY_SEED", "many")], "").expect(101, &[]);
+    assert!(!project.path("r.json").exists());
+    cargo_test(project, &[("NNPARITY_REPORT_HTML", "specs/a.yaml")], "").expect(101, &["named like a spec"]);
+}
+
+fn text_stays_text(project: &Project) {
+    let odd = r#"- {module_name: ReLU, desc: '##[x]', input_size: [2], skip: "\e[2J\n::stop-commands::x"}"#;
+    project.write("specs/a.yaml", odd);
+    let listed = cargo_test(project, &[], "--list --format terse").stdout;
+    cargo_test(project, &[], &format!("--exact {}", listed.trim_end_matches(": test\n")))
+        .expect(0, &[r"test a::ReLU_##\[x] ... ignored, \u{1b}[2J\n::stop-commands::x"]);
 }
 
 fn a_listing_holds_names_alone(project: &Project) {
@@ -118,12 +183,23 @@ macro_rules! trials {
 }
 
 fn main() -> ExitCode {
-    if std::env::var_os(AS_TARGET).is_some() {
-        return nnparity::Harness::new().test();
+    let identity = |cx: &Context| cx.input::<ArrayD<f32>>(0);
+    let port = move || Port::new("mine").forward("Identity", identity).forward("Misspelt", identity);
+    match std::env::var(AS_TARGET).as_deref() {
+        Ok("port") => return Harness::new().subject("mine", port).specs("specs").bundled().test(),
+        Ok("port alone") => return Harness::new().subject("mine", port).test(),
+        Ok(_) => return Harness::new().test(),
+        Err(_) => {}
     }
     let trials = trials![
         each_case_is_a_test,
         filters_choose_cases,
+        a_filter_that_leaves_only_ignored_cases_succeeds,
+        a_whole_run_names_what_the_port_offers_in_vain,
+        a_run_that_compares_nothing_fails,
+        libtests_flags_are_accepted,
+        no_report_is_lost_or_outlives_its_run,
+        text_stays_text,
         a_listing_holds_names_alone,
         ignored_cases_run_when_asked_for,
         a_broken_file_is_one_failing_test,

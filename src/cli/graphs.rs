@@ -8,10 +8,11 @@ use std::path::Path;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::check::{Engine, file_stem, short_file_stem};
+use crate::report::console;
 use crate::runner::Defaults;
 use crate::script::PASSES;
 use crate::spec::Case;
-use crate::value::{Answer, did_you_mean};
+use crate::value::{Answer, did_you_mean, files};
 
 /// Reads `--passes`.
 pub(super) fn passes(names: &str) -> Result<Vec<&str>, String> {
@@ -39,17 +40,17 @@ pub(super) fn graph(defaults: &Defaults, selection: &Selection, passes: &[&str])
 }
 
 pub(super) fn export(defaults: &Defaults, selection: &Selection, folder: &Path) -> Ending {
-    fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
+    fs::create_dir_all(folder)
+        .and_then(|()| files::remove_unfinished(folder))
+        .map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
     let taken = RefCell::new(HashSet::new());
     each_case(defaults, selection, &|engine, case| {
         // People write these names into specs and programs, so they are short unless two would be equal.
         let short = short_file_stem(&case.test_name());
         let is_free = taken.borrow_mut().insert(short.to_lowercase());
         let path = folder.join(if is_free { short } else { file_stem(&case.test_name()) } + ".nnp");
-        // A reader never sees half a file.
-        let partial = path.with_extension("partial");
-        fs::write(&partial, engine.export(case)?)?;
-        fs::rename(partial, &path)?;
+        let bytes = engine.export(case)?;
+        files::write_whole(&path, |out| out.write_all(&bytes))?;
         say(&path.display().to_string());
         Ok(())
     })
@@ -69,11 +70,13 @@ fn each_case(
     chosen.refuse()?;
     let failed = chosen.cases.iter().filter(|(case, _)| {
         let place = format!("{}:{}: {}", case.source.path.display(), case.line, case.name);
-        work(&runner.engine, case).inspect_err(|fault| eprintln!("error: {place}: {fault}")).is_err()
+        work(&runner.engine, case)
+            .inspect_err(|fault| console::error(format_args!("{place}: {fault}")))
+            .is_err()
     });
     let failed = failed.count();
     if chosen.cases.is_empty() {
-        eprintln!("error: no case was chosen");
+        console::error("no case was chosen");
     }
     Ok(failed == 0 && !chosen.cases.is_empty())
 }

@@ -11,13 +11,14 @@ mod run;
 mod selection;
 mod sweep;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use selection::Selection;
 
 use crate::Harness;
+use crate::report::console::{self, say};
+use crate::report::{Reports, plain, plain_line};
 use crate::runner::Defaults;
 
 /// Compares two implementations of neural-network modules, forward and backward, on YAML cases.
@@ -109,7 +110,42 @@ impl Harness {
 }
 
 fn main(defaults: &Defaults) -> ExitCode {
-    let ending = match Command::parse().verb {
+    let status = match Command::try_parse().map(|command| perform(defaults, command.verb)) {
+        Ok(Ok(well)) => u8::from(!well),
+        Ok(Err(error)) => {
+            console::error(error);
+            2
+        }
+        Err(refusal) if refusal.use_stderr() => {
+            refuse_call(&refusal);
+            2
+        }
+        Err(help) => {
+            console::note_outcome(help.print());
+            0
+        }
+    };
+    ExitCode::from(status.max(u8::from(!console::all_printed())))
+}
+
+/// Says what is wrong with the arguments, and removes the reports that the call would have replaced.
+fn refuse_call(refusal: &clap::Error) {
+    console::print_aside(plain(&refusal.to_string()).trim_end());
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let mut reports = Reports::named_in(&words);
+    match words.first().and_then(|verb| verb.to_str()) {
+        Some("run" | "record" | "sweep") => reports.clear(),
+        Some("report") => {
+            // This may be one of the shards.
+            reports.json = None;
+            reports.clear();
+        }
+        _ => {}
+    }
+}
+
+fn perform(defaults: &Defaults, verb: Verb) -> Ending {
+    match verb {
         Verb::Run { shrink, selection } => run::run(defaults, &selection, shrink),
         Verb::Sweep(request) => sweep::sweep(defaults, &request),
         Verb::Init(request) => init::init(&request),
@@ -131,15 +167,8 @@ fn main(defaults: &Defaults) -> ExitCode {
             Ok(true)
         }
         Verb::Header { cpp } => {
-            say(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER }.trim_end());
+            console::print(if cpp { crate::side::CPP_HEADER } else { crate::side::HEADER });
             Ok(true)
-        }
-    };
-    match ending {
-        Ok(well) => ExitCode::from(u8::from(!well)),
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::from(2)
         }
     }
 }
@@ -147,11 +176,6 @@ fn main(defaults: &Defaults) -> ExitCode {
 fn list(defaults: &Defaults, selection: &Selection) -> Ending {
     let chosen = selection.read(defaults)?;
     chosen.refuse()?;
-    chosen.cases.iter().for_each(|(case, _)| say(&case.test_name()));
+    chosen.cases.iter().for_each(|(case, _)| say(&plain_line(&case.test_name())));
     Ok(true)
-}
-
-/// Prints a line. A closed pipe, as in `nnparity list | head`, is no error.
-fn say(text: &str) {
-    let _ = writeln!(anstream::stdout(), "{text}");
 }

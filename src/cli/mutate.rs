@@ -1,6 +1,6 @@
 //! `nnparity mutate`, a tool for those who work on a suite.
 
-use super::parallel::in_parallel;
+use super::parallel::with_progress;
 use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
@@ -19,7 +19,7 @@ pub(super) fn mutate(defaults: &Defaults, mut selection: Selection, causes: bool
         catalog::entries().iter().map(|entry| (entry, own(entry.name).collect())).collect();
     entries.retain(|(entry, cases)| !cases.is_empty() && entry.name != "SampleModule");
 
-    let fates = in_parallel(&entries, selection.options.jobs, |(entry, cases), _| {
+    let fates = with_progress(&entries, selection.options.jobs, |(entry, cases), _| {
         mutation::run(&runner.engine, entry, cases, causes)
             .map_err(|fault| format!("{}: {fault}", entry.name))
     });

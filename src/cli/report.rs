@@ -1,11 +1,11 @@
 //! `nnparity report`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::run::show_failure;
 use super::{Ending, say};
-use crate::report::{self, Reports, Row};
+use crate::report::{self, Report, Reports, console};
 
 #[derive(clap::Args)]
 pub(super) struct Shards {
@@ -20,28 +20,53 @@ pub(super) struct Shards {
 }
 
 pub(super) fn report(shards: &Shards) -> Ending {
-    let merged = report::merge(&shards.paths, shards.expect.as_deref().map(names).transpose()?)?;
+    let files = report::find_reports(&shards.paths);
+    let merged = files
+        .clone()
+        .and_then(|files| report::merge(&files, shards.expect.as_deref().map(names).transpose()?));
+    let mut inputs = files.unwrap_or_else(|_| shards.paths.clone());
+    inputs.extend(shards.expect.clone());
+    if let (Some(json), Ok(merged)) = (&shards.reports.json, &merged)
+        && is_another_shard(json, &shards.paths, &merged.report)
+    {
+        return Err(format!(
+            "cannot write {}: it looks like one more shard, as it lies beside them and holds other tests; \
+             give --report-json a file name of its own",
+            json.display()
+        ));
+    }
+    let reports = shards.reports.prepare(&inputs)?;
+    let merged = merged?;
     let (report, mut flaws) = (merged.report, merged.flaws);
-    shards.reports.write(&report)?;
+    flaws.extend(reports.write(&report));
 
     report.rows.iter().filter(|row| row.fails).for_each(show_failure);
     say(&report::summary(&report));
     report::annotate_failures(&report);
-    let failed = report.rows.iter().any(|row| row.fails);
-    if !failed && !report.rows.iter().any(Row::compared) {
+    if report.is_idle() {
         flaws.push("nothing was compared".to_owned());
     }
     if !merged.is_checked && flaws.is_empty() {
-        eprintln!("warning: nothing lists the run's tests, so a missing shard would not show; see --expect");
+        console::warning("nothing lists the run's tests, so a missing shard would not show; see --expect");
     }
-    flaws.iter().for_each(|flaw| eprintln!("error: {flaw}"));
-    Ok(!failed && flaws.is_empty())
+    flaws.iter().for_each(console::error);
+    Ok(!report.has_failures() && flaws.is_empty())
+}
+
+/// In `--report-json shards/*.json`, the shell puts the first shard where the name was forgotten.
+fn is_another_shard(path: &Path, shards: &[PathBuf], merged: &Report) -> bool {
+    let merged_names: HashSet<&str> = merged.rows.iter().map(|row| row.name.as_str()).collect();
+    let holds_other_tests = |other: &Report| !other.rows.iter().any(|row| merged_names.contains(&*row.name));
+    path.is_file()
+        && shards.iter().any(|shard| shard.is_file() && shard.parent() == path.parent())
+        && report::merge(&[path.to_owned()], None).is_ok_and(|other| holds_other_tests(&other.report))
 }
 
 fn names(path: &Path) -> Result<BTreeSet<String>, String> {
-    let text =
-        std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-    let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.is_empty());
+    let bytes = std::fs::read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let text = crate::spec::plain_text(&bytes)
+        .map_err(|(line, cause)| format!("{}:{}: {cause}", path.display(), line.unwrap_or(1)))?;
+    let lines = text.lines().filter(|line| !line.is_empty());
     let names: BTreeSet<String> = lines.map(str::to_owned).collect();
     if names.is_empty() { Err(format!("{} names no test", path.display())) } else { Ok(names) }
 }

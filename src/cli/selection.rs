@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::parallel::quietly;
-use crate::report::{Row, annotate_problem, counted};
-use crate::runner::{Defaults, Options, Rerun, Runner, shell_word};
+use crate::report::shell_word;
+use crate::report::{Row, annotate_problem, console, counted};
+use crate::runner::in_parallel;
+use crate::runner::{Defaults, Options, Rerun, Runner};
 use crate::spec::{Case, Problem};
 
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ impl Selection {
         let mut chosen = Chosen { cases: Vec::new(), left_out: Vec::new(), errors: Vec::new() };
         let files = defaults.spec_files(&self.paths, &self.options)?;
         for (listed, reading) in
-            files.iter().zip(quietly(&files, self.options.jobs, |listed| listed.file.read()))
+            files.iter().zip(in_parallel(&files, self.options.jobs, |listed| defaults.read(listed)))
         {
             print_once("warning", &reading.warnings);
             chosen.errors.extend(reading.errors);
@@ -109,9 +110,11 @@ pub(super) fn print_once(label: &str, problems: &[Problem]) -> usize {
     let distinct =
         problems.iter().filter(|problem| seen.insert((&problem.source.path, problem.line, &problem.message)));
     let show = |problem: &&Problem| {
-        eprintln!("{label}: {problem}");
         if label == "error" {
+            console::error(problem);
             annotate_problem(problem);
+        } else {
+            console::warning(problem);
         }
     };
     distinct.inspect(show).count()

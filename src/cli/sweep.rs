@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
-use super::parallel::in_parallel;
+use super::parallel::with_progress;
 use super::run::show_failure;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::catalog;
 use crate::check::{Status, Verdict};
-use crate::report::{self, Row, counted};
-use crate::runner::{Defaults, Options, Runner, shell_word};
+use crate::report::shell_word;
+use crate::report::{self, Row, console, counted};
+use crate::runner::{Defaults, Options, Runner};
 use crate::spec::{self, Case};
 use crate::sweep::{self, Draw, Finding, Sweep};
 use crate::value::did_you_mean;
@@ -28,10 +29,10 @@ pub(super) struct Request {
 }
 
 pub(super) fn sweep(defaults: &Defaults, request: &Request) -> Ending {
+    let reports = defaults.prepare_reports(&[], &request.options)?;
     if request.options.gradcheck {
         return Err("a sweep needs a reference to tell which draws are valid; drop --gradcheck".to_owned());
     }
-    request.options.reports.prepare()?;
     let sweeps = chosen(defaults, request)?;
     let command: Vec<String> = std::env::args_os().map(|word| shell_word(&word.to_string_lossy())).collect();
     // The seed goes into each case, so that a printed one needs no `--seed`.
@@ -53,26 +54,28 @@ pub(super) fn sweep(defaults: &Defaults, request: &Request) -> Ending {
             if excusable {
                 lacking.push(name.clone());
             } else {
-                eprintln!("error: {name} was not compared: {}", reason.unwrap_or_default());
+                console::error(format_args!("{name} was not compared: {}", reason.unwrap_or_default()));
                 unswept += 1;
             }
             continue;
         }
         let seed = request.options.seed;
         let draws =
-            in_parallel(&numbers, request.options.jobs, |&number, _| sweep.draw(seed, number, &judge));
+            with_progress(&numbers, request.options.jobs, |&number, _| sweep.draw(seed, number, &judge));
         let refusals: Vec<&Verdict> = draws.iter().flat_map(|draw| &draw.discarded).collect();
         refusals.iter().for_each(|verdict| *discarded.entry(why_discarded(verdict)).or_default() += 1);
 
         let count = draws.iter().filter(|draw| draw.judged.is_some()).count();
         if let Some(last) = refusals.last().filter(|_| count < numbers.len()) {
             let is_error = count == 0 && !(excusable && last.status == Status::Unsupported);
-            let (label, reason) = (if is_error { "error" } else { "warning" }, last.reason.as_deref());
-            let reason = reason.and_then(|reason| reason.lines().next()).unwrap_or_default();
-            eprintln!(
-                "{label}: {name}: {count} of {} were compared; {reason}",
-                counted(numbers.len(), "draw")
-            );
+            let reason = last.reason.as_deref().and_then(|reason| reason.lines().next()).unwrap_or_default();
+            let text =
+                format!("{name}: {count} of {} were compared; {reason}", counted(numbers.len(), "draw"));
+            if is_error {
+                console::error(text)
+            } else {
+                console::warning(text)
+            }
             unswept += usize::from(is_error);
         }
         rows.extend(conclude(&runner, &draws, &judge));
@@ -86,13 +89,16 @@ pub(super) fn sweep(defaults: &Defaults, request: &Request) -> Ending {
         let counts: Vec<String> = discarded.iter().map(|(why, count)| format!("{count} {why}")).collect();
         say(&format!("drawn again and not counted: {}", counts.join(", ")));
     }
-    let report = runner.report(rows);
+    let mut report = runner.report(rows, false);
+    let subject = runner.engine.descriptions()[0];
+    let names = sweeps.iter().map(|sweep| sweep.example().target.value);
+    let offered = names.filter(|name| subject.modules.contains(name) || subject.functions.contains(name));
+    report.set_not_compared(offered.collect());
+    let mut errors = reports.write(&report);
     say(&report::summary(&report));
-    let written = runner.options.reports.write(&report).inspect_err(|error| eprintln!("error: {error}"));
-    if report.rows.is_empty() {
-        eprintln!("error: nothing was compared");
-    }
-    Ok(!report.rows.is_empty() && report.rows.iter().all(|row| !row.fails) && unswept == 0 && written.is_ok())
+    errors.extend(report.is_idle().then(|| "nothing was compared".to_owned()));
+    errors.iter().for_each(console::error);
+    Ok(!report.has_failures() && unswept == 0 && errors.is_empty())
 }
 
 fn why_discarded(verdict: &Verdict) -> &'static str {

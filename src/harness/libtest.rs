@@ -1,168 +1,235 @@
 //! The way in for `cargo test` and `cargo nextest`: one test for each case.
 
 use std::env;
+use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Parser;
-use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
-use super::libtest_args;
+use super::arguments::{Arguments, Format};
 use super::nextest::Nextest;
+use super::printer::{Outcome, Printer};
 use crate::check::{Status, Verdict};
-use crate::report::{self, Part, Report, Row};
-use crate::runner::{Defaults, Options, Rerun, Runner, matches, shell_word};
+use crate::report::{self, Part, Reports, Row, console, plain_line, shell_word};
+use crate::runner::{Defaults, Options, Rerun, Runner, in_parallel};
 use crate::spec::{Case, Problem};
 
-struct Shared {
-    runner: Runner,
-    rows: Mutex<Vec<Row>>,
-    /// The user asked for ignored tests, so `skip` does not hold.
-    runs_ignored: bool,
-    /// A flag is all that a listing and nextest understand, but it cannot show a reason.
-    ignores_by_flag: bool,
-    lists: bool,
+/// The status with which libtest ends after any failure.
+const FAILURE: u8 = 101;
+
+enum Test {
+    /// With whether it is the bundled suite's.
+    Case(Box<Case>, bool),
+    /// A spec that cannot be read.
+    Unread(Box<Row>),
 }
 
-impl Shared {
-    fn rows(&self) -> MutexGuard<'_, Vec<Row>> {
-        self.rows.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Keeps the row, and gives what libtest should show of it.
-    fn conclude(&self, row: Row) -> Result<Completion, Failed> {
-        let completion = match (row.fails, row.compared()) {
-            (true, _) => Err(row.message.clone().into()),
-            (false, true) => Ok(Completion::Completed),
-            (false, false) => Ok(Completion::ignored_with(row.reason.as_deref().unwrap_or_default())),
-        };
-        self.rows().push(row);
-        completion
-    }
-
-    fn take_report(&self) -> Report {
-        let mut report = self.runner.report(std::mem::take(&mut *self.rows()));
-        report.sort();
-        report
-    }
+#[derive(Default)]
+struct Chosen {
+    tests: Vec<Test>,
+    /// The cases that a filter leaves out.
+    left_out: Vec<Case>,
+    all_specs_read: bool,
 }
 
-pub(super) fn main(defaults: &Defaults) -> Result<ExitCode, String> {
-    let (arguments, filters) =
-        libtest_args::parse(env::args_os().map(|word| word.to_string_lossy().into_owned()));
+pub(super) fn main(defaults: &Defaults) -> ExitCode {
+    let ending = match Arguments::try_parse() {
+        Ok(arguments) => run(defaults, &arguments),
+        Err(help) if !help.use_stderr() => {
+            console::note_outcome(help.print());
+            Ok(true)
+        }
+        Err(refusal) => Err(refusal.to_string().trim_start_matches("error: ").trim_end().to_owned()),
+    };
+    let is_well = ending.unwrap_or_else(|error| {
+        Reports::named_in(&[]).clear();
+        console::error(error);
+        false
+    });
+    if console::all_printed() && is_well { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) }
+}
+
+/// Gives whether all is well, or why nothing ran.
+fn run(defaults: &Defaults, arguments: &Arguments) -> Result<bool, String> {
     let options = Options::try_parse_from(["nnparity"])
         .map_err(|error| format!("an NNPARITY_* variable is wrong, as its flag would be:\n{error}"))?;
-    let parts = Nextest::detect(&options.reports)?;
-    let nextest = parts.is_some();
-    if !nextest {
-        options.reports.prepare()?;
+    let nextest = Nextest::detect(&options.reports)?;
+    let is_narrowed =
+        arguments.narrow_the_run() || arguments.want_only_benchmarks() || !options.filter.is_empty();
+    // Cargo gives a filter to every test target, and one that has no such test keeps the others' reports.
+    let prepare = |is_time: bool| {
+        let is_wanted = is_time && nextest.is_none() && !arguments.list;
+        is_wanted.then(|| defaults.prepare_reports(&[], &options)).transpose()
+    };
+    let reports = prepare(!is_narrowed)?;
+    let mut chosen = choose(defaults, arguments, &options)?;
+    let reports = reports.or(prepare(is_narrowed && !chosen.tests.is_empty())?);
+
+    let printer = Printer::new(arguments);
+    if chosen.tests.is_empty() && !arguments.list {
+        if nextest.is_some() && arguments.exact {
+            return Err(format!("{} was listed, but is no longer a case", arguments.filters.join(", ")));
+        }
+        printer.start(0);
+        printer.end(&[], chosen.left_out.len());
+        write_log(arguments, &[])?;
+        return Ok(true);
     }
-    let mut files = defaults.spec_files(&[], &options)?;
-    let (mut read, mut unread_files) = (Vec::new(), files.len());
-    // nextest starts a process for each test, so reading every spec each time would be slow.
-    if arguments.exact && !filters.is_empty() {
-        files
-            .retain(|listed| filters.iter().any(|name| name.starts_with(&format!("{}::", listed.file.name))));
+    let runner = Runner::open(defaults, &[], options.clone(), rerun(&options))?;
+    if arguments.ignored {
+        let others = chosen.tests.extract_if(.., |test| test.ignored(&runner).is_none());
+        chosen.left_out.extend(others.filter_map(Test::into_case));
+    }
+    if arguments.list {
+        if let Some(nextest) = nextest.filter(|_| !arguments.ignored && !arguments.include_ignored) {
+            write_listing(&nextest, &runner, &chosen.tests, !is_narrowed)?;
+        }
+        printer.list(&chosen.tests.iter().map(Test::name).collect::<Vec<_>>());
+        return Ok(true);
     }
 
-    let runs_ignored = arguments.ignored || arguments.include_ignored;
-    let shared = Arc::new(Shared {
-        runner: Runner::open(defaults, &[], options.clone(), rerun(&options))?,
-        rows: Mutex::default(),
-        runs_ignored,
-        ignores_by_flag: runs_ignored || arguments.list || nextest,
-        lists: arguments.list,
-    });
-    let selected = |name: &str| {
-        filters.is_empty() || filters.iter().any(|filter| matches(name, filter, arguments.exact))
-    };
-    let mut trials = Vec::new();
-    for listed in files {
-        let reading = listed.file.read();
-        reading
-            .warnings
-            .iter()
-            .filter(|_| !arguments.list)
-            .for_each(|warning| eprintln!("warning: {warning}"));
-        if reading.errors.is_empty() {
-            unread_files -= 1;
-            read.extend(reading.cases.iter().filter(|_| shared.runner.audits() && !nextest).cloned());
-            let cases = reading
-                .cases
-                .into_iter()
-                .filter(|case| selected(&case.test_name()) && options.selects(&case.test_name()));
-            trials.extend(cases.map(|case| trial(&shared, case, listed.bundled)));
-        } else {
-            // No filter leaves this out: the case that was asked for may be in the file.
-            let (shared, row) = (shared.clone(), Row::unread(&listed.file, listed.bundled, &reading.errors));
-            trials.push(Trial::ignorable_test(row.name.clone(), move || shared.conclude(row)));
+    let (rows, missing) = run_tests(&runner, arguments, &chosen.tests, &printer);
+    let mut errors = Vec::from_iter(write_log(arguments, &rows).err());
+    let mut report = runner.report(rows, !is_narrowed);
+    report.missing = missing;
+    report.sort();
+    errors.extend(reports.iter().flat_map(|reports| reports.write(&report)));
+    errors.extend(nextest.as_ref().and_then(|nextest| nextest.write(&mut report, Part::Test).err()));
+    printer.end(&report.rows, chosen.left_out.len());
+    report::annotate_failures(&report);
+    if arguments.format() != Format::Json && !report.rows.is_empty() {
+        console::say(&format!("{}\n", report::summary(&report)));
+    }
+    // Under nextest no process sees the whole run, so `nnparity report` judges it.
+    if nextest.is_none() {
+        let cases: Vec<Case> =
+            chosen.tests.into_iter().filter_map(Test::into_case).chain(chosen.left_out).collect();
+        errors.extend(runner.audit(&report, &cases, chosen.all_specs_read).err());
+        let only_ignored = !report.rows.iter().any(Row::was_judged);
+        if report.is_idle() && !(is_narrowed && only_ignored) {
+            errors.push("nothing was compared".to_owned());
         }
     }
-    if nextest && arguments.exact && !arguments.list && trials.is_empty() {
-        return Err(format!("{} was listed, but is no longer a case", filters.join(", ")));
-    }
-
-    if let Some(parts) = parts.as_ref().filter(|_| arguments.list && !runs_ignored) {
-        let mut listing = shared.take_report();
-        let to_run = trials.iter().filter(|trial| !trial.has_ignored_flag());
-        listing.missing = to_run.map(|trial| trial.name().to_owned()).collect();
-        parts.write(&mut listing, Part::Listing)?;
-    }
-
-    let conclusion = libtest_mimic::run(&arguments, trials);
-    if !arguments.list {
-        finish(&shared, &arguments, parts.as_ref(), &|report| {
-            shared.runner.audit(report, &read, unread_files == 0 && !nextest)
-        })?;
-    }
-    Ok(conclusion.exit_code())
+    errors.iter().for_each(console::error);
+    Ok(!report.has_failures() && errors.is_empty())
 }
 
-fn trial(shared: &Arc<Shared>, mut case: Case, bundled: bool) -> Trial {
-    let foregone =
-        || shared.runner.engine.foregone(&case).map(|verdict| shared.runner.row(&case, verdict, bundled));
-    let row = shared.ignores_by_flag.then(foregone).flatten().filter(|row| !row.fails);
-    let ignored = row.is_some();
-    // nextest starts no process for an ignored test, so the listing reports it.
-    shared.rows().extend(row.filter(|_| shared.lists));
-    case.skip = case.skip.filter(|_| !shared.runs_ignored);
-
-    let shared = shared.clone();
-    let test = Trial::ignorable_test(case.test_name(), move || {
-        let engine = &shared.runner.engine;
-        let inspection = engine.inspect(&case);
-        let problems = inspection.errors.iter().chain(&inspection.too_large);
-        let problems: Vec<String> = problems.map(Problem::to_string).collect();
-        let verdict = match problems.is_empty() {
-            true => engine.run(&case),
-            false => Verdict::because(Status::Error, problems.join("\n")),
-        };
-        shared.conclude(shared.runner.row(&case, verdict, bundled))
-    });
-    test.with_ignored_flag(ignored)
+fn choose(defaults: &Defaults, arguments: &Arguments, options: &Options) -> Result<Chosen, String> {
+    let mut chosen = Chosen { all_specs_read: true, ..Chosen::default() };
+    for listed in defaults.spec_files(&[], options)? {
+        // nextest starts a process for each test, so reading every spec each time would be slow.
+        let start = plain_line(&format!("{}::", listed.file.name));
+        let may_be_here = |name: &String| plain_line(name).starts_with(&start);
+        if arguments.exact && !arguments.filters.is_empty() && !arguments.filters.iter().any(may_be_here) {
+            chosen.all_specs_read = false;
+            continue;
+        }
+        let reading = defaults.read(&listed);
+        reading.warnings.iter().filter(|_| !arguments.list).for_each(console::warning);
+        if !reading.errors.is_empty() {
+            chosen.all_specs_read = false;
+            // No filter leaves this out: the case that was asked for may be in the file.
+            let row = Row::unread(&listed.file, listed.bundled, &reading.errors);
+            chosen.tests.extend((!arguments.skip(&row.name)).then(|| Test::Unread(Box::new(row))));
+            continue;
+        }
+        for case in reading.cases {
+            let name = case.test_name();
+            if arguments.select(&name) && !arguments.skip(&name) && options.selects(&name) {
+                chosen.tests.push(Test::Case(Box::new(case), listed.bundled));
+            } else {
+                chosen.left_out.push(case);
+            }
+        }
+    }
+    Ok(chosen)
 }
 
-fn finish(
-    shared: &Shared,
+/// nextest starts no process for an ignored test, so the listing reports those, and names the others.
+fn write_listing(nextest: &Nextest, runner: &Runner, tests: &[Test], is_whole: bool) -> Result<(), String> {
+    let (mut ignored, mut others) = (Vec::new(), Vec::new());
+    for test in tests {
+        match test.ignored(runner) {
+            Some(row) => ignored.push(row),
+            None => others.push(test.name()),
+        }
+    }
+    let mut listing = runner.report(ignored, is_whole);
+    listing.missing = others;
+    nextest.write(&mut listing, Part::Listing)
+}
+
+/// Gives the rows, and the names of the tests that `--fail-fast` kept from starting.
+fn run_tests(
+    runner: &Runner,
     arguments: &Arguments,
-    nextest: Option<&Nextest>,
-    audit: &dyn Fn(&Report) -> Result<(), String>,
-) -> Result<(), String> {
-    let mut report = shared.take_report();
-    if report.rows.is_empty() {
-        return Ok(());
+    tests: &[Test],
+    printer: &Printer,
+) -> (Vec<Row>, Vec<String>) {
+    printer.start(tests.len());
+    let stopped = AtomicBool::new(false);
+    let rows = in_parallel(tests, arguments.threads().or(runner.options.jobs), |test| {
+        (!stopped.load(Ordering::Relaxed)).then(|| {
+            printer.start_test(&test.name());
+            let row = test.run(runner, arguments);
+            stopped.fetch_or(row.fails && arguments.fail_fast, Ordering::Relaxed);
+            printer.end_test(&row);
+            row
+        })
+    });
+    let missing =
+        tests.iter().zip(&rows).filter(|(_, row)| row.is_none()).map(|(test, _)| test.name()).collect();
+    (rows.into_iter().flatten().collect(), missing)
+}
+
+fn write_log(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
+    let Some(path) = &arguments.logfile else { return Ok(()) };
+    let lines = rows.iter().map(|row| format!("{} {}\n", Outcome::of(row).name(), plain_line(&row.name)));
+    std::fs::write(path, lines.collect::<String>())
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+impl Test {
+    fn name(&self) -> String {
+        match self {
+            Self::Case(case, _) => case.test_name(),
+            Self::Unread(row) => row.name.clone(),
+        }
     }
-    report::annotate_failures(&report);
-    match nextest {
-        Some(nextest) => nextest.write(&mut report, Part::Test)?,
-        None => shared.runner.options.reports.write(&report)?,
+
+    fn into_case(self) -> Option<Case> {
+        if let Self::Case(case, _) = self { Some(*case) } else { None }
     }
-    if arguments.format != Some(libtest_mimic::FormatSetting::Json) {
-        println!("{}\n", report::summary(&report));
+
+    /// Its row, if it is known without running it that the test is ignored.
+    fn ignored(&self, runner: &Runner) -> Option<Row> {
+        let Self::Case(case, bundled) = self else { return None };
+        Some(runner.row(case, runner.engine.foregone(case)?, *bundled)).filter(|row| !row.fails)
     }
-    audit(&report)?;
-    let idle = !report.rows.iter().any(|row| row.compared() || row.fails);
-    if idle && nextest.is_none() { Err("nothing was compared".to_owned()) } else { Ok(()) }
+
+    fn run(&self, runner: &Runner, arguments: &Arguments) -> Row {
+        let (mut case, bundled) = match self {
+            Self::Case(case, bundled) => (Case::clone(case), *bundled),
+            Self::Unread(row) => return Row::clone(row),
+        };
+        if arguments.want_only_benchmarks() {
+            case.skip = Some("--bench runs no tests".to_owned());
+        } else if arguments.ignored || arguments.include_ignored {
+            case.skip = None;
+        }
+        let judge = || {
+            let inspection = runner.engine.inspect(&case);
+            let problems = inspection.errors.iter().chain(&inspection.too_large);
+            let problems: Vec<String> = problems.map(Problem::to_string).collect();
+            match problems.is_empty() {
+                true => runner.engine.run(&case),
+                false => Verdict::because(Status::Error, problems.join("\n")),
+            }
+        };
+        let panicked = |_| Verdict::because(Status::Error, "nnparity itself panicked, as is printed above");
+        runner.row(&case, panic::catch_unwind(AssertUnwindSafe(judge)).unwrap_or_else(panicked), bundled)
+    }
 }
 
 fn rerun(options: &Options) -> Rerun {

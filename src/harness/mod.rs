@@ -1,8 +1,9 @@
 //! The entry point for a `harness = false` test.
 
+mod arguments;
 mod libtest;
-mod libtest_args;
 mod nextest;
+mod printer;
 #[cfg(test)]
 mod tests;
 
@@ -102,9 +103,6 @@ impl Harness {
     /// Runs each case as a test, taking libtest's arguments and the `NNPARITY_*` variables.
     pub fn test(self) -> ExitCode {
         self.defaults.sides.serve_if_worker();
-        libtest::main(&self.defaults).unwrap_or_else(|error| {
-            eprintln!("error: {error}");
-            ExitCode::from(101)
-        })
+        libtest::main(&self.defaults)
     }
 }

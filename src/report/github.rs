@@ -2,15 +2,17 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::Report;
+use super::{Report, console, plain};
 use crate::spec::Problem;
 
-/// GitHub shows no more for a job, and each repeats a message in the log.
-const MOST: usize = 50;
+/// GitHub shows no more errors for a step, and each repeats a message in the log.
+const MOST: usize = 10;
+static WRITTEN: AtomicUsize = AtomicUsize::new(0);
 
 pub(crate) fn annotate_failures(report: &Report) {
-    for row in report.rows.iter().filter(|row| row.fails).take(MOST) {
+    for row in report.rows.iter().filter(|row| row.fails) {
         let place = Some((Path::new(&row.file), row.line)).filter(|_| !row.bundled);
         annotate(place, &format!("{}: {}", row.status.name(), row.name), &row.message);
     }
@@ -22,9 +24,16 @@ pub(crate) fn annotate_problem(problem: &Problem) {
 
 /// GitHub reads both streams; standard output stays free for names and JSON.
 fn annotate(place: Option<(&Path, usize)>, title: &str, message: &str) {
-    if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+    if env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
+        && WRITTEN.fetch_add(1, Ordering::Relaxed) < MOST
+    {
         let place = place.map(|(file, line)| format!("file={},line={line},", property(&in_repository(file))));
-        eprintln!("::error {}title={}::{}", place.unwrap_or_default(), property(title), data(message));
+        console::print_aside(&format!(
+            "::error {}title={}::{}",
+            place.unwrap_or_default(),
+            property(title),
+            data(message)
+        ));
     }
 }
 
@@ -38,7 +47,7 @@ fn in_repository(file: &Path) -> String {
 }
 
 fn data(text: &str) -> String {
-    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+    plain(text).replace('%', "%25").replace('\n', "%0A")
 }
 
 fn property(text: &str) -> String {

@@ -1,13 +1,13 @@
 //! Joins the JSON reports of a run's shards, and finds what is missing or repeated among them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use walkdir::WalkDir;
 
-use super::{FORMAT, HeatBudget, Part, Report, Row, counted};
+use super::{FORMAT, HeatBudget, Part, Report, Row, counted, plain_line};
 
 const MOST_NAMED: usize = 5;
 
@@ -19,16 +19,15 @@ pub(crate) struct Merged {
     pub is_checked: bool,
 }
 
-/// `paths` are reports, or folders of them. `expected` adds to the tests that the reports' listings name.
-pub(crate) fn merge(paths: &[PathBuf], expected: Option<BTreeSet<String>>) -> Result<Merged, String> {
-    let files = find(paths)?;
+/// `expected` adds to the tests that the reports' listings name.
+pub(crate) fn merge(files: &[PathBuf], expected: Option<BTreeSet<String>>) -> Result<Merged, String> {
     let mut is_checked = expected.is_some();
     let mut expected = expected.unwrap_or_default();
     let mut first: Option<(Report, &Path)> = None;
     let mut ran: HashMap<String, (Row, &Path)> = HashMap::new();
     let (mut ignored, mut repeated) = (HashMap::new(), Vec::new());
     let (mut needs_listing, heat) = (false, HeatBudget::default());
-    for file in &files {
+    for file in files {
         let mut shard = read(file)?;
         let rows = std::mem::take(&mut shard.rows);
         expected.extend(std::mem::take(&mut shard.missing));
@@ -49,7 +48,7 @@ pub(crate) fn merge(paths: &[PathBuf], expected: Option<BTreeSet<String>>) -> Re
                 }
             }
         }
-        match &first {
+        match &mut first {
             None => first = Some((shard, file)),
             Some((first, path)) if settings(first) != settings(&shard) => {
                 let (one, other) = (path.display(), file.display());
@@ -58,16 +57,23 @@ pub(crate) fn merge(paths: &[PathBuf], expected: Option<BTreeSet<String>>) -> Re
                     "these are not shards of one run: {one} has {first}, and {other} has {second}"
                 ));
             }
-            Some(_) => {}
+            Some((first, _)) => {
+                first.subject_versions.append(&mut shard.subject_versions);
+                first.reference_versions.append(&mut shard.reference_versions);
+                first.not_compared.append(&mut shard.not_compared);
+            }
         }
     }
 
     let (mut report, _) = first.ok_or("no report was given")?;
     let mut rows = ignored;
     rows.extend(ran.into_iter().map(|(name, (row, _))| (name, row)));
-    report.missing = expected.into_iter().filter(|name| !rows.contains_key(name)).collect();
+    // `nnparity list` prints the names in their plain form.
+    let present: HashSet<String> = rows.keys().map(|name| plain_line(name)).collect();
+    report.missing = expected.into_iter().filter(|name| !present.contains(&plain_line(name))).collect();
     (report.part, report.rows) = (None, rows.into_values().collect());
     report.sort();
+    report.set_not_compared(report.not_compared.clone());
 
     let mut flaws = Vec::new();
     if needs_listing && !is_checked {
@@ -100,7 +106,8 @@ fn some_of(names: &[String]) -> String {
     if names.len() > MOST_NAMED { shown + "\n  ..." } else { shown }
 }
 
-fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
+/// The reports at these paths, each of which is a report or a folder of them.
+pub(crate) fn find_reports(paths: &[PathBuf]) -> Result<Vec<PathBuf>, String> {
     let mut files = Vec::new();
     for path in paths {
         let before = files.len();

@@ -2,6 +2,7 @@
 
 use num_complex::Complex64;
 
+use super::{plain, plain_line};
 use crate::check::{Difference, Elements, Measure, Mismatch, Standard, Verdict};
 use crate::spec::Case;
 use crate::value::DType;
@@ -11,7 +12,7 @@ const MISMATCHES_IN_FULL: usize = 6;
 
 /// `rerun` is the command that runs this case alone, if it failed.
 pub(crate) fn message(case: &Case, verdict: &Verdict, rerun: Option<&str>) -> String {
-    let mut lines = vec![format!("--> {}:{}", case.source.path.display(), case.line)];
+    let mut lines = vec![plain_line(&format!("--> {}:{}", case.source.path.display(), case.line))];
     // What follows the first divergence only inherits its error.
     let in_full = if verdict.first_divergence.is_some() { 1 } else { MISMATCHES_IN_FULL };
     let mismatches = attributed(&verdict.mismatches);
@@ -32,7 +33,7 @@ pub(crate) fn message(case: &Case, verdict: &Verdict, rerun: Option<&str>) -> St
     lines.extend(verdict.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(rerun.map(|command| format!("rerun: {command}")));
     let body = lines.join("\n").replace('\n', "\n  ");
-    format!("{}: {}\n  {body}", verdict.status.name(), case.test_name())
+    plain(&format!("{}: {}\n  {body}", verdict.status.name(), plain_line(&case.test_name())))
 }
 
 /// `1 case`, `2 cases`

@@ -76,7 +76,7 @@ impl Row {
             file: file.path.display().to_string(),
             line: problems.iter().find_map(|problem| problem.line).unwrap_or(1),
             bundled,
-            message: message.clone(),
+            message: super::plain(&message),
             ..Self::unnamed(&Verdict::because(Status::Error, message), true)
         }
     }
@@ -107,10 +107,18 @@ impl Row {
         }
     }
 
-    /// Whether results were held against each other, whatever came of it.
-    pub fn compared(&self) -> bool {
+    /// Whether the case ran and has a verdict on the subject, if only an excused error.
+    pub fn was_judged(&self) -> bool {
         use Status::*;
         matches!(self.status, Pass | ExpectedMismatch | Mismatch | UnexpectedPass)
+    }
+
+    /// Whether results were held against each other, whatever came of it. A known difference may excuse an
+    /// error that came before any result.
+    pub fn compared(&self) -> bool {
+        let Compared { forward, backward, state, .. } = self.compared;
+        let has_results = forward || backward || state || !self.mismatches.is_empty();
+        self.was_judged() && (self.status != Status::ExpectedMismatch || has_results)
     }
 }
 

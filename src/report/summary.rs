@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::{Report, Row, counted};
+use super::{Report, Row, counted, joined, plain_line};
 use crate::check::Status;
 use crate::value::Map;
 
 /// The most lines of one kind, so that a side with three modules does not list all that it lacks.
 const MOST_LINES: usize = 20;
+const MOST_NAMED: usize = 50;
 
 /// What did not fail but should be seen, and then the count of each status.
 pub(crate) fn summary(report: &Report) -> String {
@@ -37,6 +38,16 @@ fn headed(report: &Report, heading: &str, passed: &str) -> String {
             lines.push(format!("{label}: {} more reasons; --report-json has them all", remarks.len() - most));
         }
     }
+    if !report.not_compared.is_empty() {
+        let rest = report.not_compared.len().saturating_sub(MOST_NAMED);
+        let rest =
+            if rest > 0 { format!(" and {rest} more; --report-json has them all") } else { String::new() };
+        let names = joined(report.not_compared.iter().take(MOST_NAMED));
+        lines.push(format!("offered by the subject, but never compared: {names}{rest}"));
+    }
+    let versions: Vec<String> =
+        report.versions().map(|(role, versions)| format!("{role}: {versions}")).collect();
+    lines.extend((!versions.is_empty()).then(|| versions.join("; ")));
 
     let mut counts: BTreeMap<Status, usize> = BTreeMap::new();
     report.rows.iter().for_each(|row| *counts.entry(row.status).or_default() += 1);
@@ -47,7 +58,7 @@ fn headed(report: &Report, heading: &str, passed: &str) -> String {
     let missing = Some(report.missing.len()).filter(|&count| count > 0);
     let missing = missing.map(|count| format!("; {count} more missing")).unwrap_or_default();
     lines.push(format!("{heading}, {}{counts}{missing}", counted(report.rows.len(), "case")));
-    lines.join("\n")
+    lines.iter().map(|line| plain_line(line)).collect::<Vec<_>>().join("\n")
 }
 
 fn remarks_on(row: &Row) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Report, Row, counted};
+use super::{Report, Row, counted, joined};
 use crate::catalog;
 use crate::check::Status;
 use crate::value::Kind;
@@ -24,6 +24,13 @@ pub(super) fn table(report: &Report) -> String {
     }
 
     let mut text = format!("# Parity of {} with {}\n", escaped(&report.subject), escaped(&report.reference));
+    for (role, versions) in report.versions() {
+        text += &format!("\nThe {role} is {}.\n", escaped(&versions));
+    }
+    if !report.not_compared.is_empty() {
+        let names = escaped(&joined(&report.not_compared));
+        text += &format!("\nOffered by the subject, but never compared: {names}.\n");
+    }
     let unread = report.rows.iter().filter(|row| row.target.is_empty()).count();
     for (count, noun, lack) in
         [(report.missing.len(), "test", "had no result"), (unread, "spec", "could not be read")]

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::{Options, shell_word};
+use super::Options;
+use super::near_miss::near_misses;
 use crate::check::Renew;
+use crate::report::{Destinations, shell_word};
 use crate::side::Sides;
-use crate::spec::{self, SpecFile};
+use crate::spec::{self, Reading, SpecFile};
 
 /// What a program has told its `Harness`.
 #[derive(Clone)]
@@ -66,5 +68,19 @@ impl Defaults {
         }
         let listed = |bundled| move |file| Listed { file, bundled };
         Ok(own.into_iter().map(listed(false)).chain(suite.into_iter().map(listed(true))).collect())
+    }
+
+    pub fn read(&self, listed: &Listed) -> Reading {
+        let mut reading = listed.file.read();
+        reading.warnings.extend(reading.cases.iter().flat_map(|case| near_misses(case, &self.sides)));
+        // The cases that one entry expands to share its warnings.
+        reading.warnings.dedup_by(|a, b| (a.line, &a.message) == (b.line, &b.message));
+        reading
+    }
+
+    /// Checks and clears the places of the reports of a run of the specs at `paths`.
+    pub fn prepare_reports(&self, paths: &[PathBuf], options: &Options) -> Result<Destinations, String> {
+        let known = options.known.iter().chain(&self.known);
+        options.reports.prepare(&paths.iter().chain(&self.specs).chain(known).cloned().collect::<Vec<_>>())
     }
 }

@@ -2,16 +2,22 @@
 
 mod audit;
 mod defaults;
+mod near_miss;
 mod options;
+mod parallel;
 
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 pub(crate) use defaults::Defaults;
-pub(crate) use options::{Options, matches, shell_word};
+pub(crate) use options::{Options, matches};
+pub(crate) use parallel::in_parallel;
 
 use crate::check::{Engine, Known, Settings, Status, Verdict};
 use crate::report::{self, HeatBudget, Report, Row};
+use crate::side::Sides;
 use crate::spec::{self, Case};
+use crate::value::files;
 
 /// Gives the command that reruns a test.
 pub(crate) type Rerun = Box<dyn Fn(&Row) -> String + Send + Sync>;
@@ -39,6 +45,7 @@ impl Runner {
         let known = known.transpose().map_err(|problems| {
             problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: ")
         })?;
+        check_folders(&options)?;
         let settings = Settings {
             subject: subject.clone(),
             reference: reference.clone(),
@@ -80,7 +87,43 @@ impl Runner {
         row
     }
 
-    pub fn report(&self, rows: Vec<Row>) -> Report {
-        Report::new(self.sides.clone(), self.options.seed, rows)
+    /// `is_whole` says that no case was left out of the run, by a filter or by naming single files.
+    pub fn report(&self, rows: Vec<Row>, is_whole: bool) -> Report {
+        let mut report = Report::new(self.sides.clone(), self.options.seed, rows);
+        let [subject, reference] = self.engine.descriptions();
+        let version = |name: &String| BTreeSet::from_iter((!name.is_empty()).then(|| name.clone()));
+        report.reference_versions = version(&reference.name);
+        if self.options.record.is_some() {
+            return report;
+        }
+        report.subject_versions = version(&subject.name);
+        if let Some(recordings) = self.engine.recordings() {
+            report.reference_versions = recordings.versions().clone();
+        }
+        // The built-in sides offer hundreds of names that nobody meant to test. A user's own side does not,
+        // and there a name with no case at all may be misspelt.
+        let name = &self.sides[0];
+        let is_built_in = name.starts_with("torch:") || Sides::default().names().any(|own| own == name);
+        let targets: HashSet<&String> = report.rows.iter().map(|row| &row.target).collect();
+        let offered = subject.modules.iter().chain(&subject.functions);
+        let offered = offered.filter(|name| (is_whole && !is_built_in) || targets.contains(name));
+        let offered = offered.cloned().collect();
+        report.set_not_compared(offered);
+        report
     }
+}
+
+/// Names a folder that cannot be written to before the run, where no side can be blamed for it.
+fn check_folders(options: &Options) -> Result<(), String> {
+    if let Some(Err(error)) = (!options.in_process).then(tempfile::tempfile) {
+        let folder = std::env::temp_dir();
+        return Err(format!(
+            "cannot write in the temporary folder {}: {error}; set TMPDIR to another",
+            folder.display()
+        ));
+    }
+    options.dump.iter().chain(&options.record).try_for_each(|folder| {
+        files::check_writable(folder)
+            .map_err(|error| format!("cannot write in {}: {error}", folder.display()))
+    })
 }

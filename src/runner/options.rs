@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::builder::BoolishValueParser;
 
-use crate::report::Reports;
+use crate::report::{Reports, plain_line};
 use crate::side::Sides;
 
 #[derive(Clone, Debug, clap::Parser)]
@@ -102,11 +102,8 @@ impl Options {
     }
 }
 
+/// A filter may spell a name as it is, or as it is printed.
 pub(crate) fn matches(test_name: &str, filter: &str, exact: bool) -> bool {
-    if exact { test_name == filter } else { test_name.contains(filter) }
-}
-
-/// Text that a POSIX shell takes as one word.
-pub(crate) fn shell_word(text: &str) -> String {
-    shlex::try_quote(&text.replace('\0', "")).map_or_else(|_| String::new(), Into::into)
+    let fits = |name: &str| if exact { name == filter } else { name.contains(filter) };
+    fits(test_name) || (filter.contains('\\') && fits(&plain_line(test_name)))
 }

@@ -89,6 +89,12 @@ impl Sides {
         self.registered.insert(name.to_owned(), factory);
     }
 
+    /// The names of the registered sides, and of the built-in kinds without their paths.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let built_in = KINDS.iter().map(|kind| split(kind.usage).0.trim_end_matches(':'));
+        self.registered.keys().map(String::as_str).chain(built_in)
+    }
+
     /// Call this first in `main`, before any thread starts and once every side is registered.
     ///
     /// A worker is the same program run again. In one, this serves a side and never returns.

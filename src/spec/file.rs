@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -43,7 +43,14 @@ impl SpecFile {
     }
 
     pub(super) fn source(&self) -> Result<Arc<Source>, Problem> {
-        let source = |text| Arc::new(Source { path: self.path.clone(), name: self.name.clone(), text });
+        let source = |text| {
+            Arc::new(Source {
+                path: self.path.clone(),
+                name: self.name.clone(),
+                text,
+                line_starts: OnceLock::new(),
+            })
+        };
         let bytes = self.bytes().map_err(|error| (None, format!("cannot read the file: {error}")));
         let text = bytes.and_then(|bytes| text::decode(&bytes));
         text.map(source).map_err(|(line, message)| Problem { source: source(String::new()), line, message })

@@ -180,7 +180,8 @@ impl<'a> Scanner<'a> {
                 format!("the invisible character U+{:04X} is here; type a space or remove it", odd as u32);
             return Err(flaw(line, message));
         }
-        if self.brackets > 0 && self.bytes[start] == b'(' && !scalar.trim_end().ends_with(')') {
+        if self.brackets > 0 && self.bytes[start] == b'(' && closing_parenthesis(scalar.as_bytes()).is_none()
+        {
             self.split_tuple(start, line)?;
         }
         Ok(())
@@ -188,11 +189,7 @@ impl<'a> Scanner<'a> {
 
     /// Refuses the tuple, and reads on as if it were a list.
     fn split_tuple(&mut self, start: usize, line: usize) -> Parsed<()> {
-        let mut open = 0;
-        let length = self.bytes[start..].iter().position(|&byte| {
-            open += i32::from(byte == b'(') - i32::from(byte == b')');
-            open == 0
-        });
+        let length = closing_parenthesis(&self.bytes[start..]);
         let end =
             start + length.ok_or_else(|| flaw(line, "a `(` is never closed; quote it if it is text"))?;
         let tuple = &self.text[start..=end];
@@ -206,6 +203,15 @@ impl<'a> Scanner<'a> {
         self.line_start = self.line_start.min(start);
         Ok(())
     }
+}
+
+/// Where the parenthesis that these bytes start with is closed.
+fn closing_parenthesis(bytes: &[u8]) -> Option<usize> {
+    let mut open = 0;
+    bytes.iter().position(|&byte| {
+        open += i32::from(byte == b'(') - i32::from(byte == b')');
+        open == 0
+    })
 }
 
 fn is_document_marker(line: &[u8]) -> bool {

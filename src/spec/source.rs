@@ -2,24 +2,35 @@
 
 use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 /// How many characters of a line are shown.
 const MAX_SHOWN: usize = 160;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub(crate) struct Source {
     /// As the user would type it.
     pub path: PathBuf,
     /// What its tests' names start with: the path below the folder given, without the extension.
     pub name: String,
     pub text: String,
+    /// Where each line starts in `text`. It is worked out for the first message that shows a line.
+    pub(super) line_starts: OnceLock<Vec<usize>>,
+}
+
+impl Source {
+    /// Lines count from 1.
+    fn line(&self, number: usize) -> Option<&str> {
+        let later_starts = || self.text.match_indices('\n').map(|(end, _)| end + 1);
+        let starts = self.line_starts.get_or_init(|| [0].into_iter().chain(later_starts()).collect());
+        self.text[*starts.get(number.checked_sub(1)?)?..].lines().next()
+    }
 }
 
 /// A refusal or a warning. It is displayed as `FILE:LINE: message`, then the line itself.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Problem {
     pub source: Arc<Source>,
     /// From 1; `None` if it is about the whole file.
@@ -45,7 +56,7 @@ impl Problem {
     /// The line, with what the message quotes from it underlined, or else all of it.
     fn snippet(&self) -> Option<String> {
         let number = self.line?;
-        let line = self.source.text.lines().nth(number.checked_sub(1)?)?.trim_end();
+        let line = self.source.line(number)?.trim_end();
         let mut quoted = self.message.split('`').skip(1).step_by(2).filter(|word| !word.is_empty());
         let found = quoted.find_map(|word| line.find(word).map(|start| start..start + word.len()));
         let span = found.unwrap_or(line.len() - line.trim_start().len()..line.len());

@@ -22,28 +22,18 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String, Undecodable> {
     }
 }
 
-/// Also for scripts.
+/// UTF-8, or UTF-16 with a byte-order mark. Scripts are read in this way too.
 pub(crate) fn plain_text(bytes: &[u8]) -> Result<String, Undecodable> {
-    let text = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0xFF, 0, ..] => utf16(bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0xFF, ..] => utf16(bytes, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
-            let valid = String::from_utf8_lossy(&bytes[..error.utf8_error().valid_up_to()]);
-            not_text(&valid, "a byte here is not UTF-8")
-        })?,
-    };
+    let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(bytes);
     // Files that were joined keep a byte-order mark each.
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    Ok(text.replace("\n\u{feff}", "\n"))
-}
-
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, Undecodable> {
-    let (pairs, rest) = bytes.as_chunks();
-    let mut text = String::new();
-    for decoded in char::decode_utf16(pairs.iter().map(|&pair| unit(pair))) {
-        text.push(decoded.map_err(|_| not_text(&text, "the UTF-16 text is damaged here"))?);
+    if let Some((before, _)) = text.split_once('\0') {
+        return Err(not_text(before, "a zero byte is here, as in UTF-16 with no byte-order mark"));
     }
-    if rest.is_empty() { Ok(text) } else { Err(not_text(&text, "the UTF-16 text is cut short")) }
+    if let Some((before, _)) = text.split_once(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
+        return Err(not_text(before, &format!("a byte here is not {}", encoding.name())));
+    }
+    Ok(text.replace("\n\u{feff}", "\n"))
 }
 
 fn not_text(before: &str, cause: &str) -> Undecodable {

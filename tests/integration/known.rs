@@ -42,7 +42,7 @@ fn a_crash_or_an_error_is_excused_only_by_name() {
     bench.run("- {cases: '*', reason: anything}", "").expect(1, &["1 error, 1 crashed"]);
     bench.run("- {cases: '*', what: '*', reason: anything}", "").expect(1, &["1 error, 1 crashed"]);
     let named = "- {cases: abort, what: crash, reason: a}\n- {cases: null_result, what: error, reason: b}";
-    bench.run(named, "").expect(0, &["2 expected_mismatch"]);
+    bench.run(named, "").expect(1, &["2 cases: 2 expected_mismatch", "nothing was compared"]);
 
     let swapped =
         format!("run --subject {} --reference {} --known known.yaml", bench.1.1.side, bench.1.0.side);

@@ -3,7 +3,8 @@
 use crate::support::Project;
 
 fn printed(spec: &str) -> String {
-    Project::with(&[("specs/demo.yaml", spec)]).nnparity("run --jobs 1").stdout
+    let run = Project::with(&[("specs/demo.yaml", spec)]).nnparity("run --jobs 1");
+    run.stdout.replace(concat!("nnparity ", env!("CARGO_PKG_VERSION")), "nnparity VERSION")
 }
 
 #[test]

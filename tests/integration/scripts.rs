@@ -112,7 +112,8 @@ fn a_script_reads_the_same_however_it_was_saved_or_says_what_is_wrong() {
     for text in [script.replace('\n', "\r"), format!("\u{feff}{}", script.replace('\n', "\r\n"))] {
         run(text.as_bytes()).expect(0, &["1 pass"]);
     }
-    run(&script.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).expect(0, &["1 pass"]);
+    run(&format!("\u{feff}{script}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+        .expect(0, &["1 pass"]);
     run(&script.chars().map(|c| c as u8).collect::<Vec<_>>())
         .expect(1, &["m.py:1: a byte here is not UTF-8"]);
     for (from, to, said) in [

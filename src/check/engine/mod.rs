@@ -70,6 +70,11 @@ impl Engine {
         Ok(Self { subject: subject?, reference: reference?, backends, recordings: None, settings })
     }
 
+    /// What the subject and the reference say of themselves.
+    pub fn descriptions(&self) -> [&Description; 2] {
+        [self.subject.description(), self.reference.description()]
+    }
+
     pub fn recordings(&self) -> Option<&Recordings> {
         self.recordings.as_ref()
     }

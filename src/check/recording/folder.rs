@@ -1,7 +1,8 @@
 //! A folder of recordings: one file for each case, and one for each large set of weights.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::once::OncePerFile;
 use super::origin::Origins;
@@ -32,6 +33,8 @@ pub(crate) struct Recordings {
     origins: Origins,
     /// The weight files that this run has written, or has found whole.
     whole_weights: OncePerFile<()>,
+    /// The versions of the side that made the recordings which this run has found.
+    versions: Mutex<BTreeSet<String>>,
 }
 
 /// A case's file, which is whole and not stale.
@@ -43,8 +46,8 @@ pub(super) struct Recording<'a> {
 
 impl Recordings {
     fn new(folder: &Path, side: &str, renew: Renew) -> Self {
-        let (origins, whole_weights) = Default::default();
-        Self { folder: folder.to_owned(), side: side.to_owned(), renew, origins, whole_weights }
+        let (origins, whole_weights, versions) = Default::default();
+        Self { folder: folder.to_owned(), side: side.to_owned(), renew, origins, whole_weights, versions }
     }
 
     /// A folder that is not there holds none, so each case can say how to record it.
@@ -179,7 +182,12 @@ impl Recordings {
         if let Some(change) = self.origins.first_change(case, recording.file.metadata())? {
             return Err(recording.unusable(case, &format!("is stale: {change}")));
         }
+        self.versions().extend(recording.file.metadata().get("side_version").cloned());
         Ok(recording)
+    }
+
+    pub fn versions(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.versions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn unusable(&self, case: &Case, side: &str, why: String) -> Fault {

@@ -3,7 +3,7 @@
 mod manifest;
 mod source;
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -12,6 +12,7 @@ use manifest::Manifest;
 use source::Source;
 
 use super::{Ending, say};
+use crate::value::files;
 
 #[derive(clap::Args)]
 pub(super) struct Request {
@@ -46,13 +47,14 @@ pub(super) fn init(request: &Request) -> Ending {
             false => request.source.dependency()?,
         })?;
     }
-    let files = plan_test(request, &mut package)?;
+    let new_files = plan_test(request, &mut package)?;
     // Cargo reads profiles at a workspace's root alone.
     workspace.as_mut().unwrap_or(&mut package).add_profile()?;
 
     let failed = |path: &Path, error: io::Error| format!("{}: {error}", path.display());
-    for (path, text) in &files {
-        create(path, text).map_err(|error| failed(path, error))?;
+    for (path, text) in &new_files {
+        files::write_whole(path, |out| out.write_all(text.as_bytes()))
+            .map_err(|error| failed(path, error))?;
         say(&format!("created {}", shown(path)));
     }
     for manifest in [package].iter().chain(&workspace).filter(|manifest| !manifest.additions.is_empty()) {
@@ -102,11 +104,6 @@ fn workspace_of(manifest: &Path) -> Result<Option<PathBuf>, String> {
     }
     let root = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim_end_matches(['\r', '\n']));
     Ok(Some(root).filter(|root| fs::canonicalize(root).ok() != fs::canonicalize(manifest).ok()))
-}
-
-fn create(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::File::create_new(path)?.write_all(text.as_bytes())
 }
 
 fn shown(path: &Path) -> String {

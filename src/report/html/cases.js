@@ -103,7 +103,16 @@ function drawHeader() {
   document.title = byId("title").textContent = `${report.subject} against ${report.reference}`;
   const failed = tests.filter((test) => test.fails).length;
   const missing = report.missing ?? [];
-  const compared = tests.some((test) => ["pass", "expected_mismatch"].includes(test.status));
+  // A known difference may excuse an error that came before any result.
+  const hasResults = ({ mismatches, compared }) => mismatches.length || compared.forward || compared.backward || compared.state;
+  const compared = tests.some((test) => test.status === "pass" || (test.status === "expected_mismatch" && hasResults(test)));
+  const facts = {
+    Subject: report.subject_versions,
+    Reference: report.reference_versions,
+    "Offered by the subject, but never compared": report.not_compared,
+  };
+  const stated = Object.entries(facts).filter(([, names]) => names?.length);
+  byId("sides").textContent = stated.map(([label, names]) => `${label}: ${names.join(", ")}.`).join(" ");
   const total = `${grouped(tests.length)} ${tests.length === 1 ? "case" : "cases"}`;
   const outcome = failed ? `${grouped(failed)} of ${total} failed` : `${total}, ${compared ? "none failed" : "nothing compared"}`;
   filled(byId("outcome"), { class: failed || missing.length || !compared ? "bad" : "good" }, [outcome]);

@@ -56,7 +56,9 @@ impl LibrarySide {
 
     /// The embedded C++ reference.
     pub fn native() -> Answer<Self> {
-        Ok(Self::new(load::native_table()?, "native"))
+        let mut side = Self::new(load::native_table()?, "native");
+        side.description.name = format!("nnparity {} (C++)", env!("CARGO_PKG_VERSION"));
+        Ok(side)
     }
 
     fn new(table: abi::Side, unnamed: &str) -> Self {

@@ -50,7 +50,8 @@ pub struct Port {
 }
 
 impl Port {
-    /// A port with nothing in it, for cases in f32. Reports and recordings show its `name`.
+    /// A port with nothing in it, for cases in f32. Reports and recordings show its `name`, which
+    /// should include a version, as in `mine 1.2`.
     pub fn new(name: &str) -> Self {
         Self {
             description: Description {

@@ -139,9 +139,34 @@ fn no_encoding_or_line_end_changes_a_meaning_or_a_line() {
     for (mark, line_end) in [("", "\n"), ("", "\r\n"), ("\u{feff}", "\r\n"), ("\u{feff}", "\r")] {
         let text = mark.to_owned() + &SPEC.replace('\n', line_end);
         let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
-        for bytes in [text.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        let mut encoded: Vec<Vec<u8>> = vec![text.clone().into_bytes()];
+        if !mark.is_empty() {
+            encoded.extend([utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)]);
+        }
+        for bytes in encoded {
             assert_eq!(meanings(&bytes), meanings(SPEC));
             assert_eq!(lines(&bytes), [6, 6, 10, 10, 10, 10, 10, 10, 10, 10, 17]);
         }
+    }
+}
+
+#[test]
+fn bytes_that_are_no_text_are_refused_with_their_line() {
+    let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    for (bytes, line, cause) in [
+        (b"a\r\nb\rcaf\xe9".to_vec(), 3, "not UTF-8"),
+        ([utf16("\u{feff}a\n"), vec![0, 0xD8]].concat(), 2, "not UTF-16"),
+        (utf16("a\nb"), 1, "no byte-order mark"),
+    ] {
+        let (found, message) = crate::spec::plain_text(&bytes).unwrap_err();
+        assert!(found == Some(line) && message.contains(cause), "{found:?}: {message}");
+    }
+}
+
+#[test]
+fn text_may_start_with_a_closed_parenthesis() {
+    for reason in ["(todo) fix", "(a (b)) c (d)", "(todo)"] {
+        let spec = format!("- {{module_name: ReLU, input_size: [2], skip: {reason}}}");
+        assert_eq!(cases(spec)[0].skip.as_deref(), Some(reason));
     }
 }

@@ -6,6 +6,7 @@ mod npy;
 mod save;
 #[cfg(all(test, feature = "npy"))]
 mod tests;
+mod whole;
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read, Seek, SeekFrom};
@@ -15,7 +16,8 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use entry::{Entry, Stored};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
-pub(crate) use save::{remove_unfinished, write};
+pub(crate) use save::write;
+pub(crate) use whole::{check_writable, remove_unfinished, write_whole};
 
 use super::{Answer, DType, Fault, Map, SharedFile, Tensor, did_you_mean};
 

@@ -2,34 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use safetensors::Dtype;
 use safetensors::tensor::{Metadata, TensorInfo};
 
 use super::entry::swap_bytes;
-use super::{COMPLEX_KEY, MAX_HEADER, SAFETENSORS_TYPES};
+use super::{COMPLEX_KEY, MAX_HEADER, SAFETENSORS_TYPES, write_whole};
 use crate::value::{Answer, DType, Fault, Map, Tensor};
-
-/// What the name of a file begins with until it is whole.
-const UNFINISHED: &str = ".nnparity-unfinished-";
-
-/// Deletes what interrupted runs left in the folder, unless another run is writing there right now.
-pub(crate) fn remove_unfinished(folder: &Path) -> io::Result<()> {
-    let lock = File::open(folder)?;
-    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-        return Ok(());
-    }
-    for entry in fs::read_dir(folder)? {
-        let entry = entry?;
-        if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
-            fs::remove_file(entry.path())?;
-        }
-    }
-    Ok(())
-}
 
 /// Writes a .safetensors file, and any folders above it. Readers see the old file or the whole new one,
 /// and equal contents give equal bytes.
@@ -44,27 +24,18 @@ fn write_safetensors(path: &Path, tensors: &Map<Tensor>, metadata: &Map<String>)
     ordered.sort_by_key(|(name, tensor)| (std::cmp::Reverse(tensor.dtype().size()), *name));
     let header = safetensors_header(&ordered, metadata)?;
 
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    // The lock keeps `remove_unfinished` away. A file system that has no locks can still be written to.
-    let _lock = File::open(folder).and_then(|lock| lock.lock_shared().map(|()| lock));
-    // Made as any file is: a temporary one would be private.
-    let mut file =
-        tempfile::Builder::new().prefix(UNFINISHED).make_in(folder, |path| File::create_new(path))?;
-    let mut writer = BufWriter::new(file.as_file_mut());
-    writer.write_all(&(header.len() as u64).to_le_bytes())?;
-    writer.write_all(&header)?;
-    for (_, tensor) in ordered {
-        let mut bytes = tensor.bytes();
-        if cfg!(target_endian = "big") {
-            swap_bytes(Cow::to_mut(&mut bytes), tensor.dtype().real().size());
+    Ok(write_whole(path, |writer| {
+        writer.write_all(&(header.len() as u64).to_le_bytes())?;
+        writer.write_all(&header)?;
+        for (_, tensor) in ordered {
+            let mut bytes = tensor.bytes();
+            if cfg!(target_endian = "big") {
+                swap_bytes(Cow::to_mut(&mut bytes), tensor.dtype().real().size());
+            }
+            writer.write_all(&bytes)?;
         }
-        writer.write_all(&bytes)?;
-    }
-    writer.flush()?;
-    drop(writer);
-    file.persist(path).map_err(|failed| failed.error)?;
-    Ok(())
+        Ok(())
+    })?)
 }
 
 /// The crate's own writer puts metadata in a random order, which would change a recording at each renewal.
