@@ -49,9 +49,11 @@ mod explain;
 mod harness;
 #[cfg(feature = "cli")]
 mod mutation;
+#[cfg(feature = "rust")]
 mod nn;
 mod report;
 mod runner;
+#[cfg_attr(not(feature = "script"), path = "script/left_out.rs")]
 mod script;
 pub mod side;
 mod spec;

@@ -107,14 +107,6 @@ nnp::Value to_abi(const Value& value, Flags flags) {
   std::vector<nnp::Value> items;
   for (const Value& item : value.items) items.push_back(to_abi(item, flags));
   switch (value.kind) {
-    case Value::None:
-      return {};
-    case Value::Bool:
-      return value.integer != 0;
-    case Value::Int:
-      return value.integer;
-    case Value::Float:
-      return value.real;
     case Value::String:
       return nnp::Value::string(value.text);
     case Value::TensorKind: {
@@ -128,6 +120,8 @@ nnp::Value to_abi(const Value& value, Flags flags) {
       return nnp::Value::tuple(items);
     case Value::Map:
       break;
+    default:
+      return scalar_as<nnp::Value>(value);
   }
   nnp::Value::Entries entries;
   for (size_t i = 0; i < items.size(); i++) entries.emplace_back(value.keys[i], items[i]);

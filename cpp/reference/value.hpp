@@ -57,6 +57,14 @@ struct Value {
   std::vector<std::string> keys;  // which these name.
 };
 
+// None, a bool or a number as another tagged type, whose default is its None.
+template <class Other>
+Other scalar_as(const Value& value) {
+  if (value.kind == Value::Bool) return value.integer != 0;
+  if (value.kind == Value::Int) return value.integer;
+  return value.kind == Value::Float ? Other(value.real) : Other();
+}
+
 Value tuple(std::initializer_list<Value> items);
 
 // Arguments by name. One that is None counts as left out, and a wrong kind of value is rejected.

@@ -5,7 +5,6 @@
 
 mod array;
 mod builtins;
-#[cfg_attr(not(feature = "script"), path = "no_compiler.rs")]
 mod compile;
 mod encoding;
 mod entry;

@@ -1,7 +1,10 @@
 //! Sides: the interface, its implementations, and the worker processes that run them.
 
+#[cfg(feature = "script")]
 mod graphs;
 mod interface;
+#[cfg(not(feature = "script"))]
+mod left_out;
 mod library;
 mod live_calls;
 mod operations;
@@ -9,17 +12,24 @@ mod platform;
 mod pool;
 mod port;
 mod registry;
-pub(crate) mod rust;
+#[cfg(feature = "rust")]
+mod rust;
 mod saved;
 #[cfg(test)]
 mod tests;
 mod torch;
+#[cfg(feature = "rust")]
 mod trace;
 mod worker;
 
+#[cfg(feature = "script")]
 pub(crate) use graphs::{Executor, WithGraphs};
 pub(crate) use interface::NoHost;
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
+#[cfg(not(feature = "rust"))]
+pub(crate) use left_out::RustSide;
+#[cfg(not(feature = "script"))]
+pub(crate) use left_out::{Executor, WithGraphs};
 #[cfg(feature = "build")]
 pub use nnparity_build::compile;
 #[doc(hidden)]
@@ -27,6 +37,7 @@ pub use operations::{Observer, Operation, Reply};
 pub(crate) use pool::{Lease, Pool};
 pub use port::{Context, Layer, Port, ShownState};
 pub(crate) use registry::Sides;
+#[cfg(feature = "rust")]
 pub(crate) use rust::RustSide;
 pub use saved::SavedModule;
 pub(crate) use worker::{Wire, body};

@@ -5,8 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use super::library::LibrarySide;
-use super::rust::RustSide;
-use super::{Side, WithGraphs, torch, worker};
+use super::{RustSide, Side, WithGraphs, torch, worker};
 use crate::value::{Answer, Fault, Map, did_you_mean};
 
 /// The sides that a run can name: the built-in ones, and any that are registered.
@@ -37,11 +36,7 @@ struct SideKind {
 }
 
 const KINDS: [SideKind; 6] = [
-    SideKind {
-        usage: "rust",
-        extensions: &[],
-        opener: Some(|_| Opener::rust(|| Ok(WithGraphs::new(RustSide::default())))),
-    },
+    SideKind { usage: "rust", extensions: &[], opener: Some(|_| built_in_rust()) },
     SideKind { usage: "native", extensions: &[], opener: Some(|_| Opener::rust(LibrarySide::native)) },
     SideKind { usage: "torch", extensions: &[], opener: Some(|_| Opener::program(|| torch::command(None))) },
     SideKind {
@@ -56,6 +51,14 @@ const KINDS: [SideKind; 6] = [
     },
     SideKind { usage: "recording:DIR", extensions: &[], opener: None },
 ];
+
+fn built_in_rust() -> Opener {
+    if cfg!(feature = "script") {
+        Opener::rust(|| Ok(WithGraphs::new(RustSide::default())))
+    } else {
+        Opener::rust(|| Ok(RustSide::default()))
+    }
+}
 
 /// Splits a side's name into its scheme, with the colon if there is one, and its path.
 fn split(name: &str) -> (&str, &str) {

@@ -75,6 +75,14 @@ impl Fault {
         Self::new(FaultKind::Broke, message)
     }
 
+    /// The answer to a request for something that this build of the crate does not have.
+    #[cfg(not(all(feature = "native", feature = "script", feature = "npy", feature = "junit")))]
+    pub(crate) fn left_out(feature: &str) -> Self {
+        Self::unsupported(format_args!(
+            "nnparity was built without its feature `{feature}`; turn it on in Cargo.toml"
+        ))
+    }
+
     /// The same fault, saying first what it is about.
     pub(crate) fn about(self, subject: impl fmt::Display) -> Self {
         Self { message: format!("{subject}: {}", self.message), ..self }

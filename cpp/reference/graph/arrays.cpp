@@ -217,14 +217,6 @@ Item Machine::item(const Value& value, Arrays& made, int depth) {
   Items items;
   for (const Value& inner : value.items) items.push_back(item(inner, made, depth + 1));
   switch (value.kind) {
-    case Value::None:
-      return {};
-    case Value::Bool:
-      return value.integer != 0;
-    case Value::Int:
-      return value.integer;
-    case Value::Float:
-      return value.real;
     case Value::String:
       return value.text;
     case Value::TensorKind:
@@ -234,6 +226,8 @@ Item Machine::item(const Value& value, Arrays& made, int depth) {
       return make(value.kind == Value::List ? Item::List : Item::Tuple, std::move(items));
     case Value::Map:
       break;
+    default:
+      return scalar_as<Item>(value);
   }
   Item dict = make(Item::Dict);
   for (size_t i = 0; i < items.size(); i++) dict.cell(Item::Dict).table.set(value.keys[i], items[i]);

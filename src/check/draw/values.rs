@@ -2,7 +2,7 @@
 
 use super::{Seed, opened};
 use crate::catalog::{self, Signature};
-use crate::side::rust::RustSide;
+use crate::side::RustSide;
 use crate::side::{Build, Call, NoHost, Side};
 use crate::spec::{Arguments, Case, Fill, Invocation, Origin, Problem, Recipe, TensorRecipe};
 use crate::value::{

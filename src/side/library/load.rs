@@ -87,7 +87,7 @@ pub(super) fn native_table() -> Answer<abi::Side> {
 
 #[cfg(not(feature = "native"))]
 pub(super) fn native_table() -> Answer<abi::Side> {
-    Err(Fault::broke("nnparity was built without its `native` feature; turn that on, or name another side"))
+    Err(Fault::left_out("native"))
 }
 
 /// What a table offers. `unnamed` stands in for a name that it does not give.

@@ -143,7 +143,7 @@ impl TensorFile {
         let needed = match start[..] {
             #[cfg(not(feature = "npy"))]
             _ if start.starts_with(NPY_MAGIC) => {
-                return Err(Fault::broke("reading .npy files needs nnparity's feature `npy`"));
+                return Err(Fault::left_out("npy"));
             }
             #[cfg(feature = "npy")]
             _ if start.starts_with(NPY_MAGIC) => self.npy_header(&mut file, &start, metadata.len())?,
