@@ -7,6 +7,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use memmap2::{MmapMut, MmapOptions};
+use rustix::process::{Resource, getrlimit};
 
 use super::shared_file::{FilePosition, SharedFile};
 
@@ -122,6 +123,10 @@ impl Sharer {
         let margin = mapping.as_ptr().addr() % page;
         let (start, length) = (self.end, (margin + mapping.len()).next_multiple_of(page));
         let offset = start + margin as u64;
+        // Going beyond `ulimit -f` would end the process, even with a file in memory.
+        if start + length as u64 > getrlimit(Resource::Fsize).current.unwrap_or(u64::MAX) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         file.write_all_at(mapping, offset)?;
         self.end += length as u64;
         // SAFETY: these pages belong to the mapping alone. The call replaces them in one step by pages with

@@ -4,7 +4,7 @@ use crate::support::{Project, Run};
 
 #[test]
 #[ignore = "needs PyTorch"]
-fn a_model_may_have_more_large_tensors_than_a_process_has_descriptors() {
+fn many_large_tensors_need_few_descriptors_and_no_large_files() {
     let model = "
 import torch
 class Many(torch.nn.Module):
@@ -16,7 +16,10 @@ class Many(torch.nn.Module):
 ";
     let spec = "- {script: m.py, module_name: Many, state: reference, input_size: [80], no_grad: true, scripted: false}";
     let project = Project::with(&[("m.py", model), ("a.yaml", spec)]);
-    let line = "ulimit -n 64 && exec \"$0\" run a.yaml --subject torch --reference torch --jobs 1";
-    let mut shell = project.command("sh");
-    Run::of(shell.args(["-c", line, env!("CARGO_BIN_EXE_nnparity")])).expect(0, &["1 pass"]);
+    for limit in ["-n 64", "-f 4000"] {
+        let line =
+            format!("ulimit {limit} && exec \"$0\" run a.yaml --subject torch --reference torch --jobs 1");
+        let mut shell = project.command("sh");
+        Run::of(shell.args(["-c", &line, env!("CARGO_BIN_EXE_nnparity")])).expect(0, &["1 pass"]);
+    }
 }
