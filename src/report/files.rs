@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use super::Report;
 use super::destination::{Destination, cannot_write};
 use super::html::html;
-use super::junit::junit;
 use super::table::table;
 use crate::value::files;
 
@@ -49,7 +48,10 @@ static FORMATS: [Format; 4] = [
         name: "junit",
         extensions: &["xml"],
         marks: ["<?xml", " against "],
-        write: |report, out| junit(report).serialize(out).map_err(io::Error::other),
+        #[cfg(feature = "junit")]
+        write: |report, out| super::junit::junit(report).serialize(out).map_err(io::Error::other),
+        #[cfg(not(feature = "junit"))]
+        write: |_, _| Err(io::ErrorKind::Unsupported.into()),
     },
     Format {
         name: "html",
@@ -105,6 +107,14 @@ impl Reports {
         let destinations: Vec<Destination> = claims.into_iter().collect::<Result<_, _>>()?;
         for (index, destination) in destinations.iter().enumerate() {
             destinations[..index].iter().try_for_each(|other| destination.differs_from(other))?;
+        }
+        #[cfg(not(feature = "junit"))]
+        if let Some(path) = &self.junit {
+            return Err(format!(
+                "cannot write {}: {}",
+                path.display(),
+                crate::value::Fault::left_out("junit")
+            ));
         }
         Ok(Destinations(destinations))
     }

@@ -5,6 +5,7 @@ mod destination;
 mod files;
 mod github;
 mod html;
+#[cfg(feature = "junit")]
 mod junit;
 #[cfg(feature = "cli")]
 mod merge;
