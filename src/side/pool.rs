@@ -3,6 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use indexmap::IndexSet;
+
 use super::operations::Relay;
 use super::registry::Opener;
 use super::worker::{self, Worker};
@@ -154,7 +156,7 @@ pub(crate) struct Lease<'a> {
     endpoint: Endpoint,
     case: String,
     previous_case: Option<String>,
-    instances: Vec<InstanceId>,
+    instances: IndexSet<InstanceId>,
     /// Whether the pool has enough workers without this one.
     surplus: bool,
 }
@@ -165,7 +167,14 @@ impl<'a> Lease<'a> {
             worker.allow(pool.timeout);
             worker.forget_output();
         }
-        Self { pool, endpoint, case: case.to_owned(), previous_case, instances: Vec::new(), surplus: false }
+        Self {
+            pool,
+            endpoint,
+            case: case.to_owned(),
+            previous_case,
+            instances: IndexSet::new(),
+            surplus: false,
+        }
     }
 
     /// The case that this worker ran last, which may have damaged it.
@@ -248,7 +257,9 @@ impl Side for Lease<'_> {
         observer: &mut dyn Observer,
     ) -> Answer<()> {
         let (mut current, mut done) = (instance, 0);
-        self.instances.retain(|built| Some(*built) != instance);
+        if let Some(built) = instance {
+            self.instances.swap_remove(&built);
+        }
         let on_reply = |observer: &mut (dyn Observer + '_), reply| {
             match reply {
                 Reply::Built(built) => current = Some(built),

@@ -36,6 +36,7 @@ class Side:
         self.functions: names.Names = {}
         self.instances: dict[int, Instance] = {}
         self.calls: dict[int, FinishedCall] = {}
+        self.calls_by_instance: dict[int, list[int]] = {}
         self.ids = itertools.count()
         torch.set_num_threads(1)
         # The fast path zeroes padded rows and skips submodules: it is not the layer that people port.
@@ -108,6 +109,7 @@ class Side:
         if call["grad"]:
             outputs = list(filter(is_floating, tensors_in(output)))
             self.calls[number] = FinishedCall(call["instance"], given, outputs)
+            self.calls_by_instance.setdefault(call["instance"], []).append(number)
         return {
             "id": number,
             "output": result,
@@ -143,7 +145,8 @@ class Side:
         self.forget_calls(request["instance"])
 
     def forget_calls(self, instance: int) -> None:
-        self.calls = {number: call for number, call in self.calls.items() if call.instance != instance}
+        for number in self.calls_by_instance.pop(instance, []):
+            self.calls.pop(number, None)
 
 
 def take_gradients(tensors: dict[str, Tensor]) -> dict[str, Tensor]:
