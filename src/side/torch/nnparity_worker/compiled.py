@@ -7,6 +7,8 @@ from collections.abc import Iterator
 import torch
 from torch import nn
 
+from .scripts import Scripts
+
 WRAPPED = "_orig_mod"
 
 
@@ -22,10 +24,13 @@ def plain_modules(root: nn.Module) -> Iterator[tuple[str, nn.Module]]:
     )
 
 
-def lift_recompile_limits() -> None:
-    """Past its limits, PyTorch quietly stops compiling, and a later case would test the eager code."""
+def configure_compiler() -> None:
+    """Does nothing until a script has used the compiler, which is slow to import."""
     if dynamo := sys.modules.get("torch._dynamo"):
+        # Past these limits PyTorch quietly stops compiling, and a later case would test the eager code.
         dynamo.config.cache_size_limit = dynamo.config.accumulated_cache_size_limit = 2**30
+        # It would otherwise try to compile our stand-in for `__import__`.
+        dynamo.eval_frame.skip_code(Scripts.import_statement.__code__)
 
 
 @contextlib.contextmanager

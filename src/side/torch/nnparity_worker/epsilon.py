@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .values import real_part
+
 # Taken before a prelude can replace it. PyTorch has it since 2.4.
 pytorchs_rms_norm = getattr(torch, "rms_norm", None)
 
@@ -16,7 +18,7 @@ pytorchs_rms_norm = getattr(torch, "rms_norm", None)
 def default_eps(dtype: torch.dtype) -> float:
     """Some versions take a half type's own epsilon and others that of f32, so this asks the one installed."""
     assert pytorchs_rms_norm is not None
-    real = dtype.to_real()
+    real = real_part(dtype)
     # The result is nearly 1 with the epsilon of f32, and below 0.5 with that of either half type.
     result = pytorchs_rms_norm(torch.full((1,), 2**-6, dtype=real), [1])
     return float(torch.finfo(real if result.item() < 0.9 else torch.float32).eps)

@@ -10,13 +10,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .compiled import lift_recompile_limits, plain_name
+from .compiled import configure_compiler, plain_name
 from .epsilon import rms_norm_as_in
 from .faults import BROKE, Fault, code_under_test
 from .lazy import LazyTensors
 from .names import Names, did_you_mean
 from .quantized import Quantized
-from .values import DTYPES, is_floating
+from .values import DTYPES, is_floating, real_part
 
 
 def seed_everything(seed: int) -> None:
@@ -52,10 +52,10 @@ class Instance:
     @contextlib.contextmanager
     def running(self, seed: int | None = None) -> Iterator[None]:
         """Sets what PyTorch keeps globally. Instances of several types are alive at once."""
-        torch.set_default_dtype(self.dtype.to_real())
+        torch.set_default_dtype(real_part(self.dtype))
         if seed is not None:
             seed_everything(seed)
-        lift_recompile_limits()
+        configure_compiler()
         with rms_norm_as_in(self.case_dtype, self.dtype):
             yield
 

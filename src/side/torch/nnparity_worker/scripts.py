@@ -139,49 +139,48 @@ class Scripts:
         return None if place_of(name) in chosen_by_user else home
 
     def watch_imports(self) -> None:
-        def caller() -> Path | None:
-            return own_file(sys._getframe(2).f_globals.get("__file__"))
+        builtins.__import__ = self.import_statement
+        importlib.import_module = self.import_module
+        importlib.util.spec_from_file_location = self.spec_from_file_location
 
-        def note(importer: Path | None, file: object) -> None:
-            if self.current and isinstance(file, str) and (own := own_file(file)):
-                self.seen[importer or self.current].add(own)
+    def import_statement(
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> types.ModuleType:
+        if level:
+            return python_import(name, globals, locals, fromlist, level)
+        importer = own_file(str(globals.get("__file__", ""))) if globals else calling_file()
+        if home := self.hidden_home(importer, name):
+            return python_import(name, {"__package__": package_for(home)}, None, fromlist, 1)
+        module = python_import(name, globals, locals, fromlist)
+        self.note_module(importer, name)
+        return module
 
-        def note_module(importer: Path | None, name: str) -> None:
-            while name:
-                note(importer, getattr(sys.modules.get(name), "__dict__", {}).get("__file__"))
-                name = name.rpartition(".")[0]
+    def import_module(self, name: str, package: str | None = None) -> types.ModuleType:
+        importer = calling_file()
+        if not name.startswith(".") and (home := self.hidden_home(importer, name)):
+            name, package = f".{name}", package_for(home)
+        module = python_import_module(name, package)
+        self.note_module(importer, importlib.util.resolve_name(name, package))
+        return module
 
-        def import_statement(
-            name: str,
-            globals: Mapping[str, object] | None = None,
-            locals: Mapping[str, object] | None = None,
-            fromlist: Sequence[str] | None = (),
-            level: int = 0,
-        ) -> types.ModuleType:
-            importer = caller()
-            if level:
-                return python_import(name, globals, locals, fromlist, level)
-            if home := self.hidden_home(importer, name):
-                return python_import(name, {"__package__": package_for(home)}, None, fromlist, 1)
-            module = python_import(name, globals, locals, fromlist)
-            note_module(importer, name)
-            return module
+    def spec_from_file_location(self, name: str, location: Any = None, **options: Any) -> Any:
+        self.note(calling_file(), location and os.fspath(location))
+        return python_spec_from_file_location(name, location, **options)
 
-        def import_module(name: str, package: str | None = None) -> types.ModuleType:
-            importer = caller()
-            if not name.startswith(".") and (home := self.hidden_home(importer, name)):
-                name, package = f".{name}", package_for(home)
-            module = python_import_module(name, package)
-            note_module(importer, importlib.util.resolve_name(name, package))
-            return module
+    def note_module(self, importer: Path | None, name: str) -> None:
+        while name:
+            self.note(importer, getattr(sys.modules.get(name), "__dict__", {}).get("__file__"))
+            name = name.rpartition(".")[0]
 
-        def spec_from_file_location(name: str, location: Any = None, **options: Any) -> Any:
-            note(caller(), location and os.fspath(location))
-            return python_spec_from_file_location(name, location, **options)
-
-        builtins.__import__ = import_statement
-        importlib.import_module = import_module
-        importlib.util.spec_from_file_location = spec_from_file_location
+    def note(self, importer: Path | None, file: object) -> None:
+        """What a library imports for the script, as `pickle` does, counts as the script's own import."""
+        if self.current and isinstance(file, str) and (own := own_file(file)):
+            self.seen[importer or self.current].add(own)
 
     def imported_files(self, script: str | None) -> list[str]:
         """The prelude, the script, and every file of the user's own that they lead to."""
@@ -205,6 +204,11 @@ class Scripts:
             package = importer.parents[statement.level - 1]
             yield from files_along(package, ["__init__"])
             yield from files_along(package, names)
+
+
+def calling_file() -> Path | None:
+    """The user's file, if it is one, that called the function that asks."""
+    return own_file(str(sys._getframe(2).f_globals.get("__file__", "")))
 
 
 def package_for(folder: Path, runs_init: bool = False) -> str:

@@ -29,6 +29,11 @@ DTYPES = {
 DTYPE_NAMES = {dtype: name for name, dtype in DTYPES.items()}
 
 
+def real_part(dtype: torch.dtype) -> torch.dtype:
+    """`dtype.to_real()` of PyTorch 2.3 drops a reference each time, until the interpreter crashes."""
+    return {torch.complex64: torch.float32, torch.complex128: torch.float64}.get(dtype, dtype)
+
+
 def is_floating(tensor: Tensor) -> bool:
     return tensor.is_floating_point() or tensor.is_complex()
 
