@@ -42,15 +42,20 @@
 #![cfg_attr(not(all(feature = "cli", feature = "script")), allow(dead_code, unused_imports))]
 
 mod catalog;
-mod check;
 #[cfg(feature = "cli")]
 mod cli;
+mod compare;
+mod engine;
+mod evidence;
+mod execute;
 mod explain;
 mod harness;
+mod judge;
 #[cfg(feature = "cli")]
 mod mutation;
 #[cfg(feature = "rust")]
 mod nn;
+mod plan;
 mod report;
 mod runner;
 #[cfg_attr(not(feature = "script"), path = "script/left_out.rs")]
@@ -60,6 +65,7 @@ mod spec;
 #[cfg(feature = "cli")]
 mod sweep;
 mod value;
+mod variants;
 
 pub use harness::Harness;
 pub use ndarray;

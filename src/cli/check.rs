@@ -2,7 +2,7 @@
 
 use super::selection::{Selection, print_once};
 use super::{Ending, say};
-use crate::check::Status;
+use crate::judge::Status;
 use crate::report::{counted, message};
 use crate::runner::Defaults;
 

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use super::selection::Selection;
 use super::{Ending, say};
-use crate::check::{Engine, file_stem, short_file_stem};
+use crate::engine::Engine;
+use crate::value::files::{file_stem, short_file_stem};
 use crate::report::console;
 use crate::runner::Defaults;
 use crate::script::PASSES;

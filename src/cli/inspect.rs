@@ -3,7 +3,8 @@
 use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
-use crate::check::{StepResults, split_name};
+use crate::execute::{StepResults, split_name};
+use crate::plan::first_names;
 use crate::runner::Defaults;
 use crate::value::{ModuleArg, State};
 
@@ -41,9 +42,10 @@ fn calls(results: &StepResults) -> Vec<String> {
 
 fn state(state: &State) -> Vec<String> {
     let width = state.keys().map(|name| name.chars().count()).max().unwrap_or_default();
+    let firsts = first_names(state);
     let lines = state.iter().map(|(name, tensor)| {
-        let remark = match state.iter().find(|(_, other)| other.is_same(tensor)) {
-            Some((first, _)) if first != name => format!("  tied to {first}"),
+        let remark = match firsts[name.as_str()] {
+            first if first != name => format!("  tied to {first}"),
             _ if tensor.requires_grad() => String::new(),
             _ => "  buffer".to_owned(),
         };

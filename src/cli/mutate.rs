@@ -5,18 +5,23 @@ use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::catalog;
-use crate::check::catalog_entry;
 use crate::mutation::{self, Summary};
+use crate::plan::Target;
 use crate::runner::Defaults;
 use crate::spec::Case;
+use crate::value::Map;
 
 pub(super) fn mutate(defaults: &Defaults, mut selection: Selection, causes: bool) -> Ending {
     selection.options.in_process = true;
     let (runner, chosen) = prepare(defaults, &selection)?;
     let cases = || chosen.cases.iter().map(|(case, _)| case);
-    let own = |name| cases().filter(move |case| catalog_entry(case).is_some_and(|entry| entry.name == name));
+    let mut by_name: Map<Vec<&Case>> = Map::new();
+    for (case, entry) in cases().filter_map(|case| Some((case, Target::of(case).entry?))) {
+        by_name.entry(entry.name.to_owned()).or_default().push(case);
+    }
+    let own = |name| by_name.get(name).cloned().unwrap_or_default();
     let mut entries: Vec<(_, Vec<&Case>)> =
-        catalog::entries().iter().map(|entry| (entry, own(entry.name).collect())).collect();
+        catalog::entries().iter().map(|entry| (entry, own(entry.name))).collect();
     entries.retain(|(entry, cases)| !cases.is_empty() && entry.name != "SampleModule");
 
     let fates = with_progress(&entries, selection.options.jobs, |(entry, cases), _| {

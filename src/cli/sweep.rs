@@ -8,7 +8,7 @@ use super::run::show_failure;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::catalog;
-use crate::check::{Status, Verdict};
+use crate::judge::{Status, Verdict};
 use crate::report::shell_word;
 use crate::report::{self, Row, console, counted};
 use crate::runner::{Defaults, Options, Runner};
@@ -50,7 +50,7 @@ pub(super) fn sweep(defaults: &Defaults, request: &Request) -> Ending {
         let example = sweep.example();
         let name = &example.target.value;
         let excusable = request.names.is_empty() || request.options.allow_unsupported;
-        if let Some(Verdict { reason, .. }) = runner.engine.foregone(&example) {
+        if let Some(Verdict { reason, .. }) = runner.engine.obstacle(&example) {
             if excusable {
                 lacking.push(name.clone());
             } else {

@@ -1,52 +1,41 @@
 //! Which side's gradient is wrong: each is held against finite differences of its own forward pass.
 
-use crate::check::{Outcome, Party, Results, Slope, Standard, Trial, beyond_differences, run, run_subject};
-use crate::spec::Case;
+use crate::execute::{Results, Session};
+use crate::judge::{Outcome, Slope, beyond_differences};
+use crate::plan::{Plan, Trial};
 use crate::value::{Answer, Tensor};
 
 /// A gradient agrees with a slope if it is nearer than this share of the gap between the two sides.
 const NEAR: f64 = 0.25;
 
-/// Adds a note if only gradients differ, and finite differences can tell them apart.
+/// Says which side is wrong, if only gradients differ.
 pub(super) fn blame(
-    case: &Case,
-    outcome: &mut Outcome,
-    subject: &mut Party<'_>,
-    reference: &mut Party<'_>,
-) -> Answer<()> {
-    let Outcome { verdict, evidence, subject: results } = outcome;
-    let between_sides = verdict.mismatches.iter().filter(|mismatch| mismatch.standard == Standard::Reference);
-    let names: Option<Vec<&str>> = between_sides
-        .map(|m| m.what.strip_prefix("grad.").filter(|_| m.step.is_none_or(|s| s == 1)))
-        .collect();
-    let (Some(name), None) =
-        (names.and_then(|names| names.first().copied()), beyond_differences(case, &evidence.trial))
+    plan: &Plan,
+    outcome: &Outcome,
+    subject: &mut Session<'_>,
+    reference: &mut Session<'_>,
+) -> Answer<Option<String>> {
+    let (mut mismatches, evidence) = (outcome.verdict.between_sides(), &outcome.evidence);
+    let only_gradients = mismatches.clone().all(|it| it.what.is_gradient() && it.step_index() == 0);
+    let (Some(first), true, None) =
+        (mismatches.next(), only_gradients, beyond_differences(plan, &evidence.trial))
     else {
-        return Ok(());
+        return Ok(None);
     };
-    let gradient = |results: &Results| results.steps.first()?.grads.as_ref()?.get(name).cloned();
-    let gradients = [gradient(results), gradient(&evidence.rounded)];
-    let Some(direction) = difference(&gradients) else { return Ok(()) };
+    let key = &first.what;
+    let gradient = |results: &Results| results.steps.first()?.grads.as_ref()?.get(key).cloned();
+    let gradients = [gradient(&outcome.subject), gradient(&evidence.rounded)];
+    let Some(direction) = difference(&gradients) else { return Ok(None) };
 
-    let mut trial = evidence.trial.clone();
-    trial.steps.truncate(1);
-    (trial.steps[0].call.trace, trial.shares_state) = (false, true);
-    let widest = |party: &Party<'_>| {
-        if party.offer.dtypes.contains(&trial.build.dtype.widened()) {
-            trial.widened()
-        } else {
-            Ok(trial.clone())
-        }
+    let trial = Trial { shares_state: true, ..evidence.trial.until(0).with_trace(false) };
+    let widest = |side: &Session<'_>| match side.description.dtypes.contains(&trial.build.dtype.widened()) {
+        true => trial.widened(),
+        false => Ok(trial.clone()),
     };
     let trials = [widest(subject)?, widest(reference)?];
     let slopes = [
-        Slope::measure(&mut |trial| run_subject(case, trial, subject.side), &trials[0], name, &direction)?,
-        Slope::measure(
-            &mut |trial: &Trial| Ok(run(reference.side, &trial.for_reference())),
-            &trials[1],
-            name,
-            &direction,
-        )?,
+        Slope::measure(&mut |trial| subject.run_subject(plan, trial), &trials[0], key, &direction)?,
+        Slope::measure(&mut |trial| Ok(reference.run(&trial.for_reference())), &trials[1], key, &direction)?,
     ];
     let agrees = |side: usize| {
         let slope = slopes[side].as_ref()?;
@@ -65,9 +54,7 @@ pub(super) fn blame(
         (None, Some(false)) => "the reference's is wrong, and the subject's could not be measured",
         (None, None) => "neither side can be ruled out: it is at a kink, or the difference is too small",
     };
-    let note = format!("by finite differences of each side's own forward pass, of `grad.{name}` {finding}");
-    verdict.note(note);
-    Ok(())
+    Ok(Some(format!("by finite differences of each side's own forward pass, of `{key}` {finding}")))
 }
 
 /// The direction in which the two gradients disagree most.

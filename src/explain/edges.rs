@@ -3,9 +3,11 @@
 
 use num_complex::Complex64;
 
-use super::lab::{Found, distance, without_taps};
-use crate::check::{Outcome, Party, Place, Results, Trial, noise_factors, run, run_subject};
-use crate::spec::Case;
+use super::lab::{Found, distance, found_in};
+use crate::compare::noise_factors;
+use crate::execute::{Results, Session};
+use crate::judge::Outcome;
+use crate::plan::{Key, Part, Place, Plan, Trial};
 use crate::value::{Answer, DType, Tensor};
 
 /// Far from where any type's `exp` overflows, or its sigmoid is exactly 1.
@@ -17,7 +19,7 @@ type Remedy = (Box<dyn Fn(Place<'_>, &Tensor) -> Answer<Tensor>>, String);
 /// The results of the step that went wrong.
 struct Failure<'a> {
     trial: &'a Trial,
-    wrong: Vec<&'a str>,
+    wrong: Vec<&'a Key>,
     subject: Found,
     reference: Found,
 }
@@ -25,22 +27,20 @@ struct Failure<'a> {
 const EDGES: [fn(&Failure<'_>) -> Option<Remedy>; 3] = [empty_input, overflow, kink];
 
 pub(super) fn cause(
-    case: &Case,
+    plan: &Plan,
     outcome: &Outcome,
-    subject: &mut Party<'_>,
-    reference: &mut Party<'_>,
+    subject: &mut Session<'_>,
+    reference: &mut Session<'_>,
 ) -> Answer<Option<String>> {
-    let (mismatches, mut trial) = (&outcome.verdict.mismatches, outcome.evidence.trial.clone());
+    let mismatches = &outcome.verdict.mismatches;
     let step = mismatches.iter().filter_map(|mismatch| mismatch.step).min();
-    trial.steps.truncate(step.unwrap_or(1));
-    trial.steps.iter_mut().for_each(|step| step.call.trace = false);
-    let found =
-        |results: &Results| results.steps.get(trial.steps.len() - 1).map(without_taps).unwrap_or_default();
-    let wrong =
-        mismatches.iter().filter(|mismatch| mismatch.step == step).map(|mismatch| mismatch.what.as_str());
+    let index = step.map_or(0, |step| step - 1);
+    let trial = outcome.evidence.trial.until(index).with_trace(false);
+    let found = |results: &Results| found_in(results, index);
+    let wrong = mismatches.iter().filter(|mismatch| mismatch.step == step).map(|mismatch| &mismatch.what);
     let failure = Failure {
         trial: &trial,
-        wrong: wrong.filter(|what| !what.starts_with("tap.")).collect(),
+        wrong: wrong.filter(|key| key.part != Part::Tap).collect(),
         subject: found(&outcome.subject),
         reference: found(&outcome.evidence.rounded),
     };
@@ -50,9 +50,8 @@ pub(super) fn cause(
     }
     for (change, words) in EDGES.iter().filter_map(|edge| edge(&failure)) {
         let changed = trial.map_tensors(&mut |place, tensor| change(place, tensor))?;
-        let wanted = found(&run(reference.side, &changed.for_reference()));
-        if !wanted.is_empty() && failure.is_gone(&found(&run_subject(case, &changed, subject.side)?), &wanted)
-        {
+        let wanted = found(&reference.run(&changed.for_reference()));
+        if !wanted.is_empty() && failure.is_gone(&found(&subject.run_subject(plan, &changed)?), &wanted) {
             return Ok(Some(words));
         }
     }
@@ -123,7 +122,7 @@ fn overflow(failure: &Failure<'_>) -> Option<Remedy> {
 
 fn kink(failure: &Failure<'_>) -> Option<Remedy> {
     let hair = match failure.trial.build.dtype {
-        _ if !failure.wrong.iter().all(|what| what.starts_with("grad.")) => return None,
+        _ if !failure.wrong.iter().all(|what| what.is_gradient()) => return None,
         DType::F64 => 1e-7,
         DType::F32 => 1e-4,
         _ => return None,

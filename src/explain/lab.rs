@@ -1,69 +1,62 @@
 //! A place to try out mistakes on the reference, and see whether one gives the subject's numbers.
 
+use indexmap::IndexSet;
 use num_complex::Complex64;
 
 use super::divergence::{Suspect, path_of};
 use crate::catalog::{self, Entry};
-use crate::check::{
-    Outcome, Party, Standard, Step, StepResults, Trial, catalog_entry, noise_factors, run,
-    with_batch_axis_as_in,
-};
-use crate::side::{Build, Call, Description, Side};
-use crate::spec::Case;
+use crate::compare::noise_factors;
+use crate::execute::{Results, Session, StepResults, with_batch_axis_as_in};
+use crate::judge::Outcome;
+use crate::plan::{Key, Keyed, Part, Plan, Step, Trial};
+use crate::side::{Build, Call, Description};
 use crate::value::{Answer, Args, Kind, Layout, Map, Mode, ModuleArg, State, Tensor, Value};
 
 /// A mistake must leave less than this share of the difference unexplained.
 const UNEXPLAINED: f64 = 0.05;
 /// Experiments end when they have moved this many numbers, so that a large model gets only a few.
 const BUDGET: usize = 400_000_000;
+/// Handling a tensor at all takes about as long as moving this many numbers.
+const TENSOR_COST: usize = 2_000;
 
-/// Results by what a report calls them.
-pub(super) type Found = Map<Tensor>;
+pub(super) type Found = Keyed<Tensor>;
 
 pub(super) struct Lab<'a> {
     /// What the reference is given. Its last step is the one that went wrong.
     pub trial: Trial,
     pub entry: Option<&'static Entry>,
-    pub offer: &'a Description,
+    pub description: &'a Description,
     /// Only state below this path can matter.
     pub prefix: String,
     pub subject: Found,
     pub reference: Found,
     /// What a mistake must reproduce: the forward results if they differ, else the gradients.
-    pub telling: Vec<String>,
+    pub to_reproduce: IndexSet<Key>,
     /// Those of them that differ.
-    pub wrong: Vec<String>,
+    pub wrong: Vec<Key>,
     exact: Found,
-    side: &'a mut dyn Side,
+    run: Box<dyn FnMut(&Trial) -> Results + 'a>,
     spent: usize,
 }
 
 impl<'a> Lab<'a> {
-    pub fn for_case(case: &Case, outcome: &Outcome, reference: &'a mut Party<'_>) -> Self {
+    pub fn for_case(plan: &Plan, outcome: &Outcome, reference: &'a mut Session<'_>) -> Self {
         let Outcome { verdict, evidence, subject } = outcome;
-        let mismatches =
-            || verdict.mismatches.iter().filter(|mismatch| mismatch.standard == Standard::Reference);
-        let step = mismatches().filter_map(|mismatch| mismatch.step).min();
+        let step = verdict.between_sides().filter_map(|mismatch| mismatch.step).min();
         let index = step.map_or(0, |step| step - 1);
-        let mut trial = evidence.trial.for_reference();
-        trial.steps.truncate(index + 1);
-        trial.steps.iter_mut().for_each(|step| step.call.trace = false);
-        let found =
-            |results: &crate::check::Results| results.steps.get(index).map(without_taps).unwrap_or_default();
+        let trial = evidence.trial.for_reference().until(index).with_trace(false);
         let wrong =
-            mismatches().filter(|mismatch| mismatch.step == step).map(|mismatch| mismatch.what.clone());
-        let exact = evidence.exact.as_ref().map(found).unwrap_or_default();
-        let mut lab =
-            Self::new(trial, reference, [found(subject), found(&evidence.rounded), exact], wrong.collect());
-        lab.entry = catalog_entry(case);
-        lab
+            verdict.between_sides().filter(|it| it.step == step).map(|mismatch| mismatch.what.clone());
+        let exact = evidence.exact.as_ref().map(|exact| found_in(exact, index)).unwrap_or_default();
+        let results = [found_in(subject, index), found_in(&evidence.rounded, index), exact];
+        Self { entry: plan.target.entry, ..Self::new(trial, reference, results, wrong.collect()) }
     }
 
     /// The suspect alone, on the input that it had in the reference.
     pub fn for_layer(
         outcome: &Outcome,
         suspect: &Suspect,
-        reference: &'a mut Party<'_>,
+        reference: &'a mut Session<'_>,
     ) -> Answer<Option<Self>> {
         let (call, whole) = (&suspect.call, outcome.evidence.trial.for_reference());
         let tap = |results: &StepResults, suffix: &str| results.taps.get(&format!("{call}{suffix}")).cloned();
@@ -101,7 +94,7 @@ impl<'a> Lab<'a> {
             build,
             reference_args: None,
             shares_state: true,
-            watches_parameters: false,
+            reads_parameters: false,
             layout: Layout::Contiguous,
             steps,
         };
@@ -110,24 +103,29 @@ impl<'a> Lab<'a> {
         let found = |results: &StepResults| -> Answer<Found> {
             let mut found = Found::new();
             let outputs = tap(results, "").unwrap_or_default();
-            for ((what, shaped), (_, tensor)) in output.tensors("output").into_iter().zip(outputs.tensors(""))
+            for ((key, shaped), (_, tensor)) in
+                Key::OUTPUT.tensors(&output).into_iter().zip(outputs.tensors(""))
             {
-                found.insert(what, with_batch_axis_as_in(tensor, shaped.shape())?);
+                found.insert(key, with_batch_axis_as_in(tensor, shaped.shape())?);
             }
             found.extend(
                 tap(results, ":in:grad")
                     .and_then(|value| value.to().ok())
-                    .map(|t| ("grad.inputs.0".to_owned(), t)),
+                    .map(|t| (Part::ArgumentGradient.at("inputs.0"), t)),
             );
             let grads = results.grads.iter().flatten().filter(|_| suspect.backward);
-            let own = grads.filter_map(|(name, tensor)| Some((name.strip_prefix(&prefix)?, tensor)));
-            found.extend(own.map(|(name, tensor)| (format!("grad.{own_prefix}{name}"), tensor.clone())));
+            let parameters = grads.filter(|(key, _)| key.part == Part::ParameterGradient);
+            found.extend(parameters.filter_map(|(key, tensor)| {
+                Some((
+                    key.part.at(format!("{own_prefix}{}", key.path.strip_prefix(&prefix)?)),
+                    tensor.clone(),
+                ))
+            }));
             Ok(found)
         };
         let exact = suspect.exact.as_ref().map(found).transpose()?.unwrap_or_default();
         let results = [found(&suspect.subject)?, found(&suspect.reference)?, exact];
-        let names =
-            results[1].keys().filter(|what| what.starts_with("grad.") == suspect.backward).cloned().collect();
+        let names = results[1].keys().filter(|key| key.is_gradient() == suspect.backward).cloned().collect();
         let mut lab = Self::new(trial, reference, results, names);
         (lab.entry, lab.prefix) = (entry, own_prefix);
         lab.wrong = lab.wrong.iter().filter(|what| lab.stands_out(what)).cloned().collect();
@@ -136,31 +134,29 @@ impl<'a> Lab<'a> {
 
     fn new(
         trial: Trial,
-        party: &'a mut Party<'_>,
+        side: &'a mut Session<'_>,
         [subject, reference, exact]: [Found; 3],
-        mut wrong: Vec<String>,
+        mut wrong: Vec<Key>,
     ) -> Self {
-        let is_gradient = |what: &String| what.starts_with("grad.");
-        wrong.retain(|what| !what.starts_with("tap."));
-        let backward = wrong.iter().all(is_gradient);
-        wrong.retain(|what| is_gradient(what) == backward);
-        let mut telling = wrong.clone();
-        let in_both = reference.keys().filter(|what| subject.contains_key(*what) && !wrong.contains(what));
+        wrong.retain(|key| key.part != Part::Tap);
+        let backward = wrong.iter().all(Key::is_gradient);
+        wrong.retain(|key| key.is_gradient() == backward);
         // A mistake may be played by changing state or arguments, so those that agree must not count.
-        let kind = if backward { "grad." } else { "output" };
-        telling.extend(in_both.filter(|what| what.starts_with(kind)).cloned());
-        let (side, offer) = (&mut *party.side, party.offer);
+        let counts = |key: &Key| if backward { key.is_gradient() } else { key.part == Part::Output };
+        let in_both = reference.keys().filter(|key| counts(key) && subject.contains_key(*key));
+        let to_reproduce = wrong.iter().chain(in_both).cloned().collect();
+        let description = side.description;
         Self {
             trial,
             entry: None,
-            offer,
+            description,
             prefix: String::new(),
             subject,
             reference,
-            telling,
+            to_reproduce,
             wrong,
             exact,
-            side,
+            run: Box::new(|trial| side.run(trial)),
             spent: 0,
         }
     }
@@ -178,7 +174,7 @@ impl<'a> Lab<'a> {
                 self.trial.steps[0].call.mode = Some(mode);
                 let Some(found) = self.attempt(&self.trial.clone()) else { continue };
                 if self
-                    .telling
+                    .to_reproduce
                     .iter()
                     .all(|what| self.is_close(what, found.get(what), self.reference.get(what)))
                 {
@@ -190,7 +186,7 @@ impl<'a> Lab<'a> {
     }
 
     pub fn is_backward(&self) -> bool {
-        self.wrong.iter().all(|what| what.starts_with("grad."))
+        self.wrong.iter().all(Key::is_gradient)
     }
 
     /// The reference's results for a changed trial, unless it fails or the budget is spent.
@@ -200,16 +196,17 @@ impl<'a> Lab<'a> {
             return None;
         }
         self.spent += cost;
-        let results = run(self.side, trial);
+        let results = (self.run)(trial);
         if !results.is_alive() {
             self.spent = BUDGET;
         }
-        results.steps.get(trial.steps.len() - 1).filter(|_| results.fault.is_none()).map(without_taps)
+        results.fault.is_none().then(|| found_in(&results, trial.steps.len() - 1))
     }
 
     fn cost(&self, trial: &Trial) -> usize {
         let state = trial.build.state.iter().flat_map(|state| state.values());
-        state.chain(self.reference.values()).map(Tensor::numel).sum()
+        let cost = |tensor: &Tensor| tensor.numel() + TENSOR_COST;
+        state.map(cost).sum::<usize>() + trial.steps.len() * self.reference.values().map(cost).sum::<usize>()
     }
 
     /// Whether the budget allows no further experiment of the trial's size.
@@ -225,23 +222,26 @@ impl<'a> Lab<'a> {
     }
 
     pub fn reproduces(&self, found: &Found) -> bool {
-        let explained = |what: &String| {
+        let explained = |what: &Key| {
             let subject = self.subject.get(what);
             distance(subject, found.get(what))
                 <= UNEXPLAINED * distance(subject, self.reference.get(what)).min(f64::MAX)
         };
         // Where only a type differs, any mistake would seem to explain the numbers.
-        let differs = |what: &String| distance(self.subject.get(what), self.reference.get(what)) > 0.0;
+        let differs = |what: &Key| distance(self.subject.get(what), self.reference.get(what)) > 0.0;
         // An absent gradient is zero, but an absent output is not.
-        let is_there = |what: &String| !what.starts_with("output") || found.contains_key(what);
+        let is_there = |what: &Key| what.part != Part::Output || found.contains_key(what);
         self.wrong.iter().any(differs)
             && self.wrong.iter().filter(|what| self.subject.contains_key(*what)).all(is_there)
             && self.wrong.iter().all(explained)
-            && self.telling.iter().all(|what| self.is_close(what, self.subject.get(what), found.get(what)))
+            && self
+                .to_reproduce
+                .iter()
+                .all(|what| self.is_close(what, self.subject.get(what), found.get(what)))
     }
 
     /// Whether two values of a result are as close as rounding leaves them.
-    pub fn is_close(&self, what: &str, a: Option<&Tensor>, b: Option<&Tensor>) -> bool {
+    pub fn is_close(&self, what: &Key, a: Option<&Tensor>, b: Option<&Tensor>) -> bool {
         let (dtype, reference) = (self.trial.build.dtype, self.reference.get(what));
         let size = [a, b]
             .map(|tensor| norm(tensor.map(Tensor::numbers).unwrap_or_default()))
@@ -259,24 +259,23 @@ impl<'a> Lab<'a> {
         distance(a, b) <= limit
     }
 
-    fn stands_out(&self, what: &str) -> bool {
+    fn stands_out(&self, what: &Key) -> bool {
         !self.is_close(what, self.subject.get(what), self.reference.get(what))
     }
 
     /// The subject's and the reference's value of each wrong result, if all have one shape on both.
-    pub fn wrong_pairs(&self) -> Option<Vec<(&str, &Tensor, &Tensor)>> {
-        let pairs = self
-            .wrong
-            .iter()
-            .map(|what| Some((what.as_str(), self.subject.get(what)?, self.reference.get(what)?)));
+    pub fn wrong_pairs(&self) -> Option<Vec<(&Key, &Tensor, &Tensor)>> {
+        let pairs =
+            self.wrong.iter().map(|what| Some((what, self.subject.get(what)?, self.reference.get(what)?)));
         pairs
             .map(|pair| pair.filter(|(_, subject, reference)| subject.shape() == reference.shape()))
             .collect()
     }
 }
 
-pub(super) fn without_taps(results: &StepResults) -> Found {
-    results.tensors().into_iter().filter(|(what, _)| !what.starts_with("tap.")).collect()
+/// The results of one step, without its taps.
+pub(super) fn found_in(results: &Results, step: usize) -> Found {
+    results.steps.get(step).map(StepResults::tensors_without_taps).unwrap_or_default()
 }
 
 /// The L2 norm of the finite numbers.

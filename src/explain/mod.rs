@@ -9,55 +9,89 @@ mod pattern;
 
 use lab::Lab;
 
-use crate::check::{Outcome, Party, Standard, Status};
-use crate::spec::Case;
+use crate::evidence::Source;
+use crate::execute::Session;
+use crate::judge::{HeatMap, LayerError, Outcome, Status, Verdict};
+use crate::plan::Plan;
 use crate::value::Answer;
 
-/// Adds to a mismatch what experiments show of it. With no `reference`, a recording stands for it.
-pub(crate) fn explain(
-    case: &Case,
-    outcome: &mut Outcome,
-    subject: &mut Party<'_>,
-    reference: Option<&mut Party<'_>>,
-) {
-    let verdict = &outcome.verdict;
-    let between_sides = verdict.mismatches.iter().any(|mismatch| mismatch.standard == Standard::Reference);
-    if verdict.status != Status::Mismatch || !between_sides || outcome.evidence.random.is_some() {
-        return;
-    }
-    if let Err(fault) = investigate(case, outcome, subject, reference) {
-        outcome.verdict.note(format_args!("the search for a cause stopped: {fault}"));
+/// What experiments show of a mismatch. It never changes the status.
+#[derive(Default)]
+pub(crate) struct Explanation {
+    /// Each value that both sides have, once they were traced.
+    layers: Option<Vec<LayerError>>,
+    first_divergence: Option<String>,
+    /// A picture of the first value that differs.
+    heat_map: Option<HeatMap>,
+    wrong_layers: Vec<String>,
+    cause: Option<String>,
+    notes: Vec<String>,
+}
+
+impl Explanation {
+    pub fn add_to(self, verdict: &mut Verdict) {
+        if let Some(layers) = self.layers {
+            verdict.layers = layers;
+        }
+        verdict.first_divergence = self.first_divergence;
+        verdict.heat_maps.extend(self.heat_map);
+        verdict.wrong_layers = self.wrong_layers;
+        verdict.cause = self.cause;
+        self.notes.iter().for_each(|note| verdict.note(note));
     }
 }
 
+pub(crate) fn explain(
+    plan: &Plan,
+    outcome: &Outcome,
+    source: &mut dyn Source<'_>,
+    subject: &mut Session<'_>,
+) -> Explanation {
+    let (verdict, mut found) = (&outcome.verdict, Explanation::default());
+    let sides_differ = verdict.status == Status::Mismatch && verdict.between_sides().next().is_some();
+    if sides_differ
+        && outcome.evidence.random.is_none()
+        && let Err(fault) = investigate(plan, outcome, source, subject, &mut found)
+    {
+        found.notes.push(format!("the search for a cause stopped: {fault}"));
+    }
+    found
+}
+
 fn investigate(
-    case: &Case,
-    outcome: &mut Outcome,
-    subject: &mut Party<'_>,
-    mut reference: Option<&mut Party<'_>>,
+    plan: &Plan,
+    outcome: &Outcome,
+    source: &mut dyn Source<'_>,
+    subject: &mut Session<'_>,
+    found: &mut Explanation,
 ) -> Answer<()> {
-    let suspect = divergence::locate(case, outcome, subject, reference.as_deref_mut())?;
-    let Some(reference) = reference else {
-        pattern::describe(outcome);
-        outcome.verdict.note("the cause is unavailable against a recording: finding it reruns the reference");
+    let traced = source.traced(outcome.evidence.clone())?;
+    let suspect = divergence::locate(plan, outcome, &traced, subject, found)?;
+    drop(traced);
+    let Some(reference) = source.reference() else {
+        found.notes.extend(pattern::describe(outcome));
+        found
+            .notes
+            .push("the cause is unavailable against a recording: finding it reruns the reference".into());
         return Ok(());
     };
-    outcome.verdict.cause = edges::cause(case, outcome, subject, reference)?;
-    if let (Some(suspect), None) = (&suspect, &outcome.verdict.cause) {
-        outcome.verdict.cause =
+    found.cause = edges::cause(plan, outcome, subject, reference)?;
+    if let (Some(suspect), None) = (&suspect, &found.cause) {
+        found.cause =
             Lab::for_layer(outcome, suspect, reference)?.and_then(|mut lab| hypotheses::cause(&mut lab));
     }
-    if outcome.verdict.cause.is_none() {
-        let mut lab = Lab::for_case(case, outcome, reference);
-        let verdict = &mut outcome.verdict;
-        verdict.cause = hypotheses::cause(&mut lab);
-        if lab.is_spent() && verdict.cause.is_none() && verdict.first_divergence.is_none() {
-            verdict
-                .note("only a few causes could be tried on the whole model; taps would narrow it to a layer");
+    if found.cause.is_none() {
+        let mut lab = Lab::for_case(plan, outcome, reference);
+        found.cause = hypotheses::cause(&mut lab);
+        if lab.is_spent() && found.cause.is_none() && found.first_divergence.is_none() {
+            let advice =
+                "only a few causes could be tried on the whole model; taps would narrow it to a layer";
+            found.notes.push(advice.into());
         }
     }
-    if outcome.verdict.cause.is_none() {
-        pattern::describe(outcome);
+    if found.cause.is_none() {
+        found.notes.extend(pattern::describe(outcome));
     }
-    blame::blame(case, outcome, subject, reference)
+    found.notes.extend(blame::blame(plan, outcome, subject, reference)?);
+    Ok(())
 }

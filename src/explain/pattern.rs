@@ -2,26 +2,19 @@
 
 use ndarray::{ArrayD, Axis, Dimension};
 
-use crate::check::{Difference, Outcome, Standard};
+use crate::compare::Difference;
+use crate::judge::Outcome;
 use crate::value::Tensor;
 
 /// An element counts as wrong if its error is at least this share of the largest.
 const NOTABLE: f64 = 0.01;
 
-/// Adds a note on the first tensor that differs, if its errors have a pattern.
-pub(super) fn describe(outcome: &mut Outcome) {
-    let Outcome { verdict, evidence, subject } = outcome;
-    let mut mismatches =
-        verdict.mismatches.iter().filter(|mismatch| mismatch.standard == Standard::Reference);
-    let note = mismatches.find(|mismatch| matches!(mismatch.difference, Difference::Elements(_))).and_then(
-        |mismatch| {
-            let step = mismatch.step.map_or(0, |step| step - 1);
-            let [actual, wanted] = [&*subject, &evidence.rounded]
-                .map(|side| side.steps.get(step)?.tensors().shift_remove(&mismatch.what));
-            Some(format!("`{}` differs only {}", mismatch.what, place(&wrong_elements(&actual?, &wanted?)?)?))
-        },
-    );
-    note.into_iter().for_each(|note| verdict.note(note));
+/// Describes the errors of the first tensor that differs, if they have a pattern.
+pub(super) fn describe(outcome: &Outcome) -> Option<String> {
+    let mismatch =
+        outcome.verdict.between_sides().find(|it| matches!(it.difference, Difference::Elements(_)))?;
+    let [actual, wanted] = outcome.tensors_of(mismatch)?;
+    Some(format!("`{}` differs only {}", mismatch.what, place(&wrong_elements(&actual, &wanted)?)?))
 }
 
 fn wrong_elements(actual: &Tensor, wanted: &Tensor) -> Option<ArrayD<bool>> {

@@ -10,7 +10,7 @@ use clap::Parser;
 use super::arguments::{Arguments, Format};
 use super::nextest::Nextest;
 use super::printer::{Outcome, Printer};
-use crate::check::{Status, Verdict};
+use crate::judge::{Status, Verdict};
 use crate::report::{self, Part, Reports, Row, console, plain_line, shell_word};
 use crate::runner::{Defaults, Options, Rerun, Runner, in_parallel};
 use crate::spec::{Case, Problem};
@@ -205,7 +205,7 @@ impl Test {
     /// Its row, if it is known without running it that the test is ignored.
     fn ignored(&self, runner: &Runner) -> Option<Row> {
         let Self::Case(case, bundled) = self else { return None };
-        Some(runner.row(case, runner.engine.foregone(case)?, *bundled)).filter(|row| !row.fails)
+        Some(runner.row(case, runner.engine.obstacle(case)?, *bundled)).filter(|row| !row.fails)
     }
 
     fn run(&self, runner: &Runner, arguments: &Arguments) -> Row {

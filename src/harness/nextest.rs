@@ -3,8 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use crate::check::file_stem;
 use crate::report::{self, Part, Report, Reports};
+use crate::value::files::file_stem;
 
 pub(super) struct Nextest {
     /// Each run has its own, so that what an earlier one left can never stand in for a missing test.

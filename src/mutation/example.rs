@@ -3,7 +3,7 @@
 use num_complex::Complex64;
 
 use crate::catalog::Entry;
-use crate::check::Evidence;
+use crate::evidence::Evidence;
 use crate::side::{Build, Call, Gradients, NoHost, Side};
 use crate::value::{Answer, Args, FaultKind, Map, State, Tensor, Value};
 

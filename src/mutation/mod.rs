@@ -16,7 +16,10 @@ use planted::Planted;
 pub(crate) use summary::Summary;
 
 use crate::catalog::Entry;
-use crate::check::{Engine, Evidence, Status};
+use crate::engine::Engine;
+use crate::evidence::Evidence;
+use crate::judge::Status;
+use crate::plan::Plan;
 use crate::spec::Case;
 use crate::value::Answer;
 
@@ -39,22 +42,18 @@ pub(crate) fn run(
     causes: bool,
 ) -> Answer<Vec<Fate>> {
     // A case that fails anyway proves nothing.
-    let mut passing: Vec<(&Case, Evidence)> = Vec::new();
-    for &case in cases.iter().filter(|case| case.has_parity && engine.foregone(case).is_none()) {
-        let outcome = engine.run_with(case, &mut engine.lease_subject()?, false);
-        passing.extend(
-            outcome
-                .ok()
-                .filter(|outcome| outcome.verdict.status == Status::Pass)
-                .map(|outcome| (case, outcome.evidence)),
-        );
+    let mut passing: Vec<(Plan, Evidence)> = Vec::new();
+    for case in cases.iter().filter(|case| case.has_parity && engine.obstacle(case).is_none()) {
+        let plan = engine.plan(case);
+        let outcome = engine.run_with(&plan, &mut engine.lease_subject()?, false).ok();
+        passing.extend(outcome.filter(|it| it.verdict.status == Status::Pass).map(|it| (plan, it.evidence)));
     }
     // The simplest cases come first: they are the quickest, and their causes the easiest to find.
-    passing.sort_by_key(|(case, evidence)| {
-        (case.raises, Example::of(evidence).is_large(), case.dtype.is_some())
+    passing.sort_by_key(|(plan, evidence)| {
+        (plan.criteria.raises, Example::of(evidence).is_large(), !plan.has_open_dtype())
     });
-    let examples: Vec<Example> =
-        passing.iter().filter(|(case, _)| !case.raises).map(|(_, evidence)| Example::of(evidence)).collect();
+    let valid = passing.iter().filter(|(plan, _)| !plan.criteria.raises);
+    let examples: Vec<Example> = valid.map(|(_, evidence)| Example::of(evidence)).collect();
 
     let generators = [options::mutants, gradients::mutants, state::mutants, field::mutants];
     let mut fates = Vec::new();
@@ -70,7 +69,7 @@ fn hunt(
     engine: &Engine,
     entry: &'static Entry,
     mutant: &Mutant,
-    cases: &[(&Case, Evidence)],
+    cases: &[(Plan, Evidence)],
     causes: bool,
 ) -> Answer<Fate> {
     let survived = Fate {
@@ -80,16 +79,16 @@ fn hunt(
         caught: false,
         cause: None,
     };
-    for (case, evidence) in
+    for (plan, evidence) in
         cases.iter().filter(|(_, evidence)| !mutant.is_idle(entry, &Example::of(evidence)))
     {
         let mut subject = engine.lease_subject()?;
         let planted = &mut Planted::new(&mut subject, mutant);
-        if engine.judge_again(case, evidence, planted) != Ok(Status::Mismatch) {
+        if engine.judge_again(plan, evidence, planted) != Ok(Status::Mismatch) {
             continue;
         }
         // A whole run may still put the difference down to rounding, and draw again.
-        let verdict = engine.run_with(case, planted, causes).map(|outcome| outcome.verdict);
+        let verdict = engine.run_with(plan, planted, causes).map(|outcome| outcome.verdict);
         if let Some(verdict) = verdict.ok().filter(|verdict| verdict.status == Status::Mismatch) {
             let right = verdict.cause.as_ref().is_some_and(|cause| mutant.is_named_by(cause));
             return Ok(Fate { caught: true, cause: causes.then_some((right, verdict.cause)), ..survived });

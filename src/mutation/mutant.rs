@@ -3,7 +3,7 @@
 use super::example::Example;
 use super::planted::Planted;
 use crate::catalog::Entry;
-use crate::check::Engine;
+use crate::engine::Engine;
 use crate::side::{Build, Call, Called, Gradients, Side};
 use crate::value::{Answer, Args, State};
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Report, Row, joined, plain, plain_line};
-use crate::check::Status;
+use crate::judge::Status;
 use crate::value::Map;
 
 pub(super) fn junit(report: &Report) -> quick_junit::Report {

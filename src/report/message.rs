@@ -3,9 +3,10 @@
 use num_complex::Complex64;
 
 use super::{plain, plain_line};
-use crate::check::{Difference, Elements, Measure, Mismatch, Standard, Verdict};
+use crate::compare::{Difference, Elements, Measure};
+use crate::judge::{Mismatch, Standard, Verdict};
 use crate::spec::Case;
-use crate::value::DType;
+use crate::value::{DType, Map};
 
 /// A wrong layer early in a model makes every gradient differ; the rest are only named.
 const MISMATCHES_IN_FULL: usize = 6;
@@ -20,7 +21,8 @@ pub(crate) fn message(case: &Case, verdict: &Verdict, rerun: Option<&str>) -> St
     lines.extend(verdict.reason.clone());
     lines.extend(shown.iter().map(|(mismatch, who)| describe(mismatch, who)));
     if !rest.is_empty() {
-        let names: Vec<&str> = rest.iter().take(12).map(|(mismatch, _)| mismatch.what.as_str()).collect();
+        let names: Vec<String> =
+            rest.iter().take(12).map(|(mismatch, _)| mismatch.what.to_string()).collect();
         let ellipsis = if rest.len() > names.len() { ", ..." } else { "" };
         lines.push(format!("and {} more: {}{ellipsis}", rest.len(), names.join(", ")));
     }
@@ -43,14 +45,12 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 /// Each mismatch with whose it is. One that both sides have is given once.
 fn attributed(mismatches: &[Mismatch]) -> Vec<(&Mismatch, String)> {
-    let mut found: Vec<(&Mismatch, String)> = Vec::new();
+    let mut found: Map<(&Mismatch, String)> = Map::new();
     for mismatch in mismatches {
-        match found.iter_mut().find(|(earlier, _)| describe(earlier, "") == describe(mismatch, "")) {
-            Some((_, who)) => *who = "both sides".to_owned(),
-            None => found.push((mismatch, mismatch.role.to_string())),
-        }
+        let entry = found.entry(describe(mismatch, "")).and_modify(|(_, who)| *who = "both sides".to_owned());
+        entry.or_insert_with(|| (mismatch, mismatch.role.to_string()));
     }
-    found
+    found.into_values().collect()
 }
 
 fn describe(mismatch: &Mismatch, role: &str) -> String {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::{Compared, Difference, HeatMap, Mismatch, Seconds, Standard, Status, Verdict};
+use crate::compare::Difference;
+use crate::judge::{Compared, HeatMap, Mismatch, Seconds, Standard, Status, Verdict};
 use crate::spec::{Case, Problem, SpecFile};
 use crate::value::Kind;
 
@@ -133,7 +134,7 @@ impl Finding {
             if let Difference::Elements(found) = &mismatch.difference { Some(found) } else { None };
         let excess = elements.and_then(|elements| elements.excess);
         Self {
-            what: mismatch.what.clone(),
+            what: mismatch.what.to_string(),
             step: mismatch.step,
             side: mismatch.role.to_string(),
             against: against.to_owned(),

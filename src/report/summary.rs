@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Report, Row, counted, joined, plain_line};
-use crate::check::Status;
+use crate::judge::Status;
 use crate::value::Map;
 
 /// The most lines of one kind, so that a side with three modules does not list all that it lacks.

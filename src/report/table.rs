@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Report, Row, counted, joined};
 use crate::catalog;
-use crate::check::Status;
+use crate::judge::Status;
 use crate::value::Kind;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -12,7 +12,7 @@ impl Runner {
     /// Warns of unused recordings, and fails on stale known differences. `cases` are those that were
     /// read, before any filter, and `all` says that no spec was left unread.
     pub fn audit(&self, report: &Report, cases: &[Case], all: bool) -> Result<(), String> {
-        let unused = self.engine.recordings().map(|folder| folder.unused(cases, all)).unwrap_or_default();
+        let unused = self.engine.unused_recordings(cases, all);
         for path in unused.iter().take(MOST_LISTED) {
             console::warning(format_args!("no case uses the recording {}", path.display()));
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::Options;
 use super::near_miss::near_misses;
-use crate::check::Renew;
+use crate::evidence::Renew;
 use crate::report::{Destinations, shell_word};
 use crate::side::Sides;
 use crate::spec::{self, Reading, SpecFile};

@@ -2,6 +2,7 @@
 
 mod audit;
 mod defaults;
+mod known;
 mod near_miss;
 mod options;
 mod parallel;
@@ -10,12 +11,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 pub(crate) use defaults::Defaults;
+use known::Known;
 pub(crate) use options::{Options, matches};
 pub(crate) use parallel::in_parallel;
 
-use crate::check::{Engine, Known, Settings, Status, Verdict};
+use crate::engine::{Engine, Settings};
+use crate::judge::{Status, Verdict};
 use crate::report::{self, HeatBudget, Report, Row};
-use crate::side::Sides;
+use crate::side::{Pool, Sides};
 use crate::spec::{self, Case};
 use crate::value::files;
 
@@ -56,7 +59,6 @@ impl Runner {
             scripted: options.scripted,
             dump: options.dump.clone(),
             gradcheck: options.gradcheck,
-            explain: crate::explain::explain,
             record: options.record.clone(),
         };
         Ok(Self {
@@ -90,16 +92,14 @@ impl Runner {
     /// `is_whole` says that no case was left out of the run, by a filter or by naming single files.
     pub fn report(&self, rows: Vec<Row>, is_whole: bool) -> Report {
         let mut report = Report::new(self.sides.clone(), self.options.seed, rows);
-        let [subject, reference] = self.engine.descriptions();
-        let version = |name: &String| BTreeSet::from_iter((!name.is_empty()).then(|| name.clone()));
-        report.reference_versions = version(&reference.name);
-        if self.options.record.is_some() {
-            return report;
-        }
-        report.subject_versions = version(&subject.name);
-        if let Some(recordings) = self.engine.recordings() {
-            report.reference_versions = recordings.versions().clone();
-        }
+        let version = |pool: &Pool| {
+            BTreeSet::from_iter(Some(pool.description().name.clone()).filter(|name| !name.is_empty()))
+        };
+        let recorded = || self.engine.recordings().map(|recordings| recordings.versions().clone());
+        report.reference_versions = self.engine.reference().map(version).or_else(recorded).unwrap_or_default();
+        let Some(subject) = self.engine.subject() else { return report };
+        report.subject_versions = version(subject);
+        let subject = subject.description();
         // The built-in sides offer hundreds of names that nobody meant to test. A user's own side does not,
         // and there a name with no case at all may be misspelt.
         let name = &self.sides[0];

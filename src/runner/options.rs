@@ -30,9 +30,9 @@ pub(crate) struct Options {
     /// Draw other tensors
     #[arg(long, env = "NNPARITY_SEED", value_name = "N", default_value_t = 0)]
     pub seed: u64,
-    /// Refuse a case whose tensors are larger
-    #[arg(long, env = "NNPARITY_MAX_MEMORY", value_name = "SIZE", default_value = "8GiB", value_parser = size)]
-    pub max_memory: u64,
+    /// What all the cases that run at once may need [default: the machine's memory]
+    #[arg(long, env = "NNPARITY_MAX_MEMORY", value_name = "SIZE", value_parser = size)]
+    pub max_memory: Option<u64>,
     /// For one side on one case, worker start-up aside
     #[arg(long, env = "NNPARITY_TIMEOUT", value_name = "SECONDS", default_value = "120", value_parser = seconds)]
     pub timeout: Duration,
@@ -92,7 +92,7 @@ impl Options {
             ("reference", self.reference.clone()),
             ("known", self.known.as_ref().map(|path| path.display().to_string())),
             ("seed", (self.seed != 0).then(|| self.seed.to_string())),
-            ("max-memory", (self.max_memory != 8 << 30).then(|| self.max_memory.to_string())),
+            ("max-memory", self.max_memory.map(|bytes| bytes.to_string())),
             (
                 "timeout",
                 (self.timeout.as_secs_f64() != 120.0).then(|| self.timeout.as_secs_f64().to_string()),

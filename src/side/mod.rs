@@ -32,8 +32,10 @@ pub(crate) use left_out::RustSide;
 pub(crate) use left_out::{Executor, WithGraphs};
 #[cfg(feature = "build")]
 pub use nnparity_build::compile;
+pub(crate) use operations::perform_each;
 #[doc(hidden)]
 pub use operations::{Observer, Operation, Reply};
+pub(crate) use platform::physical_memory;
 pub(crate) use pool::{Lease, Pool};
 pub use port::{Context, Layer, Port, ShownState};
 pub(crate) use registry::Sides;

@@ -69,7 +69,7 @@ impl<H: Host + ?Sized, F> Host for Relay<'_, H, F> {
 }
 
 /// Runs the operations through the side's single requests.
-pub(super) fn perform_each<S: Side + ?Sized>(
+pub(crate) fn perform_each<S: Side + ?Sized>(
     side: &mut S,
     mut instance: Option<InstanceId>,
     operations: &[Operation],

@@ -77,3 +77,12 @@ pub(super) fn stop_exceptions(mut enter: &mut dyn FnMut()) {
 pub(super) fn stop_exceptions(enter: &mut dyn FnMut()) {
     enter();
 }
+
+/// In bytes.
+pub(crate) fn physical_memory() -> u64 {
+    // SAFETY: `sysconf` only reads a setting of the system.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
+    // SAFETY: as above.
+    let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
+    u64::try_from(pages).map_or(u64::MAX, |pages| pages * page_size as u64)
+}

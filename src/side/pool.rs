@@ -43,12 +43,6 @@ impl Pool {
         open().map_err(|fault| format!("cannot open the side `{name}`: {fault}"))
     }
 
-    /// Takes the place of a side that is not there to run. Each request is unsupported, and says `why`.
-    pub fn absent(name: &str, description: Description, why: &str) -> Self {
-        let (name, opener) = (name.to_owned(), Opener::Absent(Fault::unsupported(why)));
-        Self { name, opener, in_process: true, timeout: Duration::ZERO, description, idle: Mutex::default() }
-    }
-
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -83,7 +77,6 @@ impl Pool {
             Opener::Rust(open) if self.in_process => Endpoint::InProcess(worker::guarded(open)?),
             Opener::Rust(_) => Endpoint::Worker(Worker::start(worker::command(&self.name)?)?),
             Opener::Program(command) => Endpoint::Worker(Worker::start(command()?)?),
-            Opener::Absent(why) => return Ok((Endpoint::Gone(why.clone()), self.description.clone())),
         };
         if let Endpoint::Worker(worker) = &mut endpoint {
             worker.allow(self.timeout.max(START_UP));

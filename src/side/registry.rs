@@ -20,8 +20,6 @@ pub(super) enum Opener {
     Rust(Box<dyn Fn() -> Answer<Box<dyn Side>> + Send + Sync>),
     /// As another program, which speaks the worker protocol itself.
     Program(Box<dyn Fn() -> Answer<Command> + Send + Sync>),
-    /// Not at all, for this reason.
-    Absent(Fault),
 }
 
 /// A built-in kind of side. Opening, the help text and suggestions all follow from [`KINDS`].
@@ -105,7 +103,6 @@ impl Sides {
         worker::serve_if_worker(&|name| match self.opener(name)? {
             Opener::Rust(open) => open(),
             Opener::Program(_) => Err(Fault::broke(format_args!("`{name}` is a program of its own"))),
-            Opener::Absent(why) => Err(why),
         });
     }
 

@@ -47,6 +47,7 @@ pub(crate) struct Case {
     pub kwargs: Map<Lined<Recipe>>,
     pub input_fn: Option<Lined<String>>,
     pub target_fn: Option<Lined<String>>,
+    pub kwargs_fn: Option<Lined<String>>,
     /// Empty for the module itself.
     pub call: String,
     pub dtype: Option<DType>,

@@ -39,6 +39,7 @@ pub(super) fn definition(case: &Case) -> String {
         ("kwargs", (!case.kwargs.is_empty()).then(|| speller.named(&case.kwargs))),
         ("input_fn", function(&case.input_fn)),
         ("target_fn", function(&case.target_fn)),
+        ("kwargs_fn", function(&case.kwargs_fn)),
         ("call", (!case.call.is_empty()).then(|| case.call.clone())),
         ("dtype", case.dtype.map(|dtype| dtype.to_string())),
         ("layout", (case.layout != Layout::Contiguous).then(|| case.layout.name().to_owned())),

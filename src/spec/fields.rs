@@ -3,7 +3,7 @@
 use super::literal;
 use super::node::{Flaw, MAX_FLAWS, Node, Parsed, about, flaw, unknown};
 
-pub(super) const KEYS: [&str; 45] = [
+pub(super) const KEYS: [&str; 46] = [
     "module_name",
     "functional_name",
     "script",
@@ -26,6 +26,7 @@ pub(super) const KEYS: [&str; 45] = [
     "kwargs",
     "input_fn",
     "target_fn",
+    "kwargs_fn",
     "constructor_args_fn",
     "call",
     "dtype",

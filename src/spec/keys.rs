@@ -64,6 +64,7 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
         kwargs: fields.read("kwargs", &|node| values.keywords(node)).unwrap_or_default(),
         input_fn: fields.read("input_fn", &function),
         target_fn: fields.read("target_fn", &function),
+        kwargs_fn: fields.read("kwargs_fn", &function),
         call: String::new(),
         dtype: None,
         layout: Layout::default(),
@@ -148,7 +149,7 @@ fn rule_out_what_does_not_apply(fields: &mut Fields, kind: Kind) {
         }
     }
     if !fields.has("script") {
-        for key in ["constructor", "constructor_args_fn", "input_fn", "target_fn"] {
+        for key in ["constructor", "constructor_args_fn", "input_fn", "target_fn", "kwargs_fn"] {
             fields.refuse(key, "names a function in a Python file; say which with `script`");
         }
         if fields.has("load") {

@@ -18,12 +18,31 @@ pub(crate) enum Recipe {
     Tensor(Box<TensorRecipe>),
 }
 
+impl Recipe {
+    /// This recipe, and then each one inside it.
+    pub fn walk(&self) -> Vec<&Self> {
+        let inside: Vec<&Self> = match self {
+            Self::List(items) | Self::Tuple(items) => items.iter().collect(),
+            Self::Map(items) => items.values().collect(),
+            Self::Module(module) => module.arguments.recipes().collect(),
+            Self::Plain(_) | Self::Tensor(_) => Vec::new(),
+        };
+        std::iter::once(self).chain(inside.into_iter().flat_map(Self::walk)).collect()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Arguments {
     /// Where they start, or the case does if there are none.
     pub line: usize,
     pub positional: Vec<Recipe>,
     pub keywords: Map<Lined<Recipe>>,
+}
+
+impl Arguments {
+    pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
+        self.positional.iter().chain(self.keywords.values().map(|keyword| &keyword.value))
+    }
 }
 
 /// A nested module with its constructor's arguments, or a step of `then` with those after the tensor.

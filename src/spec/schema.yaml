@@ -72,6 +72,7 @@ definitions:
       target: {description: The argument after the inputs, $ref: "#/definitions/value"}
       target_size: {description: The shape of a drawn target, $ref: "#/definitions/shape"}
       target_fn: {description: A function of `script` that makes the target, type: string}
+      kwargs_fn: {description: A function of `script` that returns the call's keywords, type: string}
       extra_args: {description: The arguments after the target, $ref: "#/definitions/values"}
       kwargs: {description: The call's keywords, $ref: "#/definitions/keywords"}
       call:

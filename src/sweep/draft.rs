@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use crate::catalog::{Parameter, Signature};
-use crate::check::{catalog_entry, outline};
+use crate::plan::{Plan, Target};
 use crate::spec::{Case, Expect, Fill, Lined, Origin, Recipe, TensorRecipe};
 use crate::value::{Args, DType, Map, Tensor, Value};
 
@@ -68,7 +68,7 @@ pub(super) struct Draft {
 impl Draft {
     /// Leaves out `expect`, which holds only for the case as it was.
     pub fn of(case: &Case) -> Self {
-        let entry = catalog_entry(case);
+        let entry = Target::of(case).entry;
         let constructor = entry.map(|entry| &entry.constructor);
         let call = entry.filter(|_| case.call.is_empty()).map(|entry| &entry.call);
         let mut settings = Case { expect: Expect::default(), ..case.clone() };
@@ -108,12 +108,13 @@ impl Draft {
 
     /// The bytes that its tensors take, unless the catalog refuses it or its output is empty.
     pub fn weight(&self) -> Option<u128> {
-        let outline = outline(&self.case(), DType::F64).ok()?;
+        let plan = Plan::new(&self.case(), &[], 0);
+        let outline = plan.outline().ok()?;
         let output = outline.output.transpose().ok()?.unwrap_or_default();
         let samples = || [Place::ConstructorKeyword, Place::Keyword].map(|place| self.samples(place));
         let is_valid = output.tensors("").iter().all(|(_, tensor)| tensor.numel() > 0)
-            && catalog_entry(&self.settings).is_none_or(|entry| entry.is_in_domain(samples));
-        is_valid.then_some(outline.bytes)
+            && plan.target.entry.is_none_or(|entry| entry.is_in_domain(samples));
+        is_valid.then_some(outline.footprint.tensors())
     }
 
     /// The constructor's or the call's arguments, with the elements that are known before a draw.

@@ -4,7 +4,9 @@ use super::draft::Draft;
 use super::shrink::shrink;
 use super::trigger::{Trigger, undone};
 use super::{Judge, obstacle, renamed, yaml};
-use crate::check::{Difference, Mismatch, Role, Standard, Status, Verdict};
+use crate::compare::Difference;
+use crate::judge::{Mismatch, Role, Standard, Status, Verdict};
+use crate::plan::Part;
 use crate::spec::{Case, SpecFile};
 
 /// The most draws of one module or function that are shrunk. A wrong formula can fail in many ways.
@@ -51,9 +53,14 @@ impl Failure<'_> {
 }
 
 /// The side, the kind of result, and whether that is a gradient which one side lacks.
-fn symptom(mismatch: &Mismatch) -> (Role, Option<&str>, bool) {
+fn symptom(mismatch: &Mismatch) -> (Role, String, bool) {
     let is_lacking = matches!(mismatch.difference, Difference::Unlike { aspect: "gradient", .. });
-    (mismatch.role, mismatch.what.split('.').next(), is_lacking)
+    let key = &mismatch.what;
+    let kind = match key.part {
+        Part::Argument | Part::Check => key.path.split('.').next().unwrap_or_default().to_owned(),
+        part => part.at("").to_string(),
+    };
+    (mismatch.role, kind, is_lacking)
 }
 
 /// Shrinks one failing case of a run, or says why it cannot.

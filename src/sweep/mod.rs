@@ -17,7 +17,8 @@ use draw::Examples;
 use finding::Failure;
 pub(crate) use finding::{Finding, findings, smallest};
 
-use crate::check::{Seed, Status, Verdict};
+use crate::judge::{Status, Verdict};
+use crate::plan::Seed;
 use crate::spec::Case;
 
 /// How often one draw is made again before it is given up.

@@ -2,7 +2,7 @@ use clap::Parser;
 use ndarray::{Array1, Array3};
 
 use super::*;
-use crate::check::Difference;
+use crate::compare::Difference;
 use crate::runner::{Options, Runner};
 use crate::spec::{self, SpecFile};
 use crate::value::Layout;

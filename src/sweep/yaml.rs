@@ -42,6 +42,7 @@ pub(super) fn case(case: &Case) -> String {
         ("input_fn", function(&case.input_fn)),
         ("target", case.loss_target.as_ref().map(|target| value(target, case))),
         ("target_fn", function(&case.target_fn)),
+        ("kwargs_fn", function(&case.kwargs_fn)),
         ("extra_args", values(&case.extra_args, case)),
         ("kwargs", named(&case.kwargs, |recipe| value(recipe, case))),
         ("call", (!case.call.is_empty()).then(|| text(&case.call))),

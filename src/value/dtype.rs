@@ -60,6 +60,10 @@ impl DType {
         Self::FLOATING.contains(&self)
     }
 
+    pub(crate) fn is_integer(self) -> bool {
+        !self.is_floating() && self != Bool
+    }
+
     /// Whether it is a complex type.
     pub fn is_complex(self) -> bool {
         matches!(self, C64 | C128)

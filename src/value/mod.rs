@@ -15,8 +15,8 @@ mod tree;
 
 pub use args::{Args, ModuleArg};
 pub use convert::FromValue;
-pub(crate) use dtype::for_element;
 pub use dtype::{DType, Element};
+pub(crate) use dtype::{Number, for_element};
 pub use fault::{Answer, Fault, FaultKind};
 pub(crate) use fault::{Misread, require};
 pub(crate) use flat::Flat;

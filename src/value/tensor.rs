@@ -299,6 +299,15 @@ impl Tensor {
         Self { storage: Arc::new(Storage::clone(&self.storage)), ..self.clone() }
     }
 
+    /// A view of some of the indices along an axis.
+    pub(crate) fn sliced(&self, axis: usize, indices: std::ops::Range<usize>) -> Self {
+        assert!(indices.end <= self.shape()[axis], "{self} has no indices {indices:?} along axis {axis}");
+        let mut axes = self.axes.to_vec();
+        axes[axis] = indices.len();
+        let skipped = if self.numel() == 0 || indices.is_empty() { 0 } else { indices.start };
+        Self { axes: axes.into(), offset: self.offset + skipped * self.strides()[axis], ..self.clone() }
+    }
+
     /// A view with two axes swapped.
     pub(crate) fn swap_axes(&self, a: usize, b: usize) -> Self {
         let mut axes = self.axes.to_vec();

@@ -10,7 +10,7 @@ use crate::value::Tensor;
 /// Gives the words for a mistake, if an experiment confirms it.
 type Hypothesis = fn(&mut Lab<'_>) -> Option<String>;
 
-/// The first that holds is named, so the more telling ones come first and those that fit a number last.
+/// The first that holds is named, so the more specific ones come first and those that fit a number last.
 const HYPOTHESES: &[Hypothesis] = &[
     numbers::gradient_missing,
     numbers::state_not_updated,

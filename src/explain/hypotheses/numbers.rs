@@ -6,32 +6,33 @@ use num_complex::Complex64;
 use super::weights::{permutations, reworked};
 use super::{python, shortest};
 use crate::explain::lab::{Found, Lab, distance, norm};
+use crate::plan::{Key, Part};
 use crate::value::{Answer, Tensor};
 
 /// Whether the subject's numbers are the reference's, with each wrong result changed so.
 fn holds_with(lab: &Lab<'_>, change: impl Fn(&Tensor) -> Option<Answer<Tensor>>) -> bool {
     let mut found = lab.reference.clone();
-    let mut changed = |what: &String| found.insert(what.clone(), change(lab.reference.get(what)?)?.ok()?);
+    let mut changed = |what: &Key| found.insert(what.clone(), change(lab.reference.get(what)?)?.ok()?);
     lab.wrong.iter().all(|what| changed(what).is_some()) && lab.reproduces(&found)
 }
 
 fn listed(lab: &Lab<'_>) -> String {
     match &lab.wrong[..] {
         [first, second, rest @ ..] if rest.len() > 1 => format!("{first}, {second} and {} more", rest.len()),
-        few => few.join(", "),
+        few => few.iter().map(Key::to_string).collect::<Vec<_>>().join(", "),
     }
 }
 
 pub(super) fn gradient_missing(lab: &mut Lab<'_>) -> Option<String> {
-    let is_zero = |what: &String| distance(lab.subject.get(what), None) == 0.0;
+    let is_zero = |what: &Key| distance(lab.subject.get(what), None) == 0.0;
     (lab.is_backward() && lab.wrong.iter().all(is_zero))
         .then(|| format!("a missing gradient: {} is zero or absent", listed(lab)))
 }
 
 pub(super) fn state_not_updated(lab: &mut Lab<'_>) -> Option<String> {
     let given = lab.trial.build.state.as_ref()?;
-    let is_unchanged = |what: &String| {
-        let old = what.strip_prefix("state.").and_then(|name| given.get(name));
+    let is_unchanged = |what: &Key| {
+        let old = given.get(&what.path).filter(|_| what.part == Part::State);
         old.is_some() && old == lab.subject.get(what)
     };
     lab.wrong
@@ -41,8 +42,7 @@ pub(super) fn state_not_updated(lab: &mut Lab<'_>) -> Option<String> {
 }
 
 pub(super) fn not_in_place(lab: &mut Lab<'_>) -> Option<String> {
-    let given = lab.trial.steps.last()?.arguments();
-    let is_kept = |what: &String| given.contains_key(what) && !lab.subject.contains_key(what);
+    let is_kept = |what: &Key| what.part == Part::Argument && !lab.subject.contains_key(what);
     lab.wrong.iter().all(is_kept).then(|| format!("an argument is not updated in place: {}", listed(lab)))
 }
 

@@ -3,8 +3,8 @@
 use num_complex::Complex64;
 
 use super::{matches, python, shortest};
-use crate::check::Trial;
 use crate::explain::lab::{Found, Lab};
+use crate::plan::{Key, Trial};
 use crate::side::{Build, Call};
 use crate::value::{Args, Kind, Map, Mode, Value};
 
@@ -176,9 +176,9 @@ pub(super) fn another_activation(lab: &mut Lab<'_>) -> Option<String> {
     lab.entry.is_none_or(|entry| ["activation", "container"].contains(&entry.family)).then_some(())?;
     let step = lab.trial.steps.last()?.clone();
     let [(_, input)] = &step.call.args.tensors()[..] else { return None };
-    lab.reference.get("output").filter(|output| output.shape() == input.shape())?;
-    let offer = lab.offer;
-    let mut offered = ACTIVATIONS.iter().filter(|(function, ..)| offer.functions.contains(*function));
+    lab.reference.get(&Key::OUTPUT).filter(|output| output.shape() == input.shape())?;
+    let functions = &lab.description.functions;
+    let mut offered = ACTIVATIONS.iter().filter(|(function, ..)| functions.contains(*function));
     let (.., words) = offered.find(|(function, form, _)| {
         let mut values = Map::from([("input".to_owned(), Value::from((*input).clone()))]);
         values.extend(form.map(|form| ("approximate".to_owned(), form.into())));
@@ -196,15 +196,17 @@ pub(super) fn another_activation(lab: &mut Lab<'_>) -> Option<String> {
 /// Fits a real option, such as `eps`.
 pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
     // One number fits any one result, so the gradients must then agree as well.
-    let (telling, count) =
-        (lab.telling.clone(), lab.wrong_pairs()?.iter().map(|pair| pair.1.numel()).sum::<usize>());
+    let (to_reproduce, count) =
+        (lab.to_reproduce.clone(), lab.wrong_pairs()?.iter().map(|pair| pair.1.numel()).sum::<usize>());
     if count < 3 {
         // Rounding to a half type would hide that they do not.
         (lab.trial.build.dtype.size() > 2).then_some(())?;
-        lab.telling = lab.subject.keys().filter(|what| lab.reference.contains_key(*what)).cloned().collect();
+        lab.to_reproduce =
+            lab.subject.keys().filter(|what| lab.reference.contains_key(*what)).cloned().collect();
     }
     let enough =
-        lab.telling.iter().filter_map(|what| lab.subject.get(what)).map(|t| t.numel()).sum::<usize>() >= 3;
+        lab.to_reproduce.iter().filter_map(|what| lab.subject.get(what)).map(|t| t.numel()).sum::<usize>()
+            >= 3;
     let found = settings(lab).into_iter().filter(|_| enough).find_map(|setting| {
         let start = match setting.value {
             Value::Float(x) if x.is_finite() => x,
@@ -224,7 +226,7 @@ pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
             !lab.is_backward() || x == 0.0 || ![0.95, 1.05].iter().any(|near| holds(lab, x * near));
         setting.confirms(lab, x.into()).filter(|_| is_pinned)
     });
-    lab.telling = telling;
+    lab.to_reproduce = to_reproduce;
     found
 }
 

@@ -1,11 +1,13 @@
 //! The subject read its weights or inputs in another way.
 
+use std::collections::HashSet;
+
 use ndarray::{ArrayD, Axis, Slice};
 use num_complex::Complex64;
 
 use super::matches;
-use crate::check::Trial;
 use crate::explain::lab::Lab;
+use crate::plan::{Key, Part, Trial};
 use crate::value::{Answer, Layout, Tensor, Value, row_major_strides};
 
 /// The floating state that can matter, and a function's arguments that play its part.
@@ -72,8 +74,9 @@ pub(super) fn strides_ignored(lab: &mut Lab<'_>) -> Option<String> {
         ("its arguments and parameters", [arguments, parameters].concat()),
     ];
     let (words, _) = groups.into_iter().find(|(_, group)| {
+        let group: HashSet<_> = group.iter().map(Tensor::identity).collect();
         confirms_with(lab, &|tensor| {
-            if group.iter().any(|t| t.is_same(tensor)) { misread(tensor) } else { Ok(tensor.clone()) }
+            if group.contains(&tensor.identity()) { misread(tensor) } else { Ok(tensor.clone()) }
         })
     })?;
     let ignored = if layout == Layout::Offset { "the storage offset" } else { "the strides" };
@@ -209,8 +212,8 @@ pub(super) fn unbiased_variance(lab: &mut Lab<'_>) -> Option<String> {
                 };
                 scale_eps(&mut trial, ratio);
                 let Some(mut found) = lab.attempt(&trial) else { return false };
-                if let (None, Some(Ok(output))) = (&weight, found.get("output").map(scaled)) {
-                    found["output"] = output;
+                if let (None, Some(Ok(output))) = (&weight, found.get(&Key::OUTPUT).map(scaled)) {
+                    found[&Key::OUTPUT] = output;
                 }
                 lab.reproduces(&found)
             },
@@ -232,14 +235,15 @@ fn scale_eps(trial: &mut Trial, ratio: f64) {
 
 pub(super) fn biased_running_variance(lab: &mut Lab<'_>) -> Option<String> {
     let old = lab.trial.build.state.as_ref()?.get("running_var")?.numbers();
-    let new = lab.reference.get("state.running_var").filter(|_| lab.trial.steps.len() == 1)?;
+    let key = Part::State.at("running_var");
+    let new = lab.reference.get(&key).filter(|_| lab.trial.steps.len() == 1)?;
     let kept = 1.0 - lab.trial.build.args.get_or("momentum", 0.1).ok()?;
     let biased = |size: usize| {
         let ratio = (size - 1) as f64 / size as f64;
         let numbers =
             new.numbers().into_iter().zip(&old).map(|(new, old)| (new - kept * old) * ratio + kept * old);
         let mut found = lab.reference.clone();
-        found["state.running_var"] = Tensor::from_numbers(new.dtype(), new.shape(), numbers).ok()?;
+        found[&key] = Tensor::from_numbers(new.dtype(), new.shape(), numbers).ok()?;
         lab.reproduces(&found).then_some(())
     };
     sample_sizes(lab).into_iter().find_map(biased)?;

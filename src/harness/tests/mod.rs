@@ -14,7 +14,7 @@ use clap::Parser;
 
 use super::Harness;
 use crate::Port;
-use crate::check::{Status, Verdict};
+use crate::judge::{Status, Verdict};
 use crate::runner::{Options, Runner};
 use crate::spec::SpecFile;
 
@@ -40,6 +40,6 @@ fn assert_says(verdict: &Verdict, status: Status, text: &str) {
     assert!(verdict.status == status && said.any(|line| line.contains(text)), "{verdict:#?}");
 }
 
-fn differing(verdict: &Verdict) -> Vec<&str> {
-    verdict.mismatches.iter().map(|mismatch| mismatch.what.as_str()).collect()
+fn differing(verdict: &Verdict) -> Vec<String> {
+    verdict.mismatches.iter().map(|mismatch| mismatch.what.to_string()).collect()
 }

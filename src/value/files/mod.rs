@@ -1,6 +1,7 @@
 //! Tensors in .safetensors and .npy files.
 
 mod entry;
+mod names;
 #[cfg(feature = "npy")]
 mod npy;
 mod save;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use entry::{Entry, Stored};
+pub(crate) use names::{file_stem, short_file_stem};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 pub(crate) use save::write;

@@ -1,0 +1,49 @@
+//! The benchmark of large comparisons. The rules are private, so `benches/run.py` runs it as a test.
+
+use std::time::Instant;
+
+use super::{Comparison, Noise, Rule, Scale, values};
+use crate::spec::Tolerance;
+use crate::value::{Answer, DType, Fault, Tensor};
+
+/// Prints the best of five times, in seconds, for two f32 tensors that match but are not equal: with a
+/// `tolerance`, and by the default rule, which also reads the f64 result.
+#[test]
+#[ignore = "a benchmark, which benches/run.py runs"]
+fn benchmark_of_comparison() -> Answer<()> {
+    let asked = std::env::var("BENCHMARK_ELEMENTS").ok();
+    let elements: usize = asked.as_deref().map_or(Ok(1000), str::parse)?;
+    // The benchmark reads the memory at each pause, to tell the comparison's from that of the tensors.
+    let pause = |line: &str| {
+        println!("{line}");
+        asked.as_ref().map(|_| std::io::stdin().read_line(&mut String::new())).transpose()
+    };
+    let wave = |dtype, factor: f64| {
+        Tensor::from_numbers(dtype, &[elements], (0..elements).map(|i| 3.0 * (i as f64).sin() * factor))
+    };
+    let (actual, rounded, exact) =
+        (wave(DType::F32, 1.0 + 1e-7)?, wave(DType::F32, 1.0)?, wave(DType::F64, 1.0)?);
+    let noise = Noise {
+        dtype: DType::F32,
+        rounded: &rounded,
+        exact: &exact,
+        sampled: None,
+        pinned: false,
+        is_gradient: false,
+    };
+    pause("ready")?;
+    let mut best = [f64::INFINITY; 2];
+    for (rule, best) in
+        [Rule::Given(Tolerance { rtol: 1.3e-6, atol: 1e-5 }), Rule::Noise(noise)].iter().zip(&mut best)
+    {
+        for _ in 0..5 {
+            let started = Instant::now();
+            let Comparison::Match(_) = values(&actual, &rounded, rule, Scale(1.0)) else {
+                return Err(Fault::broke("the tensors were meant to match"));
+            };
+            *best = best.min(started.elapsed().as_secs_f64());
+        }
+    }
+    pause(&format!("{best:?}"))?;
+    Ok(())
+}

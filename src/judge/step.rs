@@ -1,0 +1,264 @@
+//! Holds one step's results against each other.
+
+use std::collections::HashSet;
+
+use super::verdict::{LayerError, Mismatch, Role, Standard, Verdict};
+use crate::compare::{self, Comparison, Difference, Noise, Rule, Scale};
+use crate::evidence::Evidence;
+use crate::execute::StepResults;
+use crate::plan::{Key, Keyed, Part, Plan};
+use crate::side::Description;
+use crate::value::{Answer, DType, FaultKind, Map, State, Tensor, Value};
+
+/// What the steps have shown so far.
+pub(super) struct Findings {
+    pub verdict: Verdict,
+    /// Why agreement would prove nothing, as with a result that is too noisy.
+    pub inconclusive: Option<String>,
+    /// What the spec writes out, and the subject gave nothing to check it against.
+    pub unchecked: Option<String>,
+    /// The results that have differed, since later steps only inherit a difference.
+    differing: HashSet<(Key, Pairing)>,
+}
+
+impl Findings {
+    pub fn new(verdict: Verdict) -> Self {
+        Self { verdict, inconclusive: None, unchecked: None, differing: HashSet::new() }
+    }
+}
+
+pub(super) struct StepJudge<'a> {
+    pub plan: &'a Plan,
+    pub evidence: &'a Evidence,
+    pub reference: &'a StepResults,
+    pub arguments: Map<Tensor>,
+    pub findings: &'a mut Findings,
+    pub index: usize,
+    /// The reference's results, in the case's type and in f64.
+    rounded: Keyed<Tensor>,
+    exact: Option<Keyed<Tensor>>,
+    /// The type that gradients pass through.
+    working_dtype: DType,
+    forward_scale: Scale,
+    backward_scale: Scale,
+}
+
+/// Whose result is held against what.
+pub(super) type Pairing = (Role, Standard);
+pub(super) const SIDES: Pairing = (Role::Subject, Standard::Reference);
+
+impl<'a> StepJudge<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        evidence: &'a Evidence,
+        index: usize,
+        working_dtype: DType,
+        findings: &'a mut Findings,
+    ) -> Self {
+        let (step, reference) = (&evidence.trial.steps[index], &evidence.rounded.steps[index]);
+        let arguments = step.arguments();
+        Self {
+            plan,
+            evidence,
+            reference,
+            findings,
+            index,
+            rounded: reference.tensors(),
+            exact: evidence.exact.as_ref().and_then(|exact| exact.steps.get(index)).map(StepResults::tensors),
+            working_dtype,
+            forward_scale: Scale::of(arguments.values()),
+            backward_scale: Scale::of(arguments.values().chain(step.upstream.iter().flatten())),
+            arguments,
+        }
+    }
+
+    /// With `faulted`, the subject or the reference stopped early, which explains any missing result.
+    pub fn subject_against_reference(
+        &mut self,
+        subject: &StepResults,
+        description: &Description,
+        faulted: bool,
+    ) {
+        let reference = self.reference;
+        let shaped_alike = self.values(&Key::OUTPUT, &subject.output, &reference.output, SIDES);
+        self.findings.verdict.compared.forward = true;
+
+        for (label, given) in self.arguments.clone().iter().filter(|_| description.changes_arguments) {
+            let after = |side: &StepResults| side.changed.get(label).unwrap_or(given).clone();
+            self.tensors(&Part::Argument.at(label), &after(subject), &after(reference), SIDES);
+        }
+
+        match (&subject.grads, &reference.grads) {
+            (Some(actual), Some(wanted)) => {
+                for key in wanted.keys().chain(actual.keys().filter(|key| !wanted.contains_key(*key))) {
+                    self.gradient(key, actual.get(key), wanted.get(key), SIDES);
+                    self.findings.verdict.compared.backward = true;
+                }
+            }
+            _ if !self.plan.criteria.backward || faulted || !shaped_alike => {}
+            (_, wanted) => self.forward_only(if wanted.is_some() { Role::Subject } else { Role::Reference }),
+        }
+
+        self.findings.verdict.compared.stateless = reference.state.as_ref().is_some_and(State::is_empty);
+        if let (Some(actual), Some(wanted)) = (&subject.state, &reference.state) {
+            self.state(actual, wanted);
+        } else if !faulted
+            && reference.state.as_ref().is_some_and(|state| state.values().any(|t| !t.requires_grad()))
+        {
+            self.findings.verdict.note("buffers were not compared: the subject does not show its state");
+        }
+    }
+
+    pub fn forward_only(&mut self, role: Role) {
+        self.findings.verdict.note(format_args!("forward only: the {role} has no backward pass"));
+    }
+
+    /// `inferred` is the output that the catalog or the graph gives, as placeholders.
+    pub fn reference_against_inferred(&mut self, inferred: Option<&Answer<Value>>) {
+        let output = &self.reference.output;
+        let differences = match inferred {
+            None => return,
+            Some(Ok(inferred)) if compare::structure("", output, inferred, false).is_empty() => return,
+            // The reference may run a script that the compiler cannot even read.
+            Some(Err(fault)) if fault.kind == FaultKind::Broke => return,
+            Some(Ok(inferred)) => format!("gives {inferred}"),
+            Some(Err(fault)) => format!("refuses the call ({fault})"),
+        };
+        let name = &self.plan.target.name;
+        let sentence = match self.plan.target.entry {
+            Some(_) => format!(
+                "the reference gave {output}, but PyTorch's {name} {differences}; if it is your own, set `custom: true`"
+            ),
+            None => format!("the reference gave {output}, but the graph of {name} {differences}"),
+        };
+        self.differs(
+            &Part::Check.at("shape"),
+            Difference::Stated(sentence),
+            (Role::Reference, Standard::Rule),
+        );
+    }
+
+    pub fn state(&mut self, actual: &State, wanted: &State) {
+        let mut faults = Vec::new();
+        for (name, tensor) in wanted {
+            match actual.get(name) {
+                // Other frameworks keep no such counter, and its one effect shows in the running statistics.
+                None if name.rsplit('.').next() == Some("num_batches_tracked") => continue,
+                None => faults.push(format!("the subject lacks `{name}`")),
+                Some(own) if own.shape() != tensor.shape() => {
+                    faults.push(format!("`{name}` is {own} in the subject, {tensor} in the reference"));
+                }
+                Some(own) => self.tensors(&Part::State.at(name), own, tensor, SIDES),
+            }
+            self.findings.verdict.compared.state = true;
+        }
+        let extra = actual.keys().filter(|name| !wanted.contains_key(*name));
+        faults.extend(extra.map(|name| format!("the reference lacks `{name}`")));
+        if !faults.is_empty() {
+            self.differs(&Part::State.at(""), Difference::Stated(faults.join("; ")), SIDES);
+        }
+    }
+
+    /// A missing gradient equals only one that is all zero.
+    pub fn gradient(
+        &mut self,
+        key: &Key,
+        actual: Option<&Tensor>,
+        wanted: Option<&Tensor>,
+        pairing: Pairing,
+    ) {
+        match (actual, wanted) {
+            (Some(actual), Some(wanted)) => self.tensors(key, actual, wanted, pairing),
+            (Some(only), None) | (None, Some(only)) if only.numbers().iter().any(|z| *z != 0.0.into()) => {
+                let [actual, wanted] = [actual, wanted]
+                    .map(|given| given.map_or("none".to_owned(), |t| format!("a nonzero {t}")));
+                self.differs(key, Difference::Unlike { aspect: "gradient", actual, wanted }, pairing);
+            }
+            _ => {}
+        }
+    }
+
+    pub fn tensors(&mut self, key: &Key, actual: &Tensor, wanted: &Tensor, pairing: Pairing) {
+        self.values(key, &actual.clone().into(), &wanted.clone().into(), pairing);
+    }
+
+    /// Returns whether the structure, types and shapes agree.
+    pub fn values(&mut self, key: &Key, actual: &Value, wanted: &Value, pairing: Pairing) -> bool {
+        let unlike: Map<Difference> =
+            compare::structure("", actual, wanted, pairing.1 == Standard::Expectation).into_iter().collect();
+        let actual: Map<&Tensor> = actual.tensors("").into_iter().collect();
+        for (path, wanted) in wanted.tensors("") {
+            let parents = path.match_indices('.').map(|(end, _)| &path[..end]);
+            let is_unlike = parents.chain(["", &path]).any(|path| unlike.contains_key(path));
+            if let (Some(actual), false) = (actual.get(&path), is_unlike) {
+                self.elements(&key.join(&path), actual, wanted, pairing);
+            }
+        }
+        let alike = unlike.is_empty();
+        unlike.into_iter().for_each(|(path, difference)| self.differs(&key.join(&path), difference, pairing));
+        alike
+    }
+
+    fn elements(&mut self, key: &Key, actual: &Tensor, wanted: &Tensor, pairing: Pairing) {
+        let is_gradient = key.is_backward();
+        let through = if is_gradient { self.working_dtype } else { self.evidence.trial.build.dtype };
+        let dtype = if actual.dtype().epsilon() >= through.epsilon() { actual.dtype() } else { through };
+        let fitting =
+            |tensors: &'_ Keyed<Tensor>| tensors.get(key).filter(|t| t.shape() == actual.shape()).cloned();
+        let (rounded, exact) = (fitting(&self.rounded), self.exact.as_ref().and_then(fitting));
+        let sampled = self.evidence.noise.as_ref().and_then(|noise| fitting(noise.get(self.index)?));
+        let rule = match (self.plan.criteria.tolerance, &rounded, &exact) {
+            (Some(tolerance), ..) => Rule::Given(tolerance),
+            _ if dtype == dtype.widened() => Rule::Fixed(dtype),
+            (_, Some(rounded), Some(exact)) => {
+                let pinned = pairing.1 == Standard::Expectation;
+                Rule::Noise(Noise { dtype, rounded, exact, sampled: sampled.as_ref(), pinned, is_gradient })
+            }
+            _ => {
+                if self.exact.is_none() && actual.dtype().is_floating() {
+                    self.findings.verdict.note(format_args!(
+                        "the reference has no f64, so fixed tolerances for {dtype} were used"
+                    ));
+                }
+                Rule::Fixed(dtype)
+            }
+        };
+        let scale = if is_gradient { self.backward_scale } else { self.forward_scale };
+        let comparison = compare::values(actual, wanted, &rule, scale);
+        let ratio =
+            comparison.ratio().or(matches!(comparison, Comparison::Differs(_)).then_some(f64::INFINITY));
+        if let (Part::Tap, Some(ratio)) = (key.part, ratio) {
+            self.findings.verdict.layers.push(LayerError { name: key.path.clone(), ratio });
+        }
+        match comparison {
+            Comparison::Match(ratio) => {
+                self.findings.verdict.error_ratio = self.findings.verdict.error_ratio.max(ratio)
+            }
+            Comparison::Differs(difference) => self.differs(key, difference, pairing),
+            Comparison::TooNoisy(share) => {
+                self.findings.inconclusive.get_or_insert_with(|| {
+                    format!(
+                        "`{key}` is too noisy in {dtype} to judge: the limit would be {:.0}% of its size. Use a wider \
+                         type or better-conditioned inputs, or set a `tolerance`",
+                        100.0 * share
+                    )
+                });
+            }
+        }
+    }
+
+    pub fn differs(&mut self, key: &Key, difference: Difference, pairing: Pairing) {
+        let Findings { verdict, differing, .. } = &mut *self.findings;
+        if let Difference::Elements(elements) = &difference {
+            verdict.error_ratio =
+                verdict.error_ratio.max(elements.excess.map_or(0.0, |excess| excess.ratio()));
+        }
+        if key.part == Part::ParameterGradient && self.arguments.contains_key(&key.path) {
+            verdict.note(format_args!("a parameter has the name of an argument, and its `{key}` differs"));
+        }
+        if differing.insert((key.clone(), pairing)) {
+            let (step, (role, standard)) = ((self.plan.steps > 1).then_some(self.index + 1), pairing);
+            verdict.mismatches.push(Mismatch { what: key.clone(), step, role, standard, difference });
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! From a plan to a trial: every tensor is drawn, read or transformed here, once for both sides.
+
+mod dtype;
+mod headers;
+mod seed;
+mod state;
+mod values;
+
+pub(super) use dtype::case_dtype;
+use headers::opened;
+pub(crate) use seed::Seed;
+pub(super) use values::{Drawer, Purpose};
+
+use super::ties::Replacements;
+use super::{Plan, StateOrigin, Step, Trial};
+use crate::side::{Build, Call};
+use crate::spec::{Arguments, Case, Fill, Lined, Origin, Problem, Recipe};
+use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, Tensor, Value, join_path};
+
+/// Calls one of a script's `*_fn` functions.
+pub(crate) type Factory<'a> = dyn FnMut(&Build) -> Answer<Value> + 'a;
+
+/// What the `*_fn` keys gave.
+struct Made {
+    args: Option<Value>,
+    inputs: Option<Value>,
+    target: Option<Value>,
+    keywords: Map<Value>,
+}
+
+/// The recipes of a call's arguments.
+pub(super) fn call_recipes(case: &Case) -> impl Iterator<Item = &Recipe> {
+    let keywords = case.kwargs.values().map(|keyword| &keyword.value);
+    case.inputs.iter().chain(&case.loss_target).chain(&case.extra_args).chain(keywords)
+}
+
+impl Plan {
+    /// A trial without its state and upstream gradients, whose shapes only the reference knows. With no
+    /// seed, its tensors are placeholders and it has one step.
+    pub fn draw(&self, seed: Option<Seed>, factory: &mut Factory<'_>) -> Answer<Trial> {
+        self.draw_or_refuse(seed, factory)?.map_err(Fault::broke)
+    }
+
+    /// The outer error is a function's, and the inner one the spec's.
+    pub(super) fn draw_or_refuse(
+        &self,
+        seed: Option<Seed>,
+        factory: &mut Factory<'_>,
+    ) -> Answer<Result<Trial, Problem>> {
+        let case = &self.case;
+        let mut made = |function: &Option<Lined<String>>| {
+            let Some(Lined { value: name, .. }) = function else { return Ok(None) };
+            let (script, seed) =
+                (self.target.script.clone(), seed.map_or(0, |seed| seed.with(name).number()));
+            factory(&Build { script, seed, ..Build::new(Kind::Function, name, self.dtype) }).map(Some)
+        };
+        let (args, inputs, target) =
+            (made(&case.constructor_args_fn)?, made(&case.input_fn)?, made(&case.target_fn)?);
+        let keywords = match (&case.kwargs_fn, made(&case.kwargs_fn)?) {
+            (_, Some(Value::Map(keywords))) => keywords,
+            (Some(Lined { line, value: name }), Some(other)) if seed.is_some() => {
+                let message = format!("`{name}` must return the keywords as a dict, but returned {other}");
+                return Ok(Err(Problem::at(&case.source, *line, message)));
+            }
+            _ => Map::new(),
+        };
+        Ok(self.assemble(seed, &Made { args, inputs, target, keywords }))
+    }
+
+    /// Whether a function of the script makes some of the arguments.
+    pub(super) fn calls_functions(&self) -> bool {
+        let case = &self.case;
+        [&case.constructor_args_fn, &case.input_fn, &case.target_fn, &case.kwargs_fn]
+            .iter()
+            .any(|function| function.is_some())
+    }
+
+    fn assemble(&self, seed: Option<Seed>, made: &Made) -> Result<Trial, Problem> {
+        let (case, dtype) = (&self.case, self.dtype);
+        let signature = self.target.entry.map(|entry| &entry.constructor);
+        let constructor =
+            |given: &Arguments| Drawer::new(case, dtype, seed).args(given, "constructor_args", signature);
+
+        let mut build = self.target.build(dtype);
+        build.args = match &made.args {
+            None => constructor(&case.constructor)?,
+            Some(made) => {
+                let mut drawer = Drawer::new(case, dtype, seed);
+                let mut keywords = drawer.args(&case.constructor, "constructor_args", None)?.values;
+                let positional = match in_case_type(made, dtype, false) {
+                    Value::Map(named) => {
+                        keywords.extend(named);
+                        Vec::new()
+                    }
+                    other => as_arguments(other),
+                };
+                drawer.bound(Args::new(positional, keywords), signature, case.line, |_| None)?
+            }
+        };
+        build.seed = seed.map_or(0, |seed| seed.with("build").number());
+
+        let modes = case.steps.iter().enumerate().take(if seed.is_some() { usize::MAX } else { 1 });
+        let steps = modes.map(|(i, mode)| self.draw_step(seed.map(|seed| seed.with(i)), *mode, made));
+        let reference_args = case.reference_constructor.as_ref().map(constructor).transpose()?;
+        Ok(self.trial(build, reference_args, steps.collect::<Result<_, _>>()?).with_trace(self.traced))
+    }
+
+    /// The trial with these parts, which were drawn or recorded.
+    pub fn trial(&self, build: Build, reference_args: Option<Args>, steps: Vec<Step>) -> Trial {
+        Trial {
+            build,
+            reference_args,
+            shares_state: self.state != StateOrigin::Initial,
+            reads_parameters: self.reads_parameters,
+            layout: self.case.layout,
+            steps,
+        }
+    }
+
+    /// The call of a step with these parts, which were drawn or recorded.
+    pub fn call(&self, args: Args, mode: Option<Mode>, seed: u64) -> Call {
+        Call { path: self.target.call.clone(), args, mode, grad: self.criteria.backward, seed, trace: false }
+    }
+
+    fn draw_step(&self, seed: Option<Seed>, mode: Option<Mode>, made: &Made) -> Result<Step, Problem> {
+        let (case, dtype) = (&self.case, self.dtype);
+        let mut drawer = Drawer::new(case, dtype, seed);
+        let inputs = match &made.inputs {
+            Some(made) => as_arguments(in_case_type(made, dtype, true)),
+            None => drawer.values(&case.inputs, "inputs", Purpose::Input)?,
+        };
+        drawer.remember("inputs", &Value::List(inputs.clone()));
+        let target = match (&made.target, &case.loss_target) {
+            (Some(made), _) => Some(in_case_type(made, dtype, false)),
+            (None, Some(recipe)) => Some(drawer.value(recipe, "target", Purpose::Argument)?),
+            (None, None) => None,
+        };
+        let extra = drawer.values(&case.extra_args, "extra_args", Purpose::Argument)?;
+        let made_keywords = in_case_type(&Value::Map(made.keywords.clone()), dtype, false);
+        drawer.remember("kwargs", &made_keywords);
+        let mut kwargs: Map<Value> = made_keywords.to().expect("converting keeps a map a map");
+        let written = case.kwargs.iter().map(|(key, recipe)| (key, &recipe.value));
+        kwargs.extend(drawer.named(written, "kwargs", Purpose::Argument)?);
+
+        let groups = [
+            ("inputs", Value::List(inputs.clone())),
+            ("target", target.clone().unwrap_or_default()),
+            ("extra_args", Value::List(extra.clone())),
+            ("kwargs", Value::Map(kwargs.clone())),
+        ];
+        let labels = groups.iter().flat_map(|(group, value)| value.tensors(group)).map(|(label, _)| label);
+
+        let signature = self.target.called_entry().map(|entry| &entry.call);
+        let args = Args::new(inputs.into_iter().chain(target).chain(extra), kwargs);
+        let args = drawer.bound(args, signature, case.line, |key| Some(case.kwargs.get(key)?.line))?;
+        let labels = args.tensors().into_iter().map(|(name, _)| name).zip(labels).collect();
+        let seed = seed.map_or(0, |seed| seed.with("call").number());
+        Ok(Step { call: self.call(args, mode, seed), labels, upstream: None })
+    }
+
+    /// One gradient for each floating tensor of the reference's `output`.
+    pub fn draw_upstream(&self, output: &Value, seed: Seed) -> Answer<Vec<Tensor>> {
+        let outputs = output.floating_tensors();
+        let Some(given) = &self.case.grad_output else {
+            let normal = Fill::Normal { mean: 0.0, std: 1.0 };
+            let each = outputs.iter().enumerate();
+            return each.map(|(i, it)| seed.with(i).tensor(it.dtype(), it.shape(), normal)).collect();
+        };
+        let mut drawer = Drawer::new(&self.case, self.dtype, Some(seed));
+        let values = drawer.values(&given.value, "grad_output", Purpose::Argument).map_err(Fault::broke)?;
+        let gradients: Vec<Tensor> = Value::List(values).to()?;
+        let written: Vec<_> = gradients.iter().map(Tensor::shape).collect();
+        let needed: Vec<_> = outputs.iter().map(|output| output.shape()).collect();
+        if written != needed {
+            return Err(Fault::broke(format_args!(
+                "`grad_output` has the shapes {written:?}, but the output's floating tensors have {needed:?}"
+            )));
+        }
+        Ok(gradients.iter().zip(outputs).map(|(gradient, output)| gradient.cast(output.dtype())).collect())
+    }
+
+    /// The labels of the tensor arguments whose values the spec chose exactly.
+    pub fn written_arguments(&self) -> Vec<String> {
+        fn collect(recipe: &Recipe, label: String, labels: &mut Vec<String>) {
+            match recipe {
+                Recipe::List(items) | Recipe::Tuple(items) => {
+                    items
+                        .iter()
+                        .enumerate()
+                        .for_each(|(i, item)| collect(item, join_path(&label, i), labels));
+                }
+                Recipe::Map(items) => {
+                    items.iter().for_each(|(key, item)| collect(item, join_path(&label, key), labels));
+                }
+                Recipe::Tensor(tensor) => match tensor.origin {
+                    Origin::Drawn { fill: Fill::Normal { .. } | Fill::Uniform { .. }, .. }
+                    | Origin::File { .. } => {}
+                    _ => labels.push(label),
+                },
+                Recipe::Plain(_) | Recipe::Module(_) => {}
+            }
+        }
+        let case = &self.case;
+        let keywords = case.kwargs.iter().map(|(key, recipe)| (key.clone(), recipe.value.clone()));
+        let groups = [
+            ("inputs", Recipe::List(case.inputs.clone())),
+            ("target", case.loss_target.clone().unwrap_or(Recipe::Plain(Value::None))),
+            ("extra_args", Recipe::List(case.extra_args.clone())),
+            ("kwargs", Recipe::Map(keywords.collect())),
+        ];
+        let mut labels = Vec::new();
+        groups.iter().for_each(|(group, recipe)| collect(recipe, group.to_string(), &mut labels));
+        labels
+    }
+}
+
+/// A function may return a list of arguments, or a single one.
+fn as_arguments(made: Value) -> Vec<Value> {
+    made.items().map_or_else(|| vec![made.clone()], <[Value]>::to_vec)
+}
+
+/// A copy of what a function made, with its floating tensors in the case's type.
+fn in_case_type(made: &Value, dtype: DType, gradients: bool) -> Value {
+    let mut replacements = Replacements::default();
+    let converted = made.map_tensors(&mut |tensor| {
+        replacements.of(tensor, || {
+            let own = tensor.dtype();
+            let dtype = match own {
+                _ if own.is_complex() => dtype.complex(),
+                _ if own.is_floating() => dtype,
+                _ => own,
+            };
+            let requires_grad = own.is_floating() && (gradients || tensor.requires_grad());
+            Ok(tensor.cast(dtype).duplicate().with_requires_grad(requires_grad))
+        })
+    });
+    converted.expect("converting cannot fail")
+}

@@ -1,0 +1,147 @@
+//! From a case to its plan, and from a plan to trials. No later stage reads the case.
+
+mod criteria;
+mod draw;
+mod graph;
+mod key;
+mod memory;
+mod outline;
+mod provenance;
+mod target;
+mod ties;
+mod trial;
+
+use std::path::Path;
+
+pub(crate) use criteria::{Criteria, Expected};
+pub(crate) use draw::Seed;
+pub(crate) use graph::invocation;
+pub(crate) use key::{Key, Keyed, Part};
+pub(crate) use memory::{Footprint, state_bytes};
+pub(crate) use provenance::Provenance;
+pub(crate) use target::{Target, offers};
+pub(crate) use ties::first_names;
+pub(crate) use trial::{Place, Step, Trial};
+
+use crate::catalog::Law;
+use crate::side::Description;
+use crate::spec::{Case, Lower, StateRule, StateSource};
+use crate::value::{DType, Map, Mode};
+
+/// A case with its names looked up and its type chosen.
+///
+/// It holds no tensor, because a case may be drawn more than once, and only the reference knows the shapes
+/// of the state and of the output. A [`Trial`] is one draw.
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    /// The test's name.
+    pub name: String,
+    pub target: Target,
+    pub dtype: DType,
+    pub seed: Seed,
+    /// How many calls a trial has.
+    pub steps: usize,
+    pub state: StateOrigin,
+    pub state_map: Map<StateRule>,
+    pub criteria: Criteria,
+    pub forms: Forms,
+    /// Whether parameters are read back after each call.
+    pub reads_parameters: bool,
+    /// Whether the reference's submodules are tapped from the first run on.
+    pub traced: bool,
+    /// The recipes that trials are drawn from.
+    case: Case,
+}
+
+/// Where the values of the state come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum StateOrigin {
+    Drawn,
+    /// The reference's own, which the subject is given.
+    Reference,
+    /// Each side keeps its own.
+    Initial,
+    /// Written out in the spec.
+    Written,
+    File,
+}
+
+/// The further forms in which the case asks for the subject to be run.
+#[derive(Clone, Debug)]
+pub(crate) struct Forms {
+    /// `None` leaves it to the run and to what the subject offers.
+    pub scripted: Option<bool>,
+    pub save_load: bool,
+    pub lower: Option<Lower>,
+}
+
+impl Plan {
+    /// `sides` are those that will run it, the subject first.
+    pub fn new(case: &Case, sides: &[&Description], run_seed: u64) -> Self {
+        let shows_state = sides.first().is_some_and(|subject| subject.state);
+        Self {
+            name: case.test_name(),
+            target: Target::of(case),
+            dtype: draw::case_dtype(case, sides),
+            seed: Seed::of(case, run_seed),
+            steps: case.steps.len(),
+            state: match case.state.value {
+                StateSource::Random => StateOrigin::Drawn,
+                StateSource::Reference => StateOrigin::Reference,
+                StateSource::Initial => StateOrigin::Initial,
+                StateSource::Given(_) => StateOrigin::Written,
+                StateSource::File(_) => StateOrigin::File,
+            },
+            state_map: case.state_map.iter().map(|(name, rule)| (name.clone(), rule.value.clone())).collect(),
+            criteria: Criteria::of(case),
+            forms: Forms {
+                scripted: case.scripted,
+                save_load: case.save_load,
+                lower: case.lower.as_ref().map(|lower| lower.value.clone()),
+            },
+            reads_parameters: shows_state || !case.expect.state.is_empty(),
+            traced: !case.taps.is_empty(),
+            case: case.clone(),
+        }
+    }
+
+    /// The folder of the case's spec.
+    pub fn folder(&self) -> &Path {
+        self.case.source.path.parent().unwrap_or(Path::new(""))
+    }
+
+    pub fn in_dtype(&self, dtype: DType) -> Self {
+        Self { dtype, ..self.clone() }
+    }
+
+    /// The type that the case would have if only this side ran it.
+    pub fn dtype_for(&self, side: &Description) -> DType {
+        draw::case_dtype(&self.case, &[side])
+    }
+
+    /// Whether the case leaves the choice of its type to the sides.
+    pub fn has_open_dtype(&self) -> bool {
+        self.case.dtype.is_none()
+    }
+
+    /// The plan for another subject, such as the backend of a lowered module.
+    pub fn for_subject(&self, subject: &Description) -> Self {
+        Self { reads_parameters: subject.state || !self.case.expect.state.is_empty(), ..self.clone() }
+    }
+
+    /// A recording must hold whatever any subject may show, and has no subject to demand taps of.
+    pub fn for_recording(&self) -> Self {
+        let criteria = Criteria { taps: Vec::new(), ..self.criteria.clone() };
+        Self { reads_parameters: true, traced: true, criteria, ..self.clone() }
+    }
+
+    /// How each step is random, if the catalog says that it is. The reference's options decide for both sides.
+    pub fn randomness(&self, trial: &Trial) -> Vec<Option<Law>> {
+        let mut mode = Mode::Train;
+        let each = trial.steps.iter().map(|step| {
+            mode = step.call.mode.unwrap_or(mode);
+            self.target.called_entry()?.law(trial.reference_constructor(), &step.call.args, mode)
+        });
+        each.collect()
+    }
+}
