@@ -1,4 +1,4 @@
-# Calls that really draw. Each side is held against the law (docs/random.md), which takes many draws.
+# Calls that really draw. Each side is held against its distribution (docs/random.md), which takes many draws.
 defaults: {each: [Dropout, AlphaDropout], input_size: [12, 10, 14]}
 cases:
   - {desc: drawn}

@@ -80,7 +80,7 @@ fn libtests_flags_are_accepted(project: &Project) {
                  --color=never --test-threads=2 -q --format pretty --show-output --logfile log agrees";
     cargo_test(project, &[], flags).expect(0, &["successes:", "agrees ... ok"]);
     assert_eq!(project.read("log"), "ok a::SampleModule_agrees\n");
-    cargo_test(project, &[], "--fail-fast --test-threads 1").expect(101, &["1 passed; 1 failed; 0 ignored"]);
+    cargo_test(project, &[], "--fail-fast --test-threads 1").expect(101, &["1 passed; 1 failed; 2 ignored"]);
     cargo_test(project, &[], "--bench").expect(0, &["0 passed; 0 failed; 4 ignored"]);
     cargo_test(project, &[], "--include-ignored -q --test-threads 1").expect(101, &[".F.F"]);
     cargo_test(project, &[], "--help").expect(0, &["--fail-fast"]);

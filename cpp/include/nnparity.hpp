@@ -158,7 +158,9 @@ class Args {
   template <class T>
   T get(const std::string& name) const {
     if (const nnp_value* value = find(name)) return read(*value, about(name), static_cast<T*>(nullptr));
-    reject(about(name) + " is missing");
+    if (nnp_get(map_, name.c_str())) reject(about(name) + " must not be None");
+    // A mistake in the spec, which must not pass for the rejection that `raises` asks for.
+    throw Error(NNP_BROKE, about(name) + " is missing (given: " + names() + ")");
   }
 
   template <class T>
@@ -188,6 +190,12 @@ class Args {
 
  private:
   std::string about(const std::string& name) const { return std::string(noun_) + " `" + name + "`"; }
+
+  std::string names() const {
+    std::string listed;
+    for (size_t i = 0; i < map_->count; i++) listed.append(i ? ", " : "").append(map_->entries[i].key);
+    return listed.empty() ? "none" : listed;
+  }
 
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   static T read(const nnp_value& value, const std::string& what, T*) {

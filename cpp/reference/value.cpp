@@ -13,7 +13,6 @@ constexpr size_t most_keys_to_scan = 32;
 [[noreturn]] void reject_kind(const Value& value, const char* name, const char* wanted) {
   static const char* const kinds[] = {"None",     "a bool", "an integer", "a float", "a string",
                                       "a tensor", "a list", "a tuple",    "a map"};
-  if (value.kind == Value::None) reject("`{}` is missing", {name});
   reject("`{}` must be {}, not {}", {name, wanted, kinds[value.kind]});
 }
 
@@ -118,9 +117,19 @@ const Value& Args::operator[](const char* name) const {
   return value ? *value : none;
 }
 
+const Value& Args::required(const char* name) const {
+  if (const Value* value = find(name)) return *value;
+  std::string given;
+  for (const std::string& key : map_.keys) {
+    // The registry adds these two.
+    if (key != "rank" && key != "training" && has(key.c_str())) given += (given.empty() ? "" : ", ") + key;
+  }
+  broke("the argument `{}` is missing (given: {})", {name, given.empty() ? "none" : given.c_str()});
+}
+
 bool Args::is_explicit_none(const char* name) const { return find(name) && !has(name); }
 
-Tensor Args::tensor(const char* name) const { return (*this)[name].as_tensor(name); }
+Tensor Args::tensor(const char* name) const { return required(name).as_tensor(name); }
 
 Tensor Args::optional_tensor(const char* name) const { return has(name) ? tensor(name) : Tensor(); }
 
@@ -132,7 +141,7 @@ Tensor Args::operand(const char* name) const {
 }
 
 Tensors Args::tensors(const char* name) const {
-  const Value& value = (*this)[name];
+  const Value& value = required(name);
   if (!value.is_sequence()) reject_kind(value, name, "a list of tensors");
   Tensors all;
   for (const Value& item : value.items) all.push_back(item.as_tensor(name));
@@ -143,7 +152,7 @@ bool Args::flag(const char* name, bool otherwise) const {
   return find(name) ? has(name) && integer(name) != 0 : otherwise;
 }
 
-int64_t Args::integer(const char* name) const { return (*this)[name].as_integer(name); }
+int64_t Args::integer(const char* name) const { return required(name).as_integer(name); }
 
 int64_t Args::integer(const char* name, int64_t otherwise) const {
   return has(name) ? integer(name) : otherwise;
@@ -155,7 +164,7 @@ int64_t Args::count(const char* name, int64_t least, int64_t otherwise) const {
   return has(name) ? count(name, least) : otherwise;
 }
 
-double Args::real(const char* name) const { return (*this)[name].as_real(name); }
+double Args::real(const char* name) const { return required(name).as_real(name); }
 
 double Args::real(const char* name, double otherwise) const { return has(name) ? real(name) : otherwise; }
 
@@ -177,10 +186,20 @@ DType Args::dtype(DType otherwise) const {
 
 Shape Args::integers(const char* name) const {
   Shape numbers;
-  for (const Value& item : items_or_itself((*this)[name])) {
+  for (const Value& item : items_or_itself(required(name))) {
     numbers.push_back(bounded(item.as_integer(name), -largest_count, name));
   }
   return numbers;
+}
+
+void Args::require_sequence(const char* name) const {
+  const Value& value = required(name);
+  if (!value.is_sequence()) reject_kind(value, name, "a list or a tuple");
+}
+
+Shape Args::sequence(const char* name) const {
+  require_sequence(name);
+  return integers(name);
 }
 
 Shape Args::per_axis(const char* name, int rank, int64_t least) const {

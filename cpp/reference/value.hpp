@@ -67,7 +67,7 @@ Other scalar_as(const Value& value) {
 
 Value tuple(std::initializer_list<Value> items);
 
-// Arguments by name. One that is None counts as left out, and a wrong kind of value is rejected.
+// Arguments by name. An optional one that is None counts as left out, and a wrong kind of value is rejected.
 class Args {
  public:
   struct Named {
@@ -85,6 +85,8 @@ class Args {
 
   // None if it was left out.
   const Value& operator[](const char* name) const;
+  // Leaving it out is a mistake in the spec, and so is no rejection.
+  const Value& required(const char* name) const;
   bool has(const char* name) const { return (*this)[name].kind != Value::None; }
   // For the few arguments to which None means something else than the default.
   bool is_explicit_none(const char* name) const;
@@ -110,6 +112,9 @@ class Args {
 
   // A list of integers, or a single one, each small enough to compute sizes with.
   Shape integers(const char* name) const;
+  // The same where PyTorch does not take a single integer for a list.
+  Shape sequence(const char* name) const;
+  void require_sequence(const char* name) const;
   // One integer for each of `rank` axes, from `least` up; a single one stands for all.
   Shape per_axis(const char* name, int rank, int64_t least) const;
   Shape per_axis(const char* name, int rank, int64_t least, const Shape& otherwise) const;

@@ -4,11 +4,11 @@ use std::ops::RangeInclusive;
 
 use super::given::Given;
 use super::slot::Slot;
-use super::{Entry, Law, Signature};
+use super::{Entry, Randomness, Signature};
 use crate::value::{Answer, Kind, Mode, Value};
 
 pub(super) type Rule<T> = fn(&Given) -> Answer<T>;
-type LawRule = fn(&Given, Mode) -> Answer<Option<Law>>;
+type RandomnessRule = fn(&Given, Mode) -> Answer<Option<Randomness>>;
 
 /// What is known of an entry besides its signatures. A module that [calls](Definition::calls) a
 /// function takes from it what it does not say itself.
@@ -16,7 +16,7 @@ type LawRule = fn(&Given, Mode) -> Answer<Option<Law>>;
 pub(super) struct Rules {
     pub state: Option<Rule<Vec<Slot>>>,
     pub output: Option<Rule<Value>>,
-    pub law: Option<LawRule>,
+    pub randomness: Option<RandomnessRule>,
     pub surrogate_gradient: Option<Rule<bool>>,
     pub domain: Option<Rule<bool>>,
     pub more_than_the_call: Option<Rule<bool>>,
@@ -68,7 +68,8 @@ impl Definition {
         Self { rules: Rules { more_than_the_call: Some(rule), ..self.rules }, ..self }
     }
 
-    /// A lone number for this parameter of the function is repeated, so many times for each spatial axis.
+    /// A lone number for this parameter of the function becomes a list: it is repeated so many times for
+    /// each spatial axis, or just so many times if there is none.
     pub fn repeats(self, parameter: &'static str, times: usize) -> Self {
         Self { rules: Rules { repeats: Some((parameter, times)), ..self.rules }, ..self }
     }
@@ -91,8 +92,8 @@ impl Definition {
         Self { rules: Rules { output: Some(rule), ..self.rules }, ..self }
     }
 
-    pub fn random(self, rule: LawRule) -> Self {
-        Self { rules: Rules { law: Some(rule), ..self.rules }, ..self }
+    pub fn random(self, rule: RandomnessRule) -> Self {
+        Self { rules: Rules { randomness: Some(rule), ..self.rules }, ..self }
     }
 
     /// Where this holds, PyTorch's gradient is not the derivative of its forward pass.

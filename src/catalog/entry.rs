@@ -2,7 +2,7 @@
 
 use super::definition::{Rules, split_heading};
 use super::given::Given;
-use super::{FunctionCall, Law, Signature};
+use super::{FunctionCall, Randomness, Signature};
 use crate::value::{Answer, Args, DType, Kind, Mode, State, Value};
 
 /// Its methods take arguments bound or not, and read no floating tensor's elements. Their `dtype` is the
@@ -46,10 +46,10 @@ impl Entry {
     }
 
     /// How this call is random; `None` if it is not, if its input is empty, or if it is invalid.
-    pub fn law(&self, constructor: &Args, call: &Args, mode: Mode) -> Option<Law> {
+    pub fn randomness(&self, constructor: &Args, call: &Args, mode: Mode) -> Option<Randomness> {
         let given = Given::new(self, constructor, call, DType::F64).ok()?;
         let empty = |name: &&str| given.tensor(name).is_ok_and(|tensor| tensor.numel() == 0);
-        given.law(mode).ok()?.filter(|_| !["input", "logits"].iter().any(empty))
+        given.randomness(mode).ok()?.filter(|_| !["input", "logits"].iter().any(empty))
     }
 
     /// Whether PyTorch can be trusted with the constructor's and the call's arguments that `arguments` makes.

@@ -3,11 +3,8 @@
 use super::definition::split_heading;
 use super::given::Given;
 use super::signature::literal;
-use super::{Entry, find};
+use super::{Entry, Statistic, find};
 use crate::value::{Answer, Args, Fault, Kind, Map, Mode, Value};
-
-/// The state in which batch normalisation counts its training calls.
-pub(super) const COUNTER: &str = "num_batches_tracked";
 
 #[derive(Clone, Debug)]
 pub(crate) struct FunctionCall {
@@ -67,13 +64,13 @@ impl Given<'_> {
                 (Operand::Constant(lone @ (Value::Int(_) | Value::Float(_))), Some((name, times)))
                     if name == parameter.name =>
                 {
-                    Operand::Constant(Value::List(vec![lone; times * self.entry.rank]))
+                    Operand::Constant(Value::List(vec![lone; times * self.entry.rank.max(1)]))
                 }
                 (operand, _) => operand,
             };
             Some((parameter.name, operand))
         });
-        let counter = (present(COUNTER) == Some(true)).then_some(COUNTER);
+        let counter = Some(Statistic::BatchCount.name()).filter(|&name| present(name) == Some(true));
         Ok(Some(FunctionCall {
             function,
             operands: operands.collect(),

@@ -2,7 +2,7 @@
 
 use super::shaped::{Shaped, Size};
 use super::slot::{self, Slot};
-use super::{BindError, Entry, Law, find};
+use super::{BindError, Entry, Randomness, find};
 use crate::value::{Answer, Args, DType, Fault, FromValue, Kind, Mode, ModuleArg, State, Value, require};
 
 #[derive(Clone)]
@@ -38,9 +38,16 @@ impl<'a> Given<'a> {
     }
 
     pub fn get<T: FromValue>(&self, name: &str) -> Answer<T> {
-        let missing = || Fault::rejected(format_args!("the argument `{name}` is missing"));
+        let given = self.constructor.iter().chain(self.call.iter()).map(|(name, _)| name);
+        let missing = || Fault::missing_argument(name, given);
         let value = self.lookup(name).ok_or_else(missing)?;
         value.to().map_err(|fault| fault.about(format_args!("argument `{name}`")))
+    }
+
+    /// A list or a tuple, where PyTorch does not take a lone number for one.
+    pub fn sequence<T: FromValue>(&self, name: &str) -> Answer<Vec<T>> {
+        require!(self.get::<Value>(name)?.items().is_some(), "`{name}` must be a list or a tuple");
+        self.get(name)
     }
 
     /// Whether the entry has such an argument, and it is not `None`.
@@ -172,14 +179,14 @@ impl<'a> Given<'a> {
         Self::new(self.entry, &self.constructor, call, self.dtype)?.output()
     }
 
-    pub fn law(&self, mode: Mode) -> Answer<Option<Law>> {
-        if let Some(rule) = self.entry.rules.law {
+    pub fn randomness(&self, mode: Mode) -> Answer<Option<Randomness>> {
+        if let Some(rule) = self.entry.rules.randomness {
             return rule(self, mode);
         }
         if let Some(function) = self.function(mode)? {
-            return function.law(mode);
+            return function.randomness(mode);
         }
-        Ok(self.any_part(&|part| Ok(part.law(mode)?.is_some())).then_some(Law::Buried))
+        Ok(self.any_part(&|part| Ok(part.randomness(mode)?.is_some())).then_some(Randomness::Buried))
     }
 
     pub fn has_surrogate_gradient(&self) -> Answer<bool> {

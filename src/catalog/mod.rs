@@ -1,23 +1,28 @@
 //! What PyTorch defines for each module and function: argument names, state and output shape.
 
+mod axes;
+mod computation;
 mod definition;
 mod entry;
 mod function_call;
 mod given;
-mod law;
 mod layers;
+mod randomness;
 mod shaped;
 mod signature;
 mod slot;
+mod state;
 #[cfg(test)]
 mod tests;
 mod window;
 
 use std::sync::LazyLock;
 
+pub(crate) use computation::Computation;
 pub(crate) use entry::Entry;
-pub(crate) use law::Law;
+pub(crate) use randomness::Randomness;
 pub(crate) use signature::{BindError, Parameter, Signature};
+pub(crate) use state::{Statistic, changes_parameters, is_weight_argument, packs_gates};
 
 pub(crate) use self::function_call::{FunctionCall, Operand};
 use crate::value::Kind;

@@ -38,6 +38,13 @@ pub(crate) struct BindError {
     pub message: String,
 }
 
+impl Parameter {
+    /// Whether it says only where or how a result is kept, and not what the result is.
+    pub fn is_about_storage(&self) -> bool {
+        ["device", "out", "requires_grad", "sparse", "options", "_stacklevel"].contains(&self.name)
+    }
+}
+
 impl Signature {
     /// Reads Python's syntax, with `~` before a deprecated name and the [`SHORTHANDS`].
     pub(super) fn parse(text: &'static str) -> Self {
@@ -74,7 +81,7 @@ impl Signature {
     }
 
     /// The same arguments in the same order, the positional ones under their names. Adds no defaults,
-    /// and leaves it to the sides to reject a missing argument. Binding twice changes nothing.
+    /// and does not look for a missing argument. Binding twice changes nothing.
     pub fn bind(&self, args: Args) -> Result<Args, BindError> {
         let mut slots: Vec<_> = self.parameters.iter().filter(|parameter| !parameter.keyword_only).collect();
         // `arange(start=0, end)`: a lone argument is the second.

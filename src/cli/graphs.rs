@@ -8,11 +8,11 @@ use std::path::Path;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::engine::Engine;
-use crate::value::files::{file_stem, short_file_stem};
 use crate::report::console;
 use crate::runner::Defaults;
 use crate::script::PASSES;
 use crate::spec::Case;
+use crate::value::files::{file_stem, short_file_stem};
 use crate::value::{Answer, did_you_mean, files};
 
 /// Reads `--passes`.

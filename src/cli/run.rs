@@ -59,5 +59,5 @@ pub(super) fn show_failure(row: &Row) {
     let red = if in_colour { AnsiColor::Red.on_default().bold() } else { Style::new() };
     let message = plain(&row.message);
     let (headline, rest) = message.split_once('\n').unwrap_or((&message, ""));
-    console::print(&format!("{red}{headline}{red:#}\n{rest}\n\n"));
+    console::print(format!("{red}{headline}{red:#}\n{rest}\n\n"));
 }

@@ -90,7 +90,7 @@ pub(super) fn sweep(defaults: &Defaults, request: &Request) -> Ending {
         say(&format!("drawn again and not counted: {}", counts.join(", ")));
     }
     let mut report = runner.report(rows, false);
-    let subject = runner.engine.descriptions()[0];
+    let subject = runner.engine.subject().ok_or("a sweep needs a subject")?.description();
     let names = sweeps.iter().map(|sweep| sweep.example().target.value);
     let offered = names.filter(|name| subject.modules.contains(name) || subject.functions.contains(name));
     report.set_not_compared(offered.collect());

@@ -64,7 +64,10 @@ impl<'a> Session<'a> {
 
     /// The state that the side builds the trial's module with, if it shows it.
     pub fn built_state(&mut self, trial: &Trial) -> Result<Option<State>, (Stage, Fault)> {
-        let building = Trial { steps: Vec::new(), ..trial.clone() };
+        let mut building = Trial { steps: Vec::new(), ..trial.clone() };
+        if self.description.python {
+            building.build.example_calls = trial.steps.iter().map(|step| step.call.clone()).collect();
+        }
         let Finished { results, built_state, .. } = self.start(&building, None, Afterwards::Keep);
         results.fault.map_or(Ok(built_state), Err)
     }
@@ -102,7 +105,7 @@ impl<'a> Session<'a> {
             Ok(trial) => trial,
             Err(fault) => return failed(Stage::Build, fault),
         };
-        let build = Build { state: None, ..trial.build.clone() };
+        let build = Build { state: None, example_calls: Vec::new(), ..trial.build.clone() };
         let state_names = trial.build.state.as_ref().map(|state| state.keys().cloned().collect());
 
         let mut reused = None;

@@ -8,7 +8,7 @@ use clap::{ColorChoice, Parser, ValueEnum};
 use crate::runner::matches;
 
 /// Runs each case of the specs as a test. nnparity's own options are the NNPARITY_* variables.
-#[derive(Parser)]
+#[derive(Clone, Parser)]
 #[command(args_override_self = true)]
 pub(super) struct Arguments {
     /// Run only the tests whose name holds one of these

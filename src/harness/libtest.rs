@@ -4,20 +4,23 @@ use std::env;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use clap::Parser;
+use libtest_mimic::{Completion, Trial};
 
 use super::arguments::{Arguments, Format};
 use super::nextest::Nextest;
-use super::printer::{Outcome, Printer};
+use super::trials;
 use crate::judge::{Status, Verdict};
 use crate::report::{self, Part, Reports, Row, console, plain_line, shell_word};
-use crate::runner::{Defaults, Options, Rerun, Runner, in_parallel};
+use crate::runner::{Defaults, Options, Rerun, Runner};
 use crate::spec::{Case, Problem};
 
 /// The status with which libtest ends after any failure.
 const FAILURE: u8 = 101;
 
+#[derive(Clone)]
 enum Test {
     /// With whether it is the bundled suite's.
     Case(Box<Case>, bool),
@@ -66,13 +69,11 @@ fn run(defaults: &Defaults, arguments: &Arguments) -> Result<bool, String> {
     let mut chosen = choose(defaults, arguments, &options)?;
     let reports = reports.or(prepare(is_narrowed && !chosen.tests.is_empty())?);
 
-    let printer = Printer::new(arguments);
     if chosen.tests.is_empty() && !arguments.list {
         if nextest.is_some() && arguments.exact {
             return Err(format!("{} was listed, but is no longer a case", arguments.filters.join(", ")));
         }
-        printer.start(0);
-        printer.end(&[], chosen.left_out.len());
+        trials::run(arguments, None, Vec::new(), chosen.left_out.len())?;
         write_log(arguments, &[])?;
         return Ok(true);
     }
@@ -85,26 +86,29 @@ fn run(defaults: &Defaults, arguments: &Arguments) -> Result<bool, String> {
         if let Some(nextest) = nextest.filter(|_| !arguments.ignored && !arguments.include_ignored) {
             write_listing(&nextest, &runner, &chosen.tests, !is_narrowed)?;
         }
-        printer.list(&chosen.tests.iter().map(Test::name).collect::<Vec<_>>());
+        trials::list(arguments, &chosen.tests.iter().map(Test::name).collect::<Vec<_>>());
         return Ok(true);
     }
 
-    let (rows, missing) = run_tests(&runner, arguments, &chosen.tests, &printer);
+    let (runner, tests) = (Arc::new(runner), Arc::new(chosen.tests));
+    let (rows, missing) = run_tests(&runner, arguments, &tests, chosen.left_out.len())?;
     let mut errors = Vec::from_iter(write_log(arguments, &rows).err());
     let mut report = runner.report(rows, !is_narrowed);
     report.missing = missing;
     report.sort();
     errors.extend(reports.iter().flat_map(|reports| reports.write(&report)));
     errors.extend(nextest.as_ref().and_then(|nextest| nextest.write(&mut report, Part::Test).err()));
-    printer.end(&report.rows, chosen.left_out.len());
     report::annotate_failures(&report);
     if arguments.format() != Format::Json && !report.rows.is_empty() {
+        if arguments.show_output {
+            trials::show_successes(&report.rows);
+        }
         console::say(&format!("{}\n", report::summary(&report)));
     }
     // Under nextest no process sees the whole run, so `nnparity report` judges it.
     if nextest.is_none() {
-        let cases: Vec<Case> =
-            chosen.tests.into_iter().filter_map(Test::into_case).chain(chosen.left_out).collect();
+        let tests = Arc::unwrap_or_clone(tests);
+        let cases: Vec<Case> = tests.into_iter().filter_map(Test::into_case).chain(chosen.left_out).collect();
         errors.extend(runner.audit(&report, &cases, chosen.all_specs_read).err());
         let only_ignored = !report.rows.iter().any(Row::was_judged);
         if report.is_idle() && !(is_narrowed && only_ignored) {
@@ -162,31 +166,37 @@ fn write_listing(nextest: &Nextest, runner: &Runner, tests: &[Test], is_whole: b
 
 /// Gives the rows, and the names of the tests that `--fail-fast` kept from starting.
 fn run_tests(
-    runner: &Runner,
+    runner: &Arc<Runner>,
     arguments: &Arguments,
-    tests: &[Test],
-    printer: &Printer,
-) -> (Vec<Row>, Vec<String>) {
-    printer.start(tests.len());
-    let stopped = AtomicBool::new(false);
-    let rows = in_parallel(tests, arguments.threads().or(runner.options.jobs), |test| {
-        (!stopped.load(Ordering::Relaxed)).then(|| {
-            printer.start_test(&test.name());
-            let row = test.run(runner, arguments);
-            stopped.fetch_or(row.fails && arguments.fail_fast, Ordering::Relaxed);
-            printer.end_test(&row);
-            row
+    tests: &Arc<Vec<Test>>,
+    left_out: usize,
+) -> Result<(Vec<Row>, Vec<String>), String> {
+    let rows: Arc<Vec<OnceLock<Row>>> = Arc::new(tests.iter().map(|_| OnceLock::new()).collect());
+    let shared = Arc::new((arguments.clone(), AtomicBool::new(false)));
+    let trial = |(index, test): (usize, &Test)| {
+        let (runner, tests, rows, shared) = (runner.clone(), tests.clone(), rows.clone(), shared.clone());
+        Trial::ignorable_test(plain_line(&test.name()), move || {
+            let (arguments, has_stopped) = &*shared;
+            if has_stopped.load(Ordering::Relaxed) {
+                return Ok(Completion::ignored_with("--fail-fast"));
+            }
+            let row = rows[index].get_or_init(|| tests[index].run(&runner, arguments));
+            has_stopped.fetch_or(row.fails && arguments.fail_fast, Ordering::Relaxed);
+            trials::completion(row)
         })
-    });
-    let missing =
-        tests.iter().zip(&rows).filter(|(_, row)| row.is_none()).map(|(test, _)| test.name()).collect();
-    (rows.into_iter().flatten().collect(), missing)
+    };
+    let threads = arguments.threads().or(runner.options.jobs);
+    trials::run(arguments, threads, tests.iter().enumerate().map(trial).collect(), left_out)?;
+
+    let rows = Arc::unwrap_or_clone(rows);
+    let missing = tests.iter().zip(&rows).filter(|(_, row)| row.get().is_none()).map(|(test, _)| test.name());
+    let missing = missing.collect();
+    Ok((rows.into_iter().filter_map(OnceLock::into_inner).collect(), missing))
 }
 
 fn write_log(arguments: &Arguments, rows: &[Row]) -> Result<(), String> {
     let Some(path) = &arguments.logfile else { return Ok(()) };
-    let lines = rows.iter().map(|row| format!("{} {}\n", Outcome::of(row).name(), plain_line(&row.name)));
-    std::fs::write(path, lines.collect::<String>())
+    std::fs::write(path, rows.iter().map(trials::log_line).collect::<String>())
         .map_err(|error| format!("cannot write {}: {error}", path.display()))
 }
 

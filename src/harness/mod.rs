@@ -3,9 +3,9 @@
 mod arguments;
 mod libtest;
 mod nextest;
-mod printer;
 #[cfg(test)]
 mod tests;
+mod trials;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -22,7 +22,7 @@ pub(crate) use settle::{DRAWS, Luck, Outcome, redraw, settle};
 use step::{Findings, StepJudge};
 pub(crate) use verdict::{Compared, LayerError, Mismatch, Role, Seconds, Standard, Status, Verdict};
 
-use crate::catalog::Law;
+use crate::catalog::Randomness;
 use crate::evidence::Evidence;
 use crate::execute::Results;
 use crate::plan::{Plan, StateOrigin};
@@ -107,9 +107,9 @@ fn conclude(findings: Findings, fault: Option<Verdict>) -> Verdict {
 }
 
 /// Says so if the case is random in a way that the catalog does not describe.
-fn unpredictable(plan: &Plan, evidence: &Evidence, randomness: &[Option<Law>]) -> Option<String> {
+fn unpredictable(plan: &Plan, evidence: &Evidence, randomness: &[Option<Randomness>]) -> Option<String> {
     let advice = "set `mode: eval`, or the dropout rate to 0";
-    if randomness.contains(&Some(Law::Buried)) {
+    if randomness.contains(&Some(Randomness::Buried)) {
         return Some(format!("something inside it is random, such as dropout: {advice}"));
     }
     let result = evidence.random.as_ref().filter(|_| randomness.iter().all(Option::is_none))?;

@@ -3,7 +3,7 @@
 use super::random::{Audit, Sample};
 use super::step::{SIDES, StepJudge};
 use super::verdict::{Role, Standard};
-use crate::catalog::Law;
+use crate::catalog::Randomness;
 use crate::compare::{self, Difference};
 use crate::execute::StepResults;
 use crate::plan::{Key, Part};
@@ -16,7 +16,7 @@ impl StepJudge<'_> {
     /// `audits` are those of the [`ROLES`].
     pub(super) fn both_against_distribution(
         &mut self,
-        law: &Law,
+        distribution: &Randomness,
         inferred: Option<&Answer<Value>>,
         subject: &StepResults,
         description: &Description,
@@ -64,7 +64,7 @@ impl StepJudge<'_> {
             if let Some(sample) =
                 Sample::new((&label, &input), &results.output, backward, self.plan.criteria.tolerance)
             {
-                audit.add(law, &sample);
+                audit.add(distribution, &sample);
             }
             let verdict = &mut self.findings.verdict;
             if role == Role::Subject {

@@ -1,11 +1,13 @@
 //! Judges a subject until its verdict no longer hangs on luck.
 
+use std::collections::HashSet;
+
 use super::verdict::{Mismatch, Role, Status, Verdict};
 use super::{fault_verdict, judge};
 use crate::compare::Difference;
 use crate::evidence::{Evidence, Reach, Source};
 use crate::execute::{Results, Session};
-use crate::plan::Plan;
+use crate::plan::{Plan, Trial};
 use crate::side::Description;
 use crate::value::{Answer, DType, Tensor};
 
@@ -81,8 +83,9 @@ fn try_subject(
 ) -> Answer<Outcome> {
     let (reference, raises) = (&evidence.rounded, plan.criteria.raises);
     let worth_running = if raises { reference.is_alive() } else { !reference.steps.is_empty() };
-    let results =
+    let mut results =
         if worth_running { subject.run_subject(plan, &evidence.trial)? } else { Results::default() };
+    trace_named_taps(plan, &evidence.trial, &mut results, subject)?;
     // Only the subject's run shows whether it taps, and so whether the reference must be traced.
     if !raises && results.steps.iter().any(|step| !step.taps.is_empty()) {
         evidence = source.traced(evidence)?;
@@ -92,6 +95,26 @@ fn try_subject(
         _ => judge(plan, &evidence, &results, subject.description)?,
     };
     Ok(Outcome { verdict, evidence, subject: results })
+}
+
+/// A subject that makes no taps by hand can still trace the ones that the case names. Tracing can change how
+/// it runs, as with compiled code, so only those taps come from that run.
+fn trace_named_taps(
+    plan: &Plan,
+    trial: &Trial,
+    results: &mut Results,
+    subject: &mut Session<'_>,
+) -> Answer<()> {
+    let named: HashSet<&String> = plan.criteria.taps.iter().collect();
+    if named.is_empty() || results.fault.is_some() || results.steps.iter().any(|step| !step.taps.is_empty()) {
+        return Ok(());
+    }
+    let traced = subject.run_subject_as(plan, trial, trial.for_subject().with_trace(true), None)?;
+    for (step, mut traced) in results.steps.iter_mut().zip(traced.unless_dead()?.steps) {
+        traced.taps.retain(|name, _| named.contains(name));
+        step.taps = traced.taps;
+    }
+    Ok(())
 }
 
 /// One run of the reference is a small sample of its noise, so a miss is judged again by a larger one.

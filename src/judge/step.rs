@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::verdict::{LayerError, Mismatch, Role, Standard, Verdict};
+use crate::catalog::Statistic;
 use crate::compare::{self, Comparison, Difference, Noise, Rule, Scale};
 use crate::evidence::Evidence;
 use crate::execute::StepResults;
@@ -143,7 +144,7 @@ impl<'a> StepJudge<'a> {
         for (name, tensor) in wanted {
             match actual.get(name) {
                 // Other frameworks keep no such counter, and its one effect shows in the running statistics.
-                None if name.rsplit('.').next() == Some("num_batches_tracked") => continue,
+                None if Statistic::at(name) == Some(Statistic::BatchCount) => continue,
                 None => faults.push(format!("the subject lacks `{name}`")),
                 Some(own) if own.shape() != tensor.shape() => {
                     faults.push(format!("`{name}` is {own} in the subject, {tensor} in the reference"));

@@ -50,13 +50,6 @@ impl Example {
         input_of(&self.call.args)
     }
 
-    /// The function behind a module, without any `1d`, `2d` or `3d`.
-    pub fn function(&self, entry: &Entry) -> &'static str {
-        let call = entry.function_call(&self.build.args, &[]).ok().flatten();
-        let name = call.map_or(entry.name, |call| call.function.name);
-        spatial_axes(name).map_or(name, |_| &name[..name.len() - 2])
-    }
-
     pub fn run(&self, side: &mut dyn Side) -> Answer<Shown> {
         let instance = side.build(&self.build)?;
         let mut show = || {
@@ -76,11 +69,6 @@ impl Example {
         let shown = show();
         side.release(instance).and(shown)
     }
-}
-
-/// The digit of a name such as `Conv2d`.
-pub(super) fn spatial_axes(name: &str) -> Option<usize> {
-    name.strip_suffix('d')?.chars().last()?.to_digit(10).map(|digit| digit as usize)
 }
 
 /// The first floating tensor if there is one, else the first tensor.

@@ -1,50 +1,33 @@
 //! The other kinds of bug that real ports have.
 
-use super::example::{
-    Example, change_arguments, change_input, change_output, remap, reshaped, scaled, spatial_axes,
-};
+use super::example::{Example, change_arguments, change_input, change_output, remap, reshaped, scaled};
 use super::gradients::lay_out;
 use super::mutant::{Change, Mutant};
-use crate::catalog::Entry;
+use crate::catalog::{Computation, Entry, is_weight_argument};
 use crate::side::{Gradients, Side};
 use crate::value::{DType, Layout, Map, Tensor, Value, row_major_strides};
-
-// No run from outside shows how a function is computed, so these name the functions (or modules that
-// are no one function) in which a kind can occur.
-const EXPONENTIALS: &str = "sigmoid silu logsigmoid softplus mish tanh tanhshrink elu celu selu gelu glu softmax \
-    softmin log_softmax binary_cross_entropy_with_logits cross_entropy soft_margin_loss \
-    multilabel_soft_margin_loss linear_cross_entropy LinearCrossEntropyLoss AdaptiveLogSoftmaxWithLoss \
-    scaled_dot_product_attention MultiheadAttention RNN GRU LSTM RNNCell GRUCell LSTMCell";
-const VARIANCES: &str = "batch_norm instance_norm InstanceNorm group_norm layer_norm var";
-const LONG_SUMS: &str = "linear bilinear matmul bmm addmm conv conv_transpose sum mean var softmax softmin log_softmax \
-    batch_norm instance_norm InstanceNorm group_norm layer_norm rms_norm avg_pool adaptive_avg_pool normalize \
-    cosine_similarity pairwise_distance mse_loss l1_loss smooth_l1_loss huber_loss binary_cross_entropy \
-    binary_cross_entropy_with_logits kl_div cross_entropy nll_loss scaled_dot_product_attention";
-const KINKS: &str = "relu relu6 leaky_relu prelu rrelu elu selu hardtanh hardshrink softshrink hardsigmoid hardswish \
-    threshold abs clamp amax max_pool adaptive_max_pool fractional_max_pool l1_loss hinge_embedding_loss \
-    margin_ranking_loss multi_margin_loss multilabel_margin_loss pdist";
-const STRIDED: &str = "conv avg_pool max_pool lp_pool unfold";
-const CLASS_MEANS: &str = "cross_entropy nll_loss";
 
 type Maker = fn() -> Mutant;
 
 pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant> {
-    let function = examples.first().map_or("", |example| example.function(entry));
     let mut mutants = vec![first_sample(), nan_swallowed(), empty(), accepts()];
     mutants.extend([Layout::Transposed, Layout::Offset].into_iter().flat_map(misread));
     mutants.extend(unbatched(entry));
-    let by_function: [(&str, Maker); 8] = [
-        (EXPONENTIALS, forward_overflow),
-        (EXPONENTIALS, backward_overflow),
-        (VARIANCES, cancellation),
-        (LONG_SUMS, half_accumulator),
-        (KINKS, kinks),
-        (STRIDED, tail),
-        (CLASS_MEANS, denominator),
-        ("embedding", repeated_index),
+    let by_computation: [(Computation, Maker); 8] = [
+        (Computation::Exponential, forward_overflow),
+        (Computation::Exponential, backward_overflow),
+        (Computation::Variance, cancellation),
+        (Computation::LongSum, half_accumulator),
+        (Computation::Kink, kinks),
+        (Computation::StridedWindows, tail),
+        (Computation::ClassWeightedMean, denominator),
+        (Computation::Lookup, repeated_index),
     ];
-    let named = by_function.into_iter().filter(|(names, _)| names.split(' ').any(|name| name == function));
-    mutants.extend(named.map(|(_, mutant)| mutant()));
+    let has =
+        |computation| examples.first().is_some_and(|first| entry.computes(computation, &first.build.args));
+    mutants.extend(
+        by_computation.into_iter().filter(|(computation, _)| has(*computation)).map(|(_, mutant)| mutant()),
+    );
     mutants
 }
 
@@ -120,7 +103,7 @@ fn rebatch(
         return false;
     };
     change_arguments(&mut example.call.args, |name, tensor| {
-        match alike(tensor.shape(), &input) && !["weight", "bias"].contains(&name) {
+        match alike(tensor.shape(), &input) && !is_weight_argument(name) {
             true => reshaped(tensor, &shape(tensor.shape()), |at, old| old[at]),
             false => tensor.clone(),
         }
@@ -147,10 +130,7 @@ fn empty() -> Mutant {
 }
 
 fn unbatched(entry: &Entry) -> Option<Mutant> {
-    let sequences =
-        ["recurrent", "transformer"].contains(&entry.family) || entry.name == "MultiheadAttention";
-    let axes =
-        1 + spatial_axes(entry.name).or(sequences.then_some(usize::from(!entry.name.ends_with("Cell"))))?;
+    let axes = entry.unbatched_rank()?;
     let mutant = Mutant::new("empty or unbatched input", "unbatched input gets a batch axis")
         .named_by(&["batch axis added"])
         .output(move |called, example| {

@@ -1,30 +1,16 @@
 //! Mistakes in each option of an entry's signatures.
 
-use super::example::{Example, spatial_axes};
+use super::example::Example;
 use super::mutant::{Change, Mutant};
 use crate::catalog::{Entry, Parameter};
 use crate::value::{Args, DType, Value};
-
-/// Parameters that say where or how a result is kept, and not what it is.
-const INERT: [&str; 6] = ["device", "out", "requires_grad", "sparse", "options", "_stacklevel"];
-const PER_AXIS: [&str; 9] = [
-    "kernel_size",
-    "stride",
-    "padding",
-    "dilation",
-    "output_padding",
-    "output_size",
-    "output_ratio",
-    "size",
-    "scale_factor",
-];
 
 pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant> {
     let mut mutants = Vec::new();
     for (constructor, signature) in [(true, &entry.constructor), (false, &entry.call)] {
         // The case's type overrules a constructor's.
         let matters = |parameter: &&Parameter| {
-            !INERT.contains(&parameter.name) && (!constructor || parameter.name != "dtype")
+            !parameter.is_about_storage() && (!constructor || parameter.name != "dtype")
         };
         let parameters: Vec<&'static Parameter> = signature.parameters().iter().filter(matters).collect();
         let options = parameters.iter().map(|&parameter| Setting { entry, constructor, parameter, examples });
@@ -141,10 +127,7 @@ impl Setting<'_> {
     }
 
     fn reversed(&self) -> Option<Mutant> {
-        let has_axes = spatial_axes(self.entry.name)
-            .map_or(["convolution", "resampling"].contains(&self.entry.family), |axes| axes > 1);
-        let is_list = PER_AXIS.contains(&self.parameter.name) && self.entry.name != "CrossMapLRN2d";
-        (has_axes && is_list).then(|| {
+        self.entry.has_value_per_axis(self.parameter.name).then(|| {
             self.mutant("axes swapped", "reversed", |args, name| {
                 if let Some(Value::List(items) | Value::Tuple(items)) = args.values.get_mut(name) {
                     items.reverse();

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::example::{Example, remap};
 use super::mutant::{Change, Mutant};
-use crate::catalog::Entry;
+use crate::catalog::{Entry, Statistic, changes_parameters, packs_gates};
 use crate::value::{Kind, Map, Mode, Tensor};
 
 pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant> {
@@ -18,7 +18,7 @@ pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant
         examples.iter().flat_map(|example| example.build.state.iter().flat_map(Map::keys)).collect();
     mutants.extend(names.iter().map(|&name| stale(name.clone())));
     mutants.extend([stuck(Mode::Train, "train"), stuck(Mode::Eval, "eval")]);
-    if names.iter().any(|name| name.ends_with("running_mean")) {
+    if names.iter().any(|name| Statistic::at(name) == Some(Statistic::RunningMean)) {
         mutants.push(
             Mutant::new("state not updated", "state not carried between calls")
                 .with(Change::Forgets)
@@ -30,8 +30,7 @@ pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant
             state.pop().into_iter().for_each(|(name, tensor)| drop(state.insert(format!("{name}_"), tensor)));
         }));
     }
-    // The other families draw their initial values.
-    if !names.is_empty() && ["normalization", "activation"].contains(&entry.family) {
+    if !names.is_empty() && entry.has_fixed_initial_state() {
         mutants.push(Mutant::new("names and initial values", "initial state wrong").state(|state, build| {
             if let (None, Some((_, first))) = (&build.state, state.first_mut()) {
                 *first = remap(first, |at, old| old[at] - 1.0);
@@ -55,10 +54,8 @@ fn stale(name: String) -> Mutant {
         })
         .shown_by(move |example| {
             example.call.mode = Some(Mode::Train);
-            // Only `max_norm` changes a parameter.
-            let changes = |tensor: &Tensor| {
-                !tensor.requires_grad() || example.build.args.values.contains_key("max_norm")
-            };
+            let changes =
+                |tensor: &Tensor| !tensor.requires_grad() || changes_parameters(&example.build.args);
             example.build.state.as_ref().and_then(|state| state.get(&wanted)).is_some_and(changes)
         })
 }
@@ -75,16 +72,9 @@ fn stuck(mode: Mode, word: &str) -> Mutant {
 
 /// The first two parts of each packed weight change places.
 fn gates(entry: &Entry) -> Option<Mutant> {
-    let parts = match entry.name.trim_end_matches("Cell") {
-        "LSTM" => 4,
-        "GRU" | "MultiheadAttention" => 3,
-        _ => return None,
-    };
+    let parts = entry.gates()?.len();
     let swap = move |tensors: &mut Map<Tensor>| {
-        for (_, tensor) in tensors
-            .iter_mut()
-            .filter(|(name, _)| ["_ih", "_hh", "in_proj"].iter().any(|part| name.contains(part)))
-        {
+        for (_, tensor) in tensors.iter_mut().filter(|(name, _)| packs_gates(name)) {
             let part = tensor.numel() / parts;
             *tensor = remap(tensor, |at, old| old[if at < 2 * part { (at + part) % (2 * part) } else { at }]);
         }

@@ -80,7 +80,7 @@ impl From<Var> for Operand {
     }
 }
 
-/// Named arguments. Each getter rejects what is missing or of the wrong kind.
+/// Named arguments. Each getter rejects a value of the wrong kind, and fails for one that is missing.
 #[derive(Clone, Default)]
 pub(crate) struct Operands(pub Map<Operand>);
 
@@ -113,7 +113,7 @@ impl Operands {
     }
 
     pub(super) fn operand(&self, name: &str) -> Answer<&Operand> {
-        self.0.get(name).ok_or_else(|| Fault::rejected(format_args!("the argument `{name}` is missing")))
+        self.0.get(name).ok_or_else(|| Fault::missing_argument(name, self.0.keys().map(String::as_str)))
     }
 
     pub(super) fn get<T: FromValue>(&self, name: &str) -> Answer<T> {
@@ -126,6 +126,17 @@ impl Operands {
 
     pub(super) fn optional<T: FromValue>(&self, name: &str) -> Answer<Option<T>> {
         self.get_or(name, None)
+    }
+
+    /// A list or a tuple, where PyTorch does not take a lone number for one.
+    pub(super) fn sequence<T: FromValue>(&self, name: &str) -> Answer<Vec<T>> {
+        let is_sequence = matches!(self.operand(name)?, Operand::List(_) | Operand::Tuple(_));
+        require!(is_sequence, "`{name}` must be a list or a tuple");
+        self.get(name)
+    }
+
+    pub(super) fn optional_sequence<T: FromValue>(&self, name: &str) -> Answer<Option<Vec<T>>> {
+        self.given(name).map(|_| self.sequence(name)).transpose()
     }
 
     /// One of the listed strings. The first is the default.

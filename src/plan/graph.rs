@@ -9,7 +9,7 @@ use crate::script::{
     Backend, Invocation, PASSES, Program, Saved, Script, Shapes, defined_names, depends_on_data,
 };
 use crate::side::{Build, Call, Executor, RustSide};
-use crate::value::{Answer, State, Value};
+use crate::value::{Answer, State, Tensor, Value};
 
 /// The last few results of something slow. A case asks for its graph many times, and compiling a script
 /// takes longer than running it.
@@ -45,6 +45,18 @@ pub(super) fn names_in_script(script: Option<&Path>) -> Option<Vec<String>> {
 
 pub(crate) fn invocation(call: &Call) -> Invocation<'_> {
     Invocation { path: &call.path, args: &call.args, mode: call.mode, trace: false }
+}
+
+/// A side runs with the types of the state that it is given, whatever the constructor asked for.
+fn with_types_of(mut program: Program, build: &Build) -> Answer<Program> {
+    let mut state = program.state()?;
+    for (name, tensor) in &mut state {
+        if let Some(given) = build.state.as_ref().and_then(|given| given.get(name)) {
+            *tensor = Tensor::placeholder(given.dtype(), tensor.shape())?;
+        }
+    }
+    program.set_state(&state)?;
+    Ok(program)
 }
 
 impl Target {
@@ -90,7 +102,7 @@ impl Target {
     /// The shapes that the graph gives in each step. A fault stands for the steps after it too.
     pub(super) fn outputs_of_graph(&self, trial: &Trial) -> Vec<Answer<Value>> {
         let build = Build { args: trial.reference_constructor().clone(), ..trial.build.clone() };
-        let mut program = self.outlined(&build);
+        let mut program = self.outlined(&build).and_then(|program| with_types_of(program, &build));
         let each = trial.steps.iter().map(|step| {
             let running = program.as_mut().map_err(|fault| fault.clone())?;
             let output = running.infer(&invocation(&step.call), build.dtype);

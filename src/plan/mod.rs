@@ -23,7 +23,7 @@ pub(crate) use target::{Target, offers};
 pub(crate) use ties::first_names;
 pub(crate) use trial::{Place, Step, Trial};
 
-use crate::catalog::Law;
+use crate::catalog::Randomness;
 use crate::side::Description;
 use crate::spec::{Case, Lower, StateRule, StateSource};
 use crate::value::{DType, Map, Mode};
@@ -136,11 +136,11 @@ impl Plan {
     }
 
     /// How each step is random, if the catalog says that it is. The reference's options decide for both sides.
-    pub fn randomness(&self, trial: &Trial) -> Vec<Option<Law>> {
+    pub fn randomness(&self, trial: &Trial) -> Vec<Option<Randomness>> {
         let mut mode = Mode::Train;
         let each = trial.steps.iter().map(|step| {
             mode = step.call.mode.unwrap_or(mode);
-            self.target.called_entry()?.law(trial.reference_constructor(), &step.call.args, mode)
+            self.target.called_entry()?.randomness(trial.reference_constructor(), &step.call.args, mode)
         });
         each.collect()
     }

@@ -1,7 +1,7 @@
 //! All printing. Text is made [`plain`] on its way out, and a failed write neither panics nor ends the run.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::sync::OnceLock;
 
 use super::plain;
@@ -11,13 +11,20 @@ static LOST_OUTPUT: OnceLock<io::Error> = OnceLock::new();
 
 /// Prints a line on standard output.
 pub(crate) fn say(text: &str) {
-    print(&(plain(text) + "\n"));
+    print(plain(text) + "\n");
 }
 
-/// Prints on standard output what is known to be safe, such as plain text with colours added.
-pub(crate) fn print(text: &str) {
+/// Prints what is known to be safe, such as plain text with colours added, as it arrives.
+pub(crate) fn relay(mut source: impl Read) {
+    let mut piece = [0; 4096];
+    while let Ok(length @ 1..) = source.read(&mut piece) {
+        print(&piece[..length]);
+    }
+}
+
+pub(crate) fn print(safe: impl AsRef<[u8]>) {
     let mut out = io::stdout().lock();
-    note_outcome(out.write_all(text.as_bytes()).and_then(|()| out.flush()));
+    note_outcome(out.write_all(safe.as_ref()).and_then(|()| out.flush()));
 }
 
 /// Keeps the error of a write to standard output. A closed pipe, as in `nnparity list | head`, is no error.

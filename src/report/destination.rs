@@ -67,7 +67,9 @@ impl Destination {
             let (head, [first, second]) = (String::from_utf8_lossy(&head), format.marks);
             if head.starts_with(first) && head.contains(second) {
                 fs::remove_file(&file)?;
-            } else if !head.is_empty() && (!has_extension(&file, format.extensions) || is_spec(&file)) {
+            } else if !head.is_empty()
+                && (!has_extension(&file, format.extensions) || head.contains('\0') || is_spec(&file))
+            {
                 return refuse("it holds something other than such a report");
             }
         }

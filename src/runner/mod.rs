@@ -96,7 +96,8 @@ impl Runner {
             BTreeSet::from_iter(Some(pool.description().name.clone()).filter(|name| !name.is_empty()))
         };
         let recorded = || self.engine.recordings().map(|recordings| recordings.versions().clone());
-        report.reference_versions = self.engine.reference().map(version).or_else(recorded).unwrap_or_default();
+        report.reference_versions =
+            self.engine.reference().map(version).or_else(recorded).unwrap_or_default();
         let Some(subject) = self.engine.subject() else { return report };
         report.subject_versions = version(subject);
         let subject = subject.description();

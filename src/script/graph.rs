@@ -214,10 +214,17 @@ impl Graph {
                 None => return Err(format!("takes no argument `{name}`")),
             }
         }
-        let filled = slots.into_iter().zip(&self.parameters).map(|(slot, name)| {
-            slot.or_else(|| default(name)).ok_or_else(|| format!("needs the argument `{name}`"))
-        });
-        Ok(Binding { parameters: filled.collect::<Result<_, _>>()?, more_positional, more_keywords })
+        let named = || slots.iter().zip(&self.parameters);
+        if let Some((_, name)) = named().find(|(slot, name)| slot.is_none() && default(name).is_none()) {
+            let given = named().filter(|(slot, name)| slot.is_some() && &***name != "self");
+            return Err(format!(
+                "was called, but {}",
+                Fault::missing_argument(name, given.map(|(_, name)| &**name))
+            ));
+        }
+        let filled =
+            slots.into_iter().zip(&self.parameters).filter_map(|(slot, name)| slot.or_else(|| default(name)));
+        Ok(Binding { parameters: filled.collect(), more_positional, more_keywords })
     }
 }
 

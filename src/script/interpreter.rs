@@ -193,8 +193,8 @@ impl<'a> Interpreter<'a> {
         let graph = self.program.graphs.get(function.graph).ok_or_else(uncallable)?.clone();
         positional.splice(0..0, function.bound.iter().cloned());
         let binding = graph.bind(positional, keywords, |name| function.default(name)).map_err(|why| {
-            // The library may lack an argument that PyTorch has.
-            let kind = if graph.is_from_script() { FaultKind::Rejected } else { FaultKind::Unsupported };
+            // A call that does not fit the script is a mistake. The library may lack an argument that PyTorch has.
+            let kind = if graph.is_from_script() { FaultKind::Broke } else { FaultKind::Unsupported };
             Fault::new(kind, format_args!("`{}` {why}", graph.name))
         })?;
         let mut registers = binding.parameters;

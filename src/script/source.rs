@@ -104,24 +104,14 @@ fn describe(entry: &Entry) -> Value {
     if entry.kind == Kind::Function {
         return describe_signature(&entry.call);
     }
-    let has = |name| entry.constructor.parameter(name).is_some();
-    let stateless =
-        ["activation", "distance", "dropout", "loss", "padding", "pooling", "resampling", "reshaping"];
-    let axes = entry.name.strip_suffix('d').and_then(|name| name.chars().last()?.to_digit(10));
-    let may_be_none = match entry.family {
-        "normalization" if has("num_features") => vec!["weight", "bias", "running_mean", "running_var"],
-        "normalization" if entry.name == "RMSNorm" => vec!["weight"],
-        "normalization" | "convolution" | "linear" if has("bias") => vec!["weight", "bias"],
-        _ => Vec::new(),
-    };
     let members: [(&str, Value); 7] = [
         ("__name__", entry.name.into()),
         (".name", entry.name.into()),
         (".constructor", describe_signature(&entry.constructor)),
         (".call", describe_signature(&entry.call)),
-        (".axes", axes.filter(|_| entry.family == "convolution").map(i64::from).into()),
-        (".stateless", (stateless.contains(&entry.family) && !has("device")).into()),
-        (".may_be_none", may_be_none.into()),
+        (".axes", entry.convolution_axes().into()),
+        (".stateless", entry.is_stateless().into()),
+        (".may_be_none", entry.optional_state().into()),
     ];
     Value::Map(members.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }

@@ -34,7 +34,7 @@ impl Args {
 
     /// An argument that must be there.
     pub fn get<T: FromValue>(&self, name: &str) -> Answer<T> {
-        let missing = || Fault::misread(format_args!("the argument `{name}` is missing"));
+        let missing = || Fault::missing_argument(name, self.values.keys().map(String::as_str));
         let value = self.values.get(name).ok_or_else(missing)?;
         value.to().map_err(|fault| fault.about(format_args!("argument `{name}`")))
     }

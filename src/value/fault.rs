@@ -55,7 +55,14 @@ impl Fault {
         Self { kind, message: message.to_string(), misread: None }
     }
 
-    /// The rejection of a value that is missing, or not of the type asked for.
+    /// An argument that must be given is not. That is a mistake in a spec or a script, so it is no rejection.
+    pub(crate) fn missing_argument<'a>(name: &str, given: impl IntoIterator<Item = &'a str>) -> Self {
+        let given: Vec<_> = given.into_iter().collect();
+        let given = if given.is_empty() { "none".to_owned() } else { given.join(", ") };
+        Self::broke(format_args!("the argument `{name}` is missing (given: {given})"))
+    }
+
+    /// The rejection of a value that is not of the type asked for.
     pub(crate) fn misread(message: impl fmt::Display) -> Self {
         Self { misread: Some(Misread::Value), ..Self::rejected(message) }
     }

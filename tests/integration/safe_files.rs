@@ -24,6 +24,7 @@ fn a_report_replaces_nothing_that_the_user_made() {
         ("spec.json", r#"[{"module_name": "ReLU", "input_size": [2]}]"#),
         ("known.json", "[]"),
         ("__init__.py", ""),
+        ("tensors.json", "\x08\0\0\0"),
         ("weights.safetensors", "weights"),
     ];
     let project = Project::with(&own);
@@ -32,6 +33,7 @@ fn a_report_replaces_nothing_that_the_user_made() {
         ("run --report-html specs/a.yaml specs/b.yaml", "named like a spec"),
         ("run --report-json link.json", "named like a spec"),
         ("run --report-json __init__.py", "named like a spec or a script"),
+        ("run --report-json tensors.json", "something other than such a report"),
         ("run --report-json spec.json", "something other than such a report"),
         ("run --known known.json --report-json specs/../known.json", "this run reads it"),
         ("record --out out --report-junit weights.safetensors", "something other than such a report"),

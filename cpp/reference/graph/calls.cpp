@@ -12,7 +12,15 @@ constexpr int64_t most_steps = 10'000'000;
 
 // A script's function refuses what Python would. The library's may just lack one of PyTorch's options.
 [[noreturn]] void misfit(const Graph& graph, const std::string& why) {
-  throw nnp::Error(graph.has_lines ? NNP_REJECTED : NNP_UNSUPPORTED, "`" + graph.name + "` " + why);
+  throw nnp::Error(graph.has_lines ? NNP_BROKE : NNP_UNSUPPORTED, "`" + graph.name + "` " + why);
+}
+
+std::string filled(const Items& names, const std::vector<char>& is_filled) {
+  std::string listed;
+  for (size_t i = 0; i < names.size(); i++) {
+    if (is_filled[i] && names[i].text() != "self") listed += (listed.empty() ? "" : ", ") + names[i].text();
+  }
+  return listed.empty() ? "none" : listed;
 }
 
 Items rest(const Items& items) { return {items.begin() + 1, items.end()}; }
@@ -142,7 +150,8 @@ Items Machine::parameters(const Cell& function, Items arguments, const Items& ke
   for (size_t i = 0; i < names.size(); i++) {
     if (is_filled[i]) continue;
     const Item* otherwise = function.table.find(names[i]);
-    if (!otherwise) misfit(graph, "needs `" + names[i].text() + "`");
+    if (!otherwise)
+      misfit(graph, "needs `" + names[i].text() + "` (given: " + filled(names, is_filled) + ")");
     registers[i] = *otherwise;
   }
   return registers;

@@ -145,7 +145,7 @@ Value convolve(const Args& given) {
 Shape transposed_sizes(const Args& args, const Operands& in, const Sliding& window) {
   Shape extra = args.per_axis("output_padding", in.rank, 0, Shape(in.rank, 0)), wanted, sizes;
   if (args.has("output_size")) {
-    wanted = args.integers("output_size");
+    wanted = args.sequence("output_size");
     if (wanted.size() == in.input.shape().size()) wanted = slice(wanted, -in.rank);
     require(wanted.size() == extra.size(), "output_size must have {} items", in.rank);
   }

@@ -8,7 +8,7 @@ namespace {
 
 template <int number>
 Value filled(const Args& args) {
-  return full(args.integers("size"), number, args.dtype(default_type()));
+  return full(args.sequence("size"), number, args.dtype(default_type()));
 }
 
 template <int number>

@@ -57,6 +57,7 @@ Shape bag_bounds(const Args& args, const Tensor& index) {
             "an input with rows takes no offsets, and no empty row");
     return integers_of(arange(index.size(0) + 1) * index.size(1));
   }
+  require(args.has("offsets"), "an input without rows needs offsets");
   Shape bounds = integers_of(with_rank(indices_only(args.tensor("offsets")), 1, 1));
   require(bounds.empty() || (bounds[0] == 0 && bounds.back() <= index.numel()),
           "the offsets must go from 0 to at most {}", index.numel());

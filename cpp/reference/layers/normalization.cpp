@@ -162,6 +162,13 @@ Value rms_norm(const Args& args) {
   return cast(weight.defined() ? y * weight : y, input.dtype());
 }
 
+// Only the modules take a single number for the shape.
+template <Function norm>
+Value with_listed_shape(const Args& args) {
+  args.require_sequence("normalized_shape");
+  return norm(args);
+}
+
 void set_up_layer_norm(Module& module) {
   if (module.options.flag("elementwise_affine", true)) {
     add_affine(module, module.options.integers("normalized_shape"));
@@ -210,11 +217,13 @@ const Family family{
     {"CrossMapLRN2d", nullptr, cross_map_lrn},
     {"GroupNorm", "group_norm", group_norm, set_up_group_norm},
     {"InstanceNorm#d", nullptr, instance_norm_module, set_up_running<false>},
-    {"LayerNorm", "layer_norm", layer_norm, set_up_layer_norm},
+    {"LayerNorm", nullptr, layer_norm, set_up_layer_norm},
     {"LocalResponseNorm", "local_response_norm", local_response_norm},
-    {"RMSNorm", "rms_norm", rms_norm, set_up_rms_norm, "x"},
+    {"RMSNorm", nullptr, rms_norm, set_up_rms_norm, "x"},
     {nullptr, "batch_norm", batch_norm},
     {nullptr, "instance_norm", instance_norm},
+    {nullptr, "layer_norm", with_listed_shape<layer_norm>},
+    {nullptr, "rms_norm", with_listed_shape<rms_norm>},
 };
 
 }  // namespace

@@ -34,6 +34,11 @@ void set_up_padding(Module& module, const char* mode) {
   options.update({{"pad", amounts}, {"mode", mode}});
 }
 
+void set_up_constant(Module& module) {
+  module.options.required("value");
+  set_up_padding(module, "constant");
+}
+
 Value circular_pad(const Args& args) {
   with_rank(args.tensor("input"), args.rank() + 1, args.rank() + 2);
   return run_pad(args);
@@ -41,7 +46,7 @@ Value circular_pad(const Args& args) {
 
 const Family family{
     {"CircularPad#d", nullptr, circular_pad, [](Module& module) { set_up_padding(module, "circular"); }},
-    {"ConstantPad#d", "pad", run_pad, [](Module& module) { set_up_padding(module, "constant"); }},
+    {"ConstantPad#d", "pad", run_pad, set_up_constant},
     {"ReflectionPad#d", nullptr, run_pad, [](Module& module) { set_up_padding(module, "reflect"); }},
     {"ReplicationPad#d", nullptr, run_pad, [](Module& module) { set_up_padding(module, "replicate"); }},
     {"ZeroPad#d", nullptr, run_pad, [](Module& module) { set_up_padding(module, "constant"); }},

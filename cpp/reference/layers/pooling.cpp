@@ -127,7 +127,7 @@ Shape unpooled_sizes(const Args& args, const Shape& sizes) {
     usual.push_back(product({sizes[i] - 1, stride[i]}) + kernel[i] - 2 * padding[i]);
   }
   if (!args.has("output_size")) return usual;
-  Shape wanted = args.integers("output_size");
+  Shape wanted = args.sequence("output_size");
   if (wanted.size() == sizes.size() + 2) wanted = slice(wanted, 2);
   require(wanted.size() == sizes.size(), "output_size must have {} items", args.rank());
   for (size_t i = 0; i < sizes.size(); i++) {
@@ -196,6 +196,7 @@ Value adaptive_avg_pool(const Args& args) {
 
 Shape fractional_counts(const Args& args, const Shape& sizes) {
   if (args.has("output_size")) return args.per_axis("output_size", args.rank(), 0);
+  require(args.has("output_ratio"), "give either output_size or output_ratio");
   std::vector<double> ratios = args.reals_per_axis("output_ratio", args.rank());
   Shape counts;
   for (size_t i = 0; i < sizes.size(); i++) {
@@ -238,6 +239,12 @@ Value fractional_max_pool(const Args& args) {
   return maxima(args, planes, unsqueeze(corners, 2) + window_table(window, planes.sizes), counts);
 }
 
+// This function alone does not take a single ratio for both axes.
+Value fractional_max_pool2d(const Args& args) {
+  if (!args.has("output_size") && args.has("output_ratio")) args.require_sequence("output_ratio");
+  return fractional_max_pool(args);
+}
+
 void set_up_fractional(Module& module) {
   const Args& options = module.options;
   require(options.has("output_size") != options.has("output_ratio"),
@@ -254,11 +261,12 @@ const Family family{
     {"AdaptiveAvgPool#d", "adaptive_avg_pool#d", adaptive_avg_pool},
     {"AdaptiveMaxPool#d", "adaptive_max_pool#d", adaptive_max_pool},
     {"AvgPool#d", "avg_pool#d", avg_pool},
-    {"FractionalMaxPool2d", "fractional_max_pool2d", fractional_max_pool, set_up_fractional},
+    {"FractionalMaxPool2d", nullptr, fractional_max_pool, set_up_fractional},
     {"FractionalMaxPool3d", "fractional_max_pool3d", fractional_max_pool, set_up_fractional},
     {"LPPool#d", "lp_pool#d", lp_pool},
     {"MaxPool#d", "max_pool#d", max_pool},
     {"MaxUnpool#d", "max_unpool#d", max_unpool, nullptr, "input indices output_size"},
+    {nullptr, "fractional_max_pool2d", fractional_max_pool2d},
 };
 
 }  // namespace

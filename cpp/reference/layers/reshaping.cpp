@@ -46,7 +46,7 @@ Value reshaped(const Args& args, const Tensor& result) {
 
 Value run_reshape(const Args& args) {
   Tensor x = args.tensor("input");
-  return reshaped(args, reshape(x, completed(args.integers("shape"), x.numel())));
+  return reshaped(args, reshape(x, completed(args.sequence("shape"), x.numel())));
 }
 
 Value view(const Args& args) {
@@ -66,7 +66,7 @@ Value unflatten(const Args& args) {
   Tensor x = args.tensor("input");
   int axis = axis_in(args.integer("dim"), x.rank());
   require(!args["unflattened_size"].items.empty(), "unflattened_size must be a list of sizes");
-  Shape sizes = completed(args.integers("unflattened_size"), x.size(axis));
+  Shape sizes = completed(args.sequence("unflattened_size"), x.size(axis));
   return reshaped(args, reshape(x, slice(x.shape(), 0, axis) + sizes + slice(x.shape(), axis + 1)));
 }
 
@@ -95,11 +95,11 @@ Value run_transpose(const Args& args) {
   return transpose(args.tensor("input"), args.integer("dim0"), args.integer("dim1"));
 }
 
-Value run_permute(const Args& args) { return permute(args.tensor("input"), args.integers("dims")); }
+Value run_permute(const Args& args) { return permute(args.tensor("input"), args.sequence("dims")); }
 
 Value run_expand(const Args& args) {
   Tensor x = args.tensor("input");
-  Shape shape = args.integers("size");
+  Shape shape = args.sequence("size");
   for (int back = 1; back <= std::min<int>(x.rank(), shape.size()); back++) {
     if (shape.end()[-back] == -1) shape.end()[-back] = x.size(-back);
   }

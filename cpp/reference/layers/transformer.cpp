@@ -58,7 +58,7 @@ Value decoder_layer(Module& layer, const Args& args) {
 }
 
 Module new_norm(const Args& options) {
-  return Module("LayerNorm", {{"normalized_shape", options["d_model"]},
+  return Module("LayerNorm", {{"normalized_shape", options.required("d_model")},
                               {"eps", options["layer_norm_eps"]},
                               {"bias", options.flag("bias", true)}});
 }
@@ -66,10 +66,10 @@ Module new_norm(const Args& options) {
 template <bool decodes>
 void set_up_layer(Module& layer) {
   const Args& options = layer.options;
-  Value width = options["d_model"], hidden = options.count("dim_feedforward", 0, 2048);
+  Value width = options.required("d_model"), hidden = options.count("dim_feedforward", 0, 2048);
   Value bias = options.flag("bias", true), p = options.real("dropout", 0.1);
   Args attention{{"embed_dim", width},
-                 {"num_heads", options["nhead"]},
+                 {"num_heads", options.required("nhead")},
                  {"dropout", p},
                  {"bias", bias},
                  {"batch_first", options["batch_first"]}};
@@ -105,7 +105,7 @@ Value run_layers(Module& stack, const char* stream, Args args) {
 
 Value encoder(Module& stack, const Args& args) {
   return run_layers(stack, "src",
-                    {{"src", args["src"]},
+                    {{"src", args.required("src")},
                      {"src_mask", args["mask"]},
                      {"src_key_padding_mask", args["src_key_padding_mask"]},
                      {"is_causal", args["is_causal"]}});
@@ -116,7 +116,7 @@ Value decoder(Module& stack, const Args& args) { return run_layers(stack, "tgt",
 template <bool decodes>
 void set_up_stack(Module& stack) {
   const Args& options = stack.options;
-  Module layer(options[decodes ? "decoder_layer" : "encoder_layer"]), layers;
+  Module layer(options.required(decodes ? "decoder_layer" : "encoder_layer")), layers;
   // In PyTorch a copy of a decoder layer keeps an activation that is a module, but calls ReLU in its place.
   if (decodes && layer.find_child("activation")) layer.options.set("activation", "relu");
   for (int64_t i = 0; i < options.count("num_layers"); i++) {
@@ -133,11 +133,11 @@ Value transformer(Module& module, const Args& args) {
   int64_t width = module.options.count("d_model");
   require(args.tensor("src").size(-1) == width && args.tensor("tgt").size(-1) == width,
           "src and tgt must have {} features", width);
-  Value memory = module.child("encoder").call({{"src", args["src"]},
+  Value memory = module.child("encoder").call({{"src", args.required("src")},
                                                {"mask", args["src_mask"]},
                                                {"src_key_padding_mask", args["src_key_padding_mask"]},
                                                {"is_causal", args["src_is_causal"]}});
-  Args decoding{{"tgt", args["tgt"]}, {"memory", memory}};
+  Args decoding{{"tgt", args.required("tgt")}, {"memory", memory}};
   for (const char* name : {"tgt_mask", "memory_mask", "tgt_key_padding_mask", "memory_key_padding_mask",
                            "tgt_is_causal", "memory_is_causal"}) {
     decoding.set(name, args[name]);

@@ -42,7 +42,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("gelu(input, *, approximate='none')", like_input),
         function("glu(input, dim=-1)", glu),
         function("gumbel_softmax(logits, tau=1, hard=False, ~eps=1e-10, dim=-1)", gumbel_softmax)
-            .random(gumbel_law)
+            .random(gumbel_randomness)
             .surrogate_gradient(|given| given.flag("hard")),
         function("hardshrink(input, lambd=0.5)", like_input),
         function("hardsigmoid(input, inplace=False)", like_input),
@@ -59,7 +59,7 @@ pub(super) fn definitions() -> Vec<Definition> {
             "rrelu(input, lower=0.125, upper=0.3333333333333333, training=False, inplace=False)",
             like_input,
         )
-        .random(slopes_law),
+        .random(slopes_randomness),
         function("selu(input, inplace=False)", like_input),
         function("sigmoid(input)", arithmetic::floating_input),
         function("silu(input, inplace=False)", like_input),
@@ -102,14 +102,14 @@ fn gumbel_softmax(given: &Given) -> Answer<Value> {
     logits.value()
 }
 
-fn gumbel_law(given: &Given, _: Mode) -> Answer<Option<Law>> {
+fn gumbel_randomness(given: &Given, _: Mode) -> Answer<Option<Randomness>> {
     let (tau, hard, dim) = (given.get("tau")?, given.flag("hard")?, given.get("dim")?);
-    Ok(Some(if tau > 0.0 { Law::Gumbel { tau, hard, dim } } else { Law::Buried }))
+    Ok(Some(if tau > 0.0 { Randomness::Gumbel { tau, hard, dim } } else { Randomness::Buried }))
 }
 
-fn slopes_law(given: &Given, _: Mode) -> Answer<Option<Law>> {
+fn slopes_randomness(given: &Given, _: Mode) -> Answer<Option<Randomness>> {
     let (lower, upper) = (given.get("lower")?, given.get("upper")?);
-    Ok((given.flag("training")? && lower < upper).then_some(Law::Slopes { lower, upper }))
+    Ok((given.flag("training")? && lower < upper).then_some(Randomness::Slopes { lower, upper }))
 }
 
 fn prelu(given: &Given) -> Answer<Value> {

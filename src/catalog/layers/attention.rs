@@ -14,13 +14,13 @@ pub(super) fn definitions() -> Vec<Definition> {
         )
         .state(projections)
         .output(multihead)
-        .random(|given, mode| Ok(Law::buried_dropout(given.get("dropout")?, mode == Mode::Train))),
+        .random(|given, mode| Ok(Randomness::buried_dropout(given.get("dropout")?, mode == Mode::Train))),
         function(
             "scaled_dot_product_attention(query, key, value, attn_mask=None, dropout_p=0.0, is_causal=False, \
              *, scale=None, enable_gqa=False)",
             scaled_dot_product,
         )
-        .random(|given, _| Ok(Law::buried_dropout(given.get("dropout_p")?, true))),
+        .random(|given, _| Ok(Randomness::buried_dropout(given.get("dropout_p")?, true))),
     ]
 }
 

@@ -11,12 +11,12 @@ pub(super) fn definitions() -> Vec<Definition> {
             .state(valid_rate)
             .calls("feature_alpha_dropout(inplace=False)"),
         function("dropout(input, p=0.5, training=True, inplace=False)", dropout)
-            .random(|given, _| law(given, false, |rank| rank)),
-        function("dropout#d(input, p=0.5, training=True, inplace=False)", dropout).random(channel_law),
+            .random(|given, _| randomness(given, false, |rank| rank)),
+        function("dropout#d(input, p=0.5, training=True, inplace=False)", dropout).random(channel_randomness),
         function("alpha_dropout(input, p=0.5, training=False, inplace=False)", dropout)
-            .random(|given, _| law(given, true, |rank| rank)),
+            .random(|given, _| randomness(given, true, |rank| rank)),
         function("feature_alpha_dropout(input, p=0.5, training=False, inplace=False)", dropout)
-            .random(|given, _| law(given, true, |_| 2)),
+            .random(|given, _| randomness(given, true, |_| 2)),
     ]
 }
 
@@ -30,14 +30,14 @@ fn dropout(given: &Given) -> Answer<Value> {
 }
 
 /// `drawn_axes` tells, from the input's rank, along how many leading axes the draws are independent.
-fn law(given: &Given, alpha: bool, drawn_axes: impl Fn(usize) -> usize) -> Answer<Option<Law>> {
+fn randomness(given: &Given, alpha: bool, drawn_axes: impl Fn(usize) -> usize) -> Answer<Option<Randomness>> {
     let (p, rank) = (given.probability("p")?, given.optional("input")?.as_ref().map_or(0, Shaped::rank));
-    let law = Law::Dropout { p, drawn_axes: drawn_axes(rank).min(rank), alpha };
-    Ok((given.flag("training")? && p > 0.0 && p < 1.0).then_some(law))
+    let randomness = Randomness::Dropout { p, drawn_axes: drawn_axes(rank).min(rank), alpha };
+    Ok((given.flag("training")? && p > 0.0 && p < 1.0).then_some(randomness))
 }
 
 /// `dropout2d` takes the first axis for a batch whatever the rank; the others know unbatched inputs.
-fn channel_law(given: &Given, _: Mode) -> Answer<Option<Law>> {
+fn channel_randomness(given: &Given, _: Mode) -> Answer<Option<Randomness>> {
     let spatial = given.entry.rank;
-    law(given, false, |rank| if spatial == 2 || rank == spatial + 2 { 2 } else { 1 })
+    randomness(given, false, |rank| if spatial == 2 || rank == spatial + 2 { 2 } else { 1 })
 }

@@ -265,7 +265,7 @@ fn triplet(given: &Given) -> Answer<Value> {
 
 fn clusters(given: &Given) -> Answer<Vec<Slot>> {
     let (features, classes): (Size, Size) = (given.get("in_features")?, given.get("n_classes")?);
-    let cutoffs: Vec<Size> = given.get("cutoffs")?;
+    let cutoffs: Vec<Size> = given.sequence("cutoffs")?;
     let bounds = [&[0], &cutoffs[..], &[classes]].concat();
     require!(
         !cutoffs.is_empty() && bounds.is_sorted_by(|a, b| a < b),

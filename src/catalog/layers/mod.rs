@@ -20,7 +20,7 @@ mod resampling;
 mod reshaping;
 mod transformer;
 
-use super::Law;
+use super::Randomness;
 use super::definition::{Definition, function, module};
 use super::given::{Given, keywords};
 use super::shaped::{self, Shaped, Size, broadcast, product};

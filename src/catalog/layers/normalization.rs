@@ -1,6 +1,7 @@
 //! Normalisation layers.
 
 use super::*;
+use crate::catalog::Statistic;
 
 pub(super) fn definitions() -> Vec<Definition> {
     vec![
@@ -17,11 +18,13 @@ pub(super) fn definitions() -> Vec<Definition> {
             .calls("group_norm"),
         module("LayerNorm(normalized_shape, eps=1e-5, elementwise_affine=True, bias=True, @placement)")
             .state(layer_state)
-            .calls("layer_norm"),
+            .calls("layer_norm")
+            .repeats("normalized_shape", 1),
         module("RMSNorm(normalized_shape, eps=None, elementwise_affine=True, @placement)")
             .forward("x")
             .state(layer_state)
-            .calls("rms_norm(input=x)"),
+            .calls("rms_norm(input=x)")
+            .repeats("normalized_shape", 1),
         module("LocalResponseNorm(size, alpha=1e-4, beta=0.75, k=1.0)").calls("local_response_norm"),
         module("CrossMapLRN2d(size, alpha=1e-4, beta=0.75, k=1)")
             .surrogate_gradient(|_| Ok(true))
@@ -67,7 +70,7 @@ fn affine(given: &Given, switch: &str, shape: &[Size]) -> Answer<Vec<Slot>> {
 
 fn statistics(given: &Given) -> Answer<Vec<Slot>> {
     let (shape, tracked) = ([given.get("num_features")?], given.flag("track_running_stats")?);
-    let counter = buffer(crate::catalog::function_call::COUNTER, &[]).typed(DType::I64);
+    let counter = buffer(Statistic::BatchCount.name(), &[]).typed(DType::I64);
     let buffers = [buffer("running_mean", &shape), buffer("running_var", &shape), counter];
     Ok([affine(given, "affine", &shape)?, buffers.map(|slot| slot.only_if(tracked)).to_vec()].concat())
 }
@@ -117,7 +120,7 @@ fn group_norm(given: &Given) -> Answer<Value> {
 }
 
 fn trailing(given: &Given) -> Answer<Value> {
-    let (input, shape) = (given.tensor("input")?, given.get::<Vec<Size>>("normalized_shape")?);
+    let (input, shape) = (given.tensor("input")?, given.sequence::<Size>("normalized_shape")?);
     require!(
         !shape.is_empty() && input.shape.ends_with(&shape),
         "the input {input} does not end in {shape:?}"

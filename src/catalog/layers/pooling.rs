@@ -45,7 +45,7 @@ pub(super) fn definitions() -> Vec<Definition> {
             fractional,
         )
         .ranks(2..=3)
-        .random(fractional_law),
+        .random(fractional_randomness),
         function("lp_pool#d(input, norm_type, kernel_size, stride=None, ceil_mode=False)", |given| {
             floating(given, &sliding(given)?.to()?).value()
         }),
@@ -142,9 +142,9 @@ fn fractional(given: &Given) -> Answer<Value> {
     pooled(given, &input, &sizes)
 }
 
-fn fractional_law(given: &Given, _: Mode) -> Answer<Option<Law>> {
+fn fractional_randomness(given: &Given, _: Mode) -> Answer<Option<Randomness>> {
     let kernel = given.per_axis("kernel_size", given.entry.rank)?;
-    Ok((!given.has("_random_samples")).then_some(Law::Windows { kernel }))
+    Ok((!given.has("_random_samples")).then_some(Randomness::Windows { kernel }))
 }
 
 fn unpool(given: &Given) -> Answer<Value> {

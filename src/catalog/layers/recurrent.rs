@@ -24,7 +24,7 @@ pub(super) fn definitions() -> Vec<Definition> {
 
 fn layers(heading: &'static str) -> Definition {
     module(heading).forward("input, hx=None").state(stacked_weights).output(sequence).random(|given, mode| {
-        Ok(Law::buried_dropout(
+        Ok(Randomness::buried_dropout(
             given.get("dropout")?,
             mode == Mode::Train && given.positive("num_layers")? > 1,
         ))

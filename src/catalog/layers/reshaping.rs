@@ -41,7 +41,7 @@ fn fitted(mut shape: Vec<Size>, count: Size) -> Answer<Vec<Size>> {
 
 fn reshape(given: &Given) -> Answer<Value> {
     let input = given.tensor("input")?;
-    input.resized(&[&fitted(given.get("shape")?, input.numel())?])
+    input.resized(&[&fitted(given.sequence("shape")?, input.numel())?])
 }
 
 fn flatten(given: &Given) -> Answer<Value> {
@@ -55,7 +55,7 @@ fn flatten(given: &Given) -> Answer<Value> {
 fn unflatten(given: &Given) -> Answer<Value> {
     let input = given.at_least("input", 1)?;
     let axis = given.axis("dim", &input)?;
-    let sizes = fitted(given.get("unflattened_size")?, input.shape[axis])?;
+    let sizes = fitted(given.sequence("unflattened_size")?, input.shape[axis])?;
     input.resized(&[&input.shape[..axis], &sizes, &input.shape[axis + 1..]])
 }
 
@@ -96,7 +96,7 @@ fn transpose(given: &Given) -> Answer<Value> {
 }
 
 fn permute(given: &Given) -> Answer<Value> {
-    let (input, dims) = (given.tensor("input")?, given.get::<Vec<Size>>("dims")?);
+    let (input, dims) = (given.tensor("input")?, given.sequence::<Size>("dims")?);
     require!(dims.len() == input.rank(), "{dims:?} is no order of the axes of {input}");
     let axes = shaped::distinct_axes(&dims, input.rank())?;
     input.resized(&[&axes.iter().map(|&axis| input.shape[axis]).collect::<Vec<_>>()])
@@ -118,7 +118,7 @@ fn with_new_axis(given: &Given, tensor: &Shaped, size: Size) -> Answer<Value> {
 }
 
 fn expand(given: &Given) -> Answer<Value> {
-    let (input, mut shape) = (given.tensor("input")?, given.get::<Vec<Size>>("size")?);
+    let (input, mut shape) = (given.tensor("input")?, given.sequence::<Size>("size")?);
     require!(shape.len() >= input.rank(), "{input} cannot be expanded to the fewer axes of {shape:?}");
     for (size, &old) in shape.iter_mut().rev().zip(input.shape.iter().rev()) {
         require!(

@@ -19,7 +19,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         )
         .state(|given| Ok([nested("encoder", &half(given, "Encoder")?)?, nested("decoder", &half(given, "Decoder")?)?].concat()))
         .output(transformer)
-        .random(|given, mode| Ok(half(given, "Encoder")?.law(mode)?.or(half(given, "Decoder")?.law(mode)?))),
+        .random(|given, mode| Ok(half(given, "Encoder")?.randomness(mode)?.or(half(given, "Decoder")?.randomness(mode)?))),
         module("TransformerEncoder(encoder_layer, num_layers, norm=None, enable_nested_tensor=True, mask_check=True)")
             .forward("src, mask=None, src_key_padding_mask=None, is_causal=None")
             .state(|given| stack_state(given, "encoder_layer"))
@@ -35,7 +35,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         .forward("src, src_mask=None, src_key_padding_mask=None, is_causal=False")
         .state(|given| layer_state(given, &["self_attn"]))
         .output(|given| attend(given, "src", "src", "is_causal"))
-        .random(layer_law),
+        .random(layer_randomness),
         module(
             "TransformerDecoderLayer(d_model, nhead, dim_feedforward=2048, dropout=0.1, activation='relu', \
              layer_norm_eps=1e-5, batch_first=False, norm_first=False, bias=True, @placement)",
@@ -46,7 +46,7 @@ pub(super) fn definitions() -> Vec<Definition> {
         )
         .state(|given| layer_state(given, &["self_attn", "multihead_attn"]))
         .output(|given| attend(given, "tgt", "tgt", "tgt_is_causal").and(attend(given, "tgt", "memory", "memory_is_causal")))
-        .random(layer_law),
+        .random(layer_randomness),
     ]
 }
 
@@ -74,9 +74,10 @@ fn layer_state(given: &Given, attentions: &[&str]) -> Answer<Vec<Slot>> {
     Ok([slots, container::held_state(given)?].concat())
 }
 
-fn layer_law(given: &Given, mode: Mode) -> Answer<Option<Law>> {
-    let activation = given.any_part(&|part| Ok(part.law(mode)?.is_some())).then_some(Law::Buried);
-    Ok(Law::buried_dropout(given.get("dropout")?, mode == Mode::Train).or(activation))
+fn layer_randomness(given: &Given, mode: Mode) -> Answer<Option<Randomness>> {
+    let activation =
+        given.any_part(&|part| Ok(part.randomness(mode)?.is_some())).then_some(Randomness::Buried);
+    Ok(Randomness::buried_dropout(given.get("dropout")?, mode == Mode::Train).or(activation))
 }
 
 /// The sequence `queries` after it has attended to `keys`, under the masks named after those.

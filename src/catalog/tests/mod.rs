@@ -90,23 +90,23 @@ fn a_module_is_a_function_call_where_its_options_allow() {
 #[test]
 fn randomness_follows_the_mode_and_shows_through_containers() {
     let input = positional(&[tensor(&[2, 3, 4])]);
-    let law = |name, options: &Args, mode| module(name).law(options, &input, mode);
+    let randomness = |name, options: &Args, mode| module(name).randomness(options, &input, mode);
     let none = Args::default();
     assert_eq!(
-        law("Dropout1d", &none, Mode::Train),
-        Some(Law::Dropout { p: 0.5, drawn_axes: 2, alpha: false })
+        randomness("Dropout1d", &none, Mode::Train),
+        Some(Randomness::Dropout { p: 0.5, drawn_axes: 2, alpha: false })
     );
     assert_eq!(
-        law("Dropout3d", &none, Mode::Train),
-        Some(Law::Dropout { p: 0.5, drawn_axes: 1, alpha: false })
+        randomness("Dropout3d", &none, Mode::Train),
+        Some(Randomness::Dropout { p: 0.5, drawn_axes: 1, alpha: false })
     );
-    assert_eq!(law("Dropout", &none, Mode::Eval), None);
-    assert_eq!(module("Dropout").law(&none, &positional(&[tensor(&[0, 3])]), Mode::Train), None);
-    assert_eq!(law("Dropout", &integers(&[1]), Mode::Train), None);
+    assert_eq!(randomness("Dropout", &none, Mode::Eval), None);
+    assert_eq!(module("Dropout").randomness(&none, &positional(&[tensor(&[0, 3])]), Mode::Train), None);
+    assert_eq!(randomness("Dropout", &integers(&[1]), Mode::Train), None);
     let layers = positional(&[layer("ReLU", none.clone()), layer("RReLU", none.clone())]);
-    assert_eq!(law("Sequential", &layers, Mode::Train), Some(Law::Buried));
-    assert_eq!(law("Sequential", &layers, Mode::Eval), None);
-    assert_eq!(law("Transformer", &none, Mode::Train), Some(Law::Buried));
+    assert_eq!(randomness("Sequential", &layers, Mode::Train), Some(Randomness::Buried));
+    assert_eq!(randomness("Sequential", &layers, Mode::Eval), None);
+    assert_eq!(randomness("Transformer", &none, Mode::Train), Some(Randomness::Buried));
 }
 
 #[test]

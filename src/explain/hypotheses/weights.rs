@@ -6,6 +6,7 @@ use ndarray::{ArrayD, Axis, Slice};
 use num_complex::Complex64;
 
 use super::matches;
+use crate::catalog::{Statistic, is_weight_argument, packs_gates};
 use crate::explain::lab::Lab;
 use crate::plan::{Key, Part, Trial};
 use crate::value::{Answer, Layout, Tensor, Value, row_major_strides};
@@ -21,9 +22,7 @@ fn weights(lab: &Lab<'_>) -> Vec<(String, Tensor)> {
         .into_iter()
         .filter(|(name, _)| name.starts_with(&lab.prefix));
     let arguments = lab.trial.steps.iter().take(1).flat_map(|step| step.call.args.tensors());
-    let arguments = arguments
-        .filter(|(name, _)| ["weight", "bias"].contains(&name.as_str()))
-        .map(|(name, t)| (name, t.clone()));
+    let arguments = arguments.filter(|(name, _)| is_weight_argument(name)).map(|(name, t)| (name, t.clone()));
     state.chain(arguments).filter(|(_, tensor)| tensor.dtype().is_floating() && tensor.numel() > 0).collect()
 }
 
@@ -129,15 +128,9 @@ pub(super) fn left_out(lab: &mut Lab<'_>) -> Option<String> {
 }
 
 pub(super) fn gates_permuted(lab: &mut Lab<'_>) -> Option<String> {
-    let name = lab.entry?.name;
-    let gates: &[&str] = match name {
-        "LSTM" | "LSTMCell" => &["input", "forget", "cell", "output"],
-        "GRU" | "GRUCell" => &["reset", "update", "new"],
-        "MultiheadAttention" => &["query", "key", "value"],
-        _ => return None,
-    };
+    let gates = lab.entry?.gates()?;
     let mut packed = weights(lab);
-    packed.retain(|(name, _)| ["_ih", "_hh", "in_proj"].iter().any(|part| name.contains(part)));
+    packed.retain(|(name, _)| packs_gates(name));
     let order = permutations(gates.len()).into_iter().find(|order| {
         let reorder = |whole: ArrayD<Complex64>| {
             let length = whole.len_of(Axis(0)) / order.len();
@@ -234,8 +227,8 @@ fn scale_eps(trial: &mut Trial, ratio: f64) {
 }
 
 pub(super) fn biased_running_variance(lab: &mut Lab<'_>) -> Option<String> {
-    let old = lab.trial.build.state.as_ref()?.get("running_var")?.numbers();
-    let key = Part::State.at("running_var");
+    let old = lab.trial.build.state.as_ref()?.get(Statistic::RunningVariance.name())?.numbers();
+    let key = Part::State.at(Statistic::RunningVariance.name());
     let new = lab.reference.get(&key).filter(|_| lab.trial.steps.len() == 1)?;
     let kept = 1.0 - lab.trial.build.args.get_or("momentum", 0.1).ok()?;
     let biased = |size: usize| {

@@ -1,4 +1,4 @@
-//! Sides cannot share a generator, so each side's random results are held against their law instead.
+//! Sides cannot share a generator, so each side's random results are held against their distribution instead.
 //! `docs/random.md` gives the checks and their false-alarm rate.
 
 mod dropout;
@@ -13,7 +13,7 @@ mod windows;
 pub(super) use sample::Sample;
 use tally::Tallies;
 
-use crate::catalog::Law;
+use crate::catalog::Randomness;
 use crate::plan::{Key, Keyed};
 
 /// What one side's calls have shown so far.
@@ -25,13 +25,15 @@ pub(super) struct Audit {
 }
 
 impl Audit {
-    pub fn add(&mut self, law: &Law, sample: &Sample) {
-        match *law {
-            Law::Dropout { p, drawn_axes, alpha } => dropout::audit(self, sample, p, drawn_axes, alpha),
-            Law::Slopes { lower, upper } => slopes::audit(self, sample, lower, upper),
-            Law::Windows { ref kernel } => windows::audit(self, sample, kernel),
-            Law::Gumbel { tau, hard, dim } => gumbel::audit(self, sample, tau, hard, dim),
-            Law::Buried => unreachable!("a buried law is never audited"),
+    pub fn add(&mut self, distribution: &Randomness, sample: &Sample) {
+        match *distribution {
+            Randomness::Dropout { p, drawn_axes, alpha } => {
+                dropout::audit(self, sample, p, drawn_axes, alpha)
+            }
+            Randomness::Slopes { lower, upper } => slopes::audit(self, sample, lower, upper),
+            Randomness::Windows { ref kernel } => windows::audit(self, sample, kernel),
+            Randomness::Gumbel { tau, hard, dim } => gumbel::audit(self, sample, tau, hard, dim),
+            Randomness::Buried => unreachable!("a buried distribution is never audited"),
         }
     }
 

@@ -1,11 +1,11 @@
-//! Right and deliberately wrong sides, as closures, against each law.
+//! Right and deliberately wrong sides, as closures, against each distribution.
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 
 use super::{Audit, Sample};
-use crate::catalog::Law;
+use crate::catalog::Randomness;
 use crate::value::{DType, Tensor};
 
 type Numbers = Vec<f64>;
@@ -14,7 +14,7 @@ type Fake<'a> = &'a dyn Fn(&[f64], &[f64], &[f64]) -> (Numbers, Numbers);
 
 /// `pass`, `inconclusive`, or the first flaw.
 fn verdict_with(
-    law: &Law,
+    distribution: &Randomness,
     dtype: DType,
     [shape, output_shape]: [&[usize]; 2],
     seeds: &[u64],
@@ -33,17 +33,20 @@ fn verdict_with(
         let (output, gradient) = side(&input.reals(), &upstream.reals(), &draws);
         let output = Tensor::from_numbers(dtype, output_shape, output).unwrap().into();
         let gradient = Tensor::from_numbers(dtype, shape, gradient).unwrap();
-        audit.add(law, &Sample::new(("x", &input), &output, Some((&upstream, &gradient)), None).unwrap());
+        audit.add(
+            distribution,
+            &Sample::new(("x", &input), &output, Some((&upstream, &gradient)), None).unwrap(),
+        );
     }
     let flaw = audit.flaws().next().map(|(what, flaw)| format!("{what}: {flaw}"));
     flaw.unwrap_or_else(|| if audit.weakness().is_some() { "inconclusive" } else { "pass" }.to_owned())
 }
 
 #[track_caller]
-fn expect(law: &Law, shapes: [&[usize]; 2], side: Fake, start: &str) {
+fn expect(distribution: &Randomness, shapes: [&[usize]; 2], side: Fake, start: &str) {
     let types: &[DType] = if start == "pass" { &[DType::F64, DType::F32] } else { &[DType::F64] };
     for (seed, &dtype) in types.iter().enumerate() {
-        let verdict = verdict_with(law, dtype, shapes, &[seed as u64], side);
+        let verdict = verdict_with(distribution, dtype, shapes, &[seed as u64], side);
         assert!(verdict.starts_with(start), "in {dtype}: {verdict}");
     }
 }
@@ -61,7 +64,7 @@ fn mask(p: f64, gain: f64, draw: fn(usize) -> usize) -> impl Fn(usize, f64, &[f6
 }
 
 const GRID: [&[usize]; 2] = [&[60, 50, 2]; 2];
-const ELEMENTS: Law = Law::Dropout { p: 0.25, drawn_axes: 3, alpha: false };
+const ELEMENTS: Randomness = Randomness::Dropout { p: 0.25, drawn_axes: 3, alpha: false };
 const GAIN: f64 = 4.0 / 3.0;
 
 #[test]
@@ -100,13 +103,13 @@ fn each_call_must_draw_afresh() {
 
 #[test]
 fn a_channel_must_fall_as_a_whole_and_alone() {
-    let law = Law::Dropout { p: 0.5, drawn_axes: 2, alpha: false };
+    let distribution = Randomness::Dropout { p: 0.5, drawn_axes: 2, alpha: false };
     let by = |draw| scaling(mask(0.5, 2.0, draw), mask(0.5, 2.0, draw));
-    expect(&law, GRID, &by(|i| i / 2), "pass");
-    expect(&law, GRID, &by(|i| i), "output: a channel must be dropped or else scaled");
-    expect(&law, GRID, &by(|i| i / 2 % 50), "output: ");
+    expect(&distribution, GRID, &by(|i| i / 2), "pass");
+    expect(&distribution, GRID, &by(|i| i), "output: a channel must be dropped or else scaled");
+    expect(&distribution, GRID, &by(|i| i / 2 % 50), "output: ");
     expect(
-        &Law::Dropout { p: 0.5, drawn_axes: 2, alpha: true },
+        &Randomness::Dropout { p: 0.5, drawn_axes: 2, alpha: true },
         GRID,
         &by(|i| i / 2),
         "output: a channel must",
@@ -115,15 +118,20 @@ fn a_channel_must_fall_as_a_whole_and_alone() {
 
 #[test]
 fn slopes_must_be_uniform_and_serve_the_gradient_too() {
-    let law = Law::Slopes { lower: 0.1, upper: 0.5 };
+    let distribution = Randomness::Slopes { lower: 0.1, upper: 0.5 };
     let sloped =
         |slope: fn(f64) -> f64| move |i: usize, x: f64, u: &[f64]| if x > 0.0 { 1.0 } else { slope(u[i]) };
     let both = |slope| scaling(sloped(slope), sloped(slope));
-    expect(&law, GRID, &both(|u| 0.1 + 0.4 * u), "pass");
-    expect(&law, GRID, &both(|u| 0.1 + 0.5 * u), "output: a positive input must stay");
-    expect(&law, GRID, &both(|u| 0.2 + 0.2 * u), "output: a slope is below its 10th percentile 0 times");
-    expect(&law, GRID, &both(|_| 0.3), "output: a slope is below");
-    expect(&law, GRID, &scaling(sloped(|u| 0.1 + 0.4 * u), sloped(|_| 0.3)), "grad.x");
+    expect(&distribution, GRID, &both(|u| 0.1 + 0.4 * u), "pass");
+    expect(&distribution, GRID, &both(|u| 0.1 + 0.5 * u), "output: a positive input must stay");
+    expect(
+        &distribution,
+        GRID,
+        &both(|u| 0.2 + 0.2 * u),
+        "output: a slope is below its 10th percentile 0 times",
+    );
+    expect(&distribution, GRID, &both(|_| 0.3), "output: a slope is below");
+    expect(&distribution, GRID, &scaling(sloped(|u| 0.1 + 0.4 * u), sloped(|_| 0.3)), "grad.x");
 }
 
 /// Over rows of three classes. `pull` scales the gradient.
@@ -149,8 +157,10 @@ fn gumbel(
 #[test]
 fn gumbel_softmax_must_have_its_noise_and_temperature() {
     let rows: [&[usize]; 2] = [&[3000, 3]; 2];
-    let (soft, hard) =
-        (Law::Gumbel { tau: 0.5, hard: false, dim: -1 }, Law::Gumbel { tau: 0.5, hard: true, dim: 1 });
+    let (soft, hard) = (
+        Randomness::Gumbel { tau: 0.5, hard: false, dim: -1 },
+        Randomness::Gumbel { tau: 0.5, hard: true, dim: 1 },
+    );
     let right = |u: f64| -(-u.ln()).ln();
     expect(&soft, rows, &gumbel(right, 0.5, false, 1.0), "pass");
     expect(&soft, rows, &gumbel(right, 1.0, false, 2.0), "output: the difference between the noise");
@@ -182,16 +192,22 @@ fn pooling(
 
 #[test]
 fn fractional_windows_must_come_from_one_uniform_offset() {
-    let (law, shapes): (_, [&[usize]; 2]) = (Law::Windows { kernel: vec![2] }, [&[6000, 14], &[6000, 9]]);
+    let (distribution, shapes): (_, [&[usize]; 2]) =
+        (Randomness::Windows { kernel: vec![2] }, [&[6000, 14], &[6000, 9]]);
     let right = |i: f64, u: f64| ((i + u) * 1.5).floor() - (u * 1.5).floor();
-    expect(&law, shapes, &pooling(right, 0), "pass");
-    expect(&law, shapes, &pooling(|i, _| i * 1.5, 0), "output: a plane's offset along spatial axis 0 is low");
+    expect(&distribution, shapes, &pooling(right, 0), "pass");
     expect(
-        &law,
+        &distribution,
+        shapes,
+        &pooling(|i, _| i * 1.5, 0),
+        "output: a plane's offset along spatial axis 0 is low",
+    );
+    expect(
+        &distribution,
         shapes,
         &pooling(|i, u| (i + u) * 1.5, 0),
         "output: a plane's windows are not those of any offset",
     );
-    expect(&law, shapes, &pooling(|i, _| i, 0), "output: each output must be the maximum");
-    expect(&law, shapes, &pooling(right, 1), "grad.x");
+    expect(&distribution, shapes, &pooling(|i, _| i, 0), "output: each output must be the maximum");
+    expect(&distribution, shapes, &pooling(right, 1), "grad.x");
 }

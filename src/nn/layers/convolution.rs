@@ -112,7 +112,7 @@ fn conv(c: &Call, rank: usize) -> Answer<Var> {
 
 /// The last `rank` values of `output_size`, which may begin with the batch and the channels.
 pub(super) fn output_size(c: &Call, rank: usize, leading: usize) -> Answer<Option<Vec<usize>>> {
-    let Some(mut sizes) = c.optional::<Vec<usize>>("output_size")? else { return Ok(None) };
+    let Some(mut sizes) = c.optional_sequence::<usize>("output_size")? else { return Ok(None) };
     require!(
         sizes.len() == rank || sizes.len() == rank + leading,
         "`output_size` needs {rank} values, not {sizes:?}"

@@ -20,7 +20,7 @@ pub(super) fn register(r: &mut Registry) {
 }
 
 fn filled(c: &Call, value: f64) -> Answer<Var> {
-    Var::full(c.dtype()?.unwrap_or(c.context.dtype), &c.get::<Vec<usize>>("size")?, value)
+    Var::full(c.dtype()?.unwrap_or(c.context.dtype), &c.sequence::<usize>("size")?, value)
 }
 
 fn filled_like(c: &Call, value: f64) -> Answer<Var> {

@@ -89,6 +89,7 @@ fn bags(c: &Call, indices: &Var) -> Answer<(Vec<usize>, usize)> {
         require!(length > 0, "the rows of {indices} are empty");
         return Ok(((0..count * length).map(|i| i / length).collect(), count));
     }
+    require!(c.given("offsets").is_some(), "a vector of indices needs `offsets`");
     let offsets = c.tensor("offsets")?;
     offsets.require_rank(&[1])?;
     let mut bounds = offsets.positions(indices.numel() + 1)?;

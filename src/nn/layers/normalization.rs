@@ -14,8 +14,10 @@ pub(super) fn register(r: &mut Registry) {
         require!(channels % groups == 0, "{channels} channels do not make {groups} groups");
         build_affine(m, &[channels], m.get_or("affine", true)?)
     });
-    r.layer("LayerNorm", "layer_norm", layer_norm).built_by(build_elementwise);
-    r.function("rms_norm", rms_norm);
+    // Only the modules take a lone number for the shape.
+    r.function("layer_norm", |c| c.sequence::<usize>("normalized_shape").and_then(|_| layer_norm(c)));
+    r.function("rms_norm", |c| c.sequence::<usize>("normalized_shape").and_then(|_| rms_norm(c)));
+    r.module("LayerNorm", layer_norm).built_by(build_elementwise);
     r.module("RMSNorm", |c| rms_norm(&c.with_tensor("input", c.tensor("x")?))).taking(&["x"]).built_by(|m| {
         m.set("bias", false);
         build_elementwise(m)

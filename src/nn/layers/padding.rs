@@ -18,7 +18,8 @@ pub(super) fn register(r: &mut Registry) {
 
 fn register_rank<const N: usize>(r: &mut Registry) {
     r.module(&format!("ZeroPad{N}d"), |c| module(c, N, "constant"));
-    r.module(&format!("ConstantPad{N}d"), |c| module(c, N, "constant"));
+    r.module(&format!("ConstantPad{N}d"), |c| module(c, N, "constant"))
+        .built_by(|m| m.operand("value").map(drop));
     r.module(&format!("ReflectionPad{N}d"), |c| module(c, N, "reflect"));
     r.module(&format!("ReplicationPad{N}d"), |c| module(c, N, "replicate"));
     r.module(&format!("CircularPad{N}d"), |c| {

@@ -10,10 +10,10 @@ pub(super) fn register(r: &mut Registry) {
     register_rank::<1>(r);
     register_rank::<2>(r);
     register_rank::<3>(r);
-    r.general_layer("FractionalMaxPool2d", "fractional_max_pool2d", |c| fractional(c, 2))
-        .built_by(build_fractional);
-    r.general_layer("FractionalMaxPool3d", "fractional_max_pool3d", |c| fractional(c, 3))
-        .built_by(build_fractional);
+    r.general_module("FractionalMaxPool2d", |c| fractional(c, 2)).built_by(build_fractional);
+    r.general_module("FractionalMaxPool3d", |c| fractional(c, 3)).built_by(build_fractional);
+    r.general_function("fractional_max_pool2d", fractional_max_pool2d);
+    r.general_function("fractional_max_pool3d", |c| fractional(c, 3));
 }
 
 fn register_rank<const N: usize>(r: &mut Registry) {
@@ -206,6 +206,14 @@ fn build_fractional(m: &mut Builder) -> Answer<()> {
     m.buffer_from_option("_random_samples")
 }
 
+/// Unlike its module and the function for three axes, it does not take one ratio for all.
+fn fractional_max_pool2d(c: &Call) -> Answer<Operand> {
+    if c.given("output_size").is_none() {
+        c.optional_sequence::<f64>("output_ratio")?;
+    }
+    fractional(c, 2)
+}
+
 /// Windows at nearly even steps, whose phase is one random sample for each axis of each channel.
 fn fractional(c: &Call, rank: usize) -> Answer<Operand> {
     let x = c.real("input")?;
@@ -213,6 +221,7 @@ fn fractional(c: &Call, rank: usize) -> Answer<Operand> {
     let counts = if c.given("output_size").is_some() {
         c.sizes("output_size", rank, 0)?
     } else {
+        require!(c.given("output_ratio").is_some(), "give one of `output_size` and `output_ratio`");
         let ratios: Vec<f64> = c.get("output_ratio")?;
         require!(ratios.len() == rank || ratios.len() == 1, "`output_ratio` needs one value or {rank}");
         plane.iter().zip(ratios.iter().cycle()).map(|(&size, ratio)| (size as f64 * ratio) as usize).collect()

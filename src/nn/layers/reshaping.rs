@@ -22,7 +22,7 @@ pub(super) fn register(r: &mut Registry) {
     });
     r.function("permute", |c| {
         let x = c.tensor("input")?;
-        x.permute(&c.get::<Vec<i64>>("dims")?.iter().map(|&dim| x.axis(dim)).collect::<Answer<Vec<_>>>()?)
+        x.permute(&c.sequence::<i64>("dims")?.iter().map(|&dim| x.axis(dim)).collect::<Answer<Vec<_>>>()?)
     });
     r.function("squeeze", squeeze);
     r.function("unsqueeze", |c| {
@@ -59,7 +59,7 @@ fn infer(sizes: &[i64], total: usize) -> Answer<Vec<usize>> {
 
 fn reshape(c: &Call) -> Answer<Var> {
     let x = c.tensor("input")?;
-    x.reshape(&infer(&c.get::<Vec<i64>>("shape")?, x.numel())?)
+    x.reshape(&infer(&c.sequence::<i64>("shape")?, x.numel())?)
 }
 
 fn flatten(c: &Call, default_start: i64) -> Answer<Var> {
@@ -120,7 +120,7 @@ fn squeeze(c: &Call) -> Answer<Var> {
 }
 
 fn expand(c: &Call) -> Answer<Var> {
-    let (x, sizes) = (c.tensor("input")?, c.get::<Vec<i64>>("size")?);
+    let (x, sizes) = (c.tensor("input")?, c.sequence::<i64>("size")?);
     let size = |(i, &size): (usize, &i64)| match size {
         -1 => x.size(i as i64 - sizes.len() as i64),
         _ => Value::Int(size).to(),

@@ -154,7 +154,8 @@ fn copy_of(layer: &Module) -> Module {
 }
 
 fn build_stack(m: &mut Builder, layer: &str) -> Answer<()> {
-    let layer = m.take_module(layer)?.ok_or_else(|| Fault::rejected(format_args!("`{layer}` is missing")))?;
+    m.operand(layer)?;
+    let layer = m.take_module(layer)?.ok_or_else(|| Fault::rejected(format_args!("`{layer}` is null")))?;
     m.adopt("layers", module_list((0..m.size("num_layers", 0)?).map(|_| copy_of(&layer)).collect()));
     m.adopt_option("norm")
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Drawer, Purpose, Seed};
+use crate::catalog::Statistic;
 use crate::plan::ties::Replacements;
 use crate::plan::{Plan, StateOrigin};
 use crate::side::Build;
@@ -82,11 +83,11 @@ fn replaced(state: &State, change: &mut dyn FnMut(&str, &Tensor) -> Answer<Tenso
 }
 
 fn random(name: &str, built: &Tensor, seed: Seed) -> Answer<Tensor> {
-    let fill = match (name.rsplit('.').next(), built.shape()) {
+    let fill = match (Statistic::at(name), built.shape()) {
         _ if !built.dtype().is_floating() => return Ok(built.duplicate()),
-        (Some("running_var"), _) => Fill::Uniform { low: 0.5, high: 1.5 },
+        (Some(Statistic::RunningVariance), _) => Fill::Uniform { low: 0.5, high: 1.5 },
         // A mean of zero would hide a side that ignores it.
-        (Some("running_mean"), _) => Fill::Normal { mean: 0.0, std: 0.5 },
+        (Some(Statistic::RunningMean), _) => Fill::Normal { mean: 0.0, std: 0.5 },
         _ if !built.requires_grad() => return Ok(built.duplicate()),
         (_, [] | [_]) => Fill::Normal { mean: 0.0, std: 0.5 },
         (_, [_, fan_in @ ..]) => {

@@ -6,9 +6,9 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::catalog::{Entry, Parameter, Signature, entries};
+use crate::catalog::{Entry, Parameter, Signature, entries, find};
 use crate::side::{Build, Call, NoHost, Pool, Side, Sides};
-use crate::value::{Answer, Args, DType, FaultKind, ModuleArg, State, Tensor, Value};
+use crate::value::{Answer, Args, DType, FaultKind, Kind, ModuleArg, State, Tensor, Value};
 
 const INDICES: &str = "indices offsets targets target_ tensor input_lengths target_lengths";
 const TENSORS: &str = "input input1 input2 input_ x x1 x2 other exponent target var weight bias linear_weight \
@@ -51,6 +51,7 @@ impl Drawer<'_> {
 
     fn layer(&self, name: &str) -> Value {
         let args = Args::new([self.size, 1, 3].map(Value::Int), Default::default());
+        let args = find(Kind::Module, name).unwrap().constructor.bind(args).unwrap();
         ModuleArg { name: name.to_owned(), args }.into()
     }
 
@@ -117,13 +118,29 @@ fn no_argument_makes_a_rule_panic_or_overflow() {
     }
 }
 
+/// An optional argument that only some inputs need is a rejection in PyTorch, and must stay one.
+#[test]
+fn the_built_in_sides_miss_no_argument_that_has_a_default() {
+    let mut missed = std::collections::BTreeSet::new();
+    for name in ["rust", "native"].into_iter().filter(|&name| name == "rust" || cfg!(feature = "native")) {
+        let side = Pool::open(&Sides::default(), name, true, Duration::from_secs(60)).unwrap();
+        for (entry, seed) in entries().iter().flat_map(|entry| (0..30).map(move |seed| (entry, seed))) {
+            let (constructor, call) = draw(entry, seed, &[1, 3, 4]);
+            let fault = real_outline(&side, entry, &constructor, &call).err();
+            let fault = fault.filter(|fault| fault.message.contains("is missing (given"));
+            missed.extend(fault.map(|fault| format!("{name}, {}: {fault}", entry.name)));
+        }
+    }
+    assert!(missed.is_empty(), "{missed:#?}");
+}
+
 fn outline(state: &State, output: &Value) -> String {
     let tensors = state.iter().map(|(name, tensor)| format!("{name} {tensor} {}, ", tensor.requires_grad()));
     format!("{}gives {output}", tensors.collect::<String>())
 }
 
-fn real_outline(torch: &Pool, entry: &Entry, constructor: &Args, call: &Args) -> Answer<String> {
-    let mut side = torch.lease(entry.name)?;
+fn real_outline(pool: &Pool, entry: &Entry, constructor: &Args, call: &Args) -> Answer<String> {
+    let mut side = pool.lease(entry.name)?;
     let solid = |args: &Args| args.map_tensors(&mut |tensor| Ok(tensor.duplicate()));
     let instance =
         side.build(&Build { args: solid(constructor)?, ..Build::new(entry.kind, entry.name, DType::F64) })?;

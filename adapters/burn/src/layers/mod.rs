@@ -78,14 +78,14 @@ const TABLES: [Table; 11] = [
 ///
 /// It runs f32, f16 and bf16. With `NNPARITY_BURN_F64` set, it makes f64 the device's type and runs that alone.
 pub fn port() -> Port {
-    mappings().fold(empty("burn"), |port, (name, mapping)| {
+    mappings().fold(empty("burn 0.22"), |port, (name, mapping)| {
         port.layer(name, move |cx| Ok(Training::new(Rc::new(move |call| run(mapping, call)), cx)))
     })
 }
 
 /// The same without autodiff, and so forward only. A backend may take other kernels then.
 pub fn inference_port() -> Port {
-    mappings().fold(empty("burn-inference"), |port, (name, mapping)| {
+    mappings().fold(empty("burn 0.22, without autodiff"), |port, (name, mapping)| {
         port.layer(name, move |cx| Ok(Inference::new(Rc::new(move |call| run(mapping, call)), cx)))
     })
 }

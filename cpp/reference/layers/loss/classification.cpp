@@ -78,7 +78,7 @@ Value linear_cross_entropy(const Args& given) {
 
 Shape linear_outputs(const Args& options) {
   return Shape{options.count("num_classes")} +
-         (options.has("out_features") ? options.integers("out_features") : Shape{});
+         (options.has("out_features") ? options.sequence("out_features") : Shape{});
 }
 
 Value linear_cross_entropy_module(Module& module, const Args& given) {
@@ -98,7 +98,7 @@ void set_up_linear_cross_entropy(Module& module) {
   require(smoothing >= 0 && smoothing <= 1, "label_smoothing cannot be {}", smoothing);
   require_shape(options.optional_tensor("weight"), {options.count("num_classes")}, "weight");
   set_up_weights(module);
-  module.add_child("linear", Module("Linear", {{"in_features", options["in_features"]},
+  module.add_child("linear", Module("Linear", {{"in_features", options.required("in_features")},
                                                {"out_features", product(linear_outputs(options))},
                                                {"bias", options.flag("bias", false)}}));
   module.add_method("forward", linear_cross_entropy_module);
@@ -108,7 +108,7 @@ void set_up_linear_cross_entropy(Module& module) {
 
 // Where the common classes end, and then each cluster.
 Shape cluster_ends(const Args& options) {
-  return options.integers("cutoffs") + Shape{options.count("n_classes")};
+  return options.sequence("cutoffs") + Shape{options.count("n_classes")};
 }
 
 Value adaptive_loss(Module& module, const Args& args) {

@@ -54,7 +54,7 @@ Tensor sequence_loss(const Tensor& frames, const Shape& labels, int64_t blank, b
 Shape lengths(const Args& args, const char* name, int64_t count, int64_t most) {
   bool is_tensor = args[name].kind == Value::TensorKind;
   require(!is_tensor || is_integral(args.tensor(name).dtype()), "`{}` must be integers", name);
-  Shape all = is_tensor ? integers_of(args.tensor(name)) : args.integers(name);
+  Shape all = is_tensor ? integers_of(args.tensor(name)) : args.sequence(name);
   require(static_cast<int64_t>(all.size()) == count, "`{}` must have {} items", name, count);
   for (int64_t length : all) require(length >= 0 && length <= most, "`{}` must lie from 0 to {}", name, most);
   return all;

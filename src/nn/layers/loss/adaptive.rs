@@ -11,7 +11,7 @@ pub(super) fn register(r: &mut Registry) {
 
 /// Where each cluster begins, and then the number of classes.
 fn bounds(args: &Operands) -> Answer<Vec<usize>> {
-    let bounds = [args.get("cutoffs")?, vec![args.size("n_classes", 0)?]].concat();
+    let bounds = [args.sequence("cutoffs")?, vec![args.size("n_classes", 0)?]].concat();
     let rising = bounds.len() > 1 && bounds[0] > 0 && bounds.is_sorted_by(|a, b| a < b);
     require!(rising, "`cutoffs` must rise strictly between 0 and `n_classes`");
     Ok(bounds)

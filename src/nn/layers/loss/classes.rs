@@ -107,7 +107,8 @@ fn linear_cross_entropy(c: &Call) -> Answer<Var> {
 }
 
 fn logit_shape(args: &Operands) -> Answer<Vec<usize>> {
-    Ok([vec![args.size("num_classes", 0)?], args.get_or("out_features", Vec::new())?].concat())
+    Ok([vec![args.size("num_classes", 0)?], args.optional_sequence("out_features")?.unwrap_or_default()]
+        .concat())
 }
 
 fn build_linear(m: &mut Builder) -> Answer<()> {

@@ -60,7 +60,7 @@ fn align(frames: &[&[f64]], states: &[usize]) -> (f64, Vec<Vec<f64>>) {
 fn lengths(c: &Call, name: &str, batch: usize) -> Answer<Vec<usize>> {
     let lengths = match c.operand(name)? {
         Operand::Tensor(lengths) => lengths.positions(i32::MAX as usize)?,
-        _ => c.get(name)?,
+        _ => c.sequence(name)?,
     };
     require!(lengths.len() == batch, "`{name}` must have {batch} values");
     Ok(lengths)

@@ -23,6 +23,12 @@ NO_KERNEL = re.compile(
 )
 NOT_ABOUT_INPUT = re.compile(r"can't allocate memory|is missing the required \"forward\"")
 
+# How Python and PyTorch say that a call does not fit a signature, whatever its values.
+MISFIT = re.compile(
+    r"\(\) (missing \d+ required|takes .* (was|were) given|takes no (keyword )?arguments"
+    r"|got an unexpected keyword argument|got multiple values for)"
+)
+
 
 class Fault(Exception):
     """An answer other than a result. It goes to the harness as it is."""
@@ -56,11 +62,34 @@ def users_traceback(error: BaseException) -> str:
     return "".join(report.format()).rstrip()
 
 
+def lacks_arguments_for_every_overload(message: str) -> bool:
+    """PyTorch words this like a wrong type: `got (Tensor), but expected (Tensor input, Tensor other)`."""
+    found = re.search(r"invalid combination of arguments - got \((.*)\), but expected((?s:.*))", message)
+    if not found:
+        return False
+    given = sum(bool(item.strip()) for item in found[1].split(","))
+    overloads = re.findall(r"^(?: \*)? \((.*)\)$", found[2], re.MULTILINE)
+    needed = [sum(item not in ("", "*") and "=" not in item for item in it.split(", ")) for it in overloads]
+    return given < min(needed, default=0)
+
+
+def is_misfit(error: BaseException) -> bool:
+    """Whether a call does not fit its signature. That is a mistake in a spec or a script."""
+    text = str(error)
+    return isinstance(error, TypeError) and (
+        bool(MISFIT.search(text)) or lacks_arguments_for_every_overload(text)
+    )
+
+
 def classify(error: BaseException) -> Fault:
     frames = traceback.extract_tb(error.__traceback__)
     pytorch_alone = all(is_ours(frame) or is_pytorchs(frame) for frame in frames)
     message = f"{type(error).__name__}: {error}".rstrip() if pytorch_alone else users_traceback(error)
-    if isinstance(error, MemoryError | RecursionError) or NOT_ABOUT_INPUT.search(str(error)):
+    if (
+        isinstance(error, MemoryError | RecursionError)
+        or NOT_ABOUT_INPUT.search(str(error))
+        or is_misfit(error)
+    ):
         return Fault(BROKE, message)
     if isinstance(error, RuntimeError) and NO_KERNEL.search(str(error)):
         return Fault(UNSUPPORTED, message)

@@ -3,7 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -43,7 +43,7 @@ def method(name: str) -> Callable[..., Any]:
 
     def call(input: Tensor, *args: object, **kwargs: object) -> Any:
         if "shape" in kwargs:  # `view` is documented with this name, but does not take it.
-            args = (*args, kwargs.pop("shape"))
+            args = (*args, tuple(cast(Iterable[int], kwargs.pop("shape"))))
         return getattr(input, name)(*args, **kwargs)
 
     return call

@@ -2,7 +2,7 @@
 
 /// What holds of a random call's result, whatever the generator.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Law {
+pub(crate) enum Randomness {
     /// Each element of `input` is dropped with probability `p`, and the others are scaled.
     Dropout {
         p: f64,
@@ -22,7 +22,7 @@ pub(crate) enum Law {
     Buried,
 }
 
-impl Law {
+impl Randomness {
     /// For a layer with dropout inside it. Dropping none or all is not random.
     pub(super) fn buried_dropout(p: f64, active: bool) -> Option<Self> {
         (active && p > 0.0 && p < 1.0).then_some(Self::Buried)
