@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use selection::Selection;
 
-use crate::Harness;
+use crate::harness::Harness;
 use crate::report::console::{self, say};
 use crate::report::{Reports, plain, plain_line};
 use crate::runner::Defaults;

@@ -3,11 +3,11 @@
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 
+use super::parallel::in_parallel;
 use super::parallel::with_progress;
 use super::selection::{Chosen, Selection};
 use super::{Ending, say};
 use crate::report::{self, Row, console, plain};
-use crate::runner::in_parallel;
 use crate::runner::{Defaults, Runner};
 
 pub(super) fn run(defaults: &Defaults, selection: &Selection, shrink: bool) -> Ending {

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::parallel::in_parallel;
 use crate::report::shell_word;
 use crate::report::{Row, annotate_problem, console, counted};
-use crate::runner::in_parallel;
 use crate::runner::{Defaults, Options, Rerun, Runner};
 use crate::spec::{Case, Problem};
 

@@ -5,7 +5,6 @@ mod defaults;
 mod known;
 mod near_miss;
 mod options;
-mod parallel;
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -13,7 +12,6 @@ use std::path::PathBuf;
 pub(crate) use defaults::Defaults;
 use known::Known;
 pub(crate) use options::{Options, matches};
-pub(crate) use parallel::in_parallel;
 
 use crate::engine::{Engine, Settings};
 use crate::judge::{Status, Verdict};

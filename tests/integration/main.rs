@@ -1,5 +1,6 @@
 //! Tests of the built command, one module for each topic.
 
+mod architecture;
 mod c_kernel;
 mod command;
 #[path = "../fixtures/sides/compile.rs"]
@@ -13,6 +14,7 @@ mod manual;
 mod messages;
 mod missing_arguments;
 mod mutation;
+mod nothing_compared;
 mod pytorch;
 mod pytorch_modules;
 mod pytorch_recordings;

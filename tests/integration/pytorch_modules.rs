@@ -213,3 +213,26 @@ fn relative_imports_work_and_stay_in_their_own_folder() {
     ];
     scale_as_given(&scripts, &files);
 }
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn kwargs_fn_gives_keywords_from_any_mapping() {
+    // A tokenizer's result is a `UserDict`, and so no `dict`.
+    let script = "import collections, torch\n\
+                  def encoded(): return collections.UserDict(x=torch.ones(2), gain=torch.tensor(5.0))\n\
+                  def scaled(*, x, gain): return x * gain\n";
+    let spec = "defaults: {script: m.py, functional_name: scaled, kwargs_fn: encoded}\ncases:\n\
+                - {expect: {output: {values: [5, 5]}}}\n\
+                - {desc: replaced, kwargs: {gain: 2}, expect: {output: {values: [2, 2]}}}\n";
+    Project::with(&[("m.py", script), ("a.yaml", spec)]).nnparity(BOTH).expect(0, &["2 pass"]);
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn max_memory_sees_the_weights_of_any_script() {
+    let script = "import os, torch\nos.getpid()\ndef model(): return torch.nn.Linear(1024, 1024)\n";
+    let spec = "- {script: m.py, constructor: model, input_size: [1, 1024], dtype: f32, no_grad: true}";
+    let project = Project::with(&[("m.py", script), ("a.yaml", spec)]);
+    project.nnparity(&format!("{BOTH} --max-memory 8MiB")).expect(1, &["--max-memory is"]);
+    project.nnparity(&format!("{BOTH} --max-memory 64MiB")).expect(0, &["1 pass"]);
+}

@@ -319,3 +319,15 @@ fn a_change_in_an_imported_file_makes_a_recording_stale() {
         write(name, text);
     }
 }
+
+#[test]
+fn a_parameter_may_be_named_like_an_argument() {
+    let script = "import torch\nfrom torch import nn\nclass M(nn.Module):\n    def __init__(self):\n        \
+                  super().__init__()\n        self.inputs = nn.ParameterList([nn.Parameter(torch.ones(3))])\n    \
+                  def forward(self, x):\n        return x * self.inputs[0]\n";
+    let spec = "- {module_name: M, script: m.py, input_size: [2, 3]}";
+    let project = Project::with(&[("m.py", script), ("a.yaml", spec)]);
+    project.nnparity("run a.yaml").expect(0, &["1 pass"]);
+    project.nnparity("record a.yaml --reference native --out rec").expect(0, &["1 recorded"]);
+    project.nnparity("run a.yaml --reference recording:rec").expect(0, &["1 pass"]);
+}

@@ -9,7 +9,7 @@ use super::matches;
 use crate::catalog::{Statistic, is_weight_argument, packs_gates};
 use crate::explain::lab::Lab;
 use crate::plan::{Key, Part, Trial};
-use crate::value::{Answer, Layout, Tensor, Value, row_major_strides};
+use crate::value::{Answer, Kind, Layout, Tensor, Value, row_major_strides};
 
 /// The floating state that can matter, and a function's arguments that play its part.
 fn weights(lab: &Lab<'_>) -> Vec<(String, Tensor)> {
@@ -218,7 +218,7 @@ pub(super) fn unbiased_variance(lab: &mut Lab<'_>) -> Option<String> {
 }
 
 fn scale_eps(trial: &mut Trial, ratio: f64) {
-    let is_function = trial.build.kind == crate::Kind::Function;
+    let is_function = trial.build.kind == Kind::Function;
     let calls = trial.steps.iter_mut().map(|step| &mut step.call.args);
     for args in if is_function { calls.collect() } else { vec![&mut trial.build.args] } {
         let eps = args.get_or("eps", 1e-5).unwrap_or(0.0);

@@ -34,6 +34,36 @@ fn a_forward_only_side_passes_and_the_report_says_so() {
 }
 
 #[test]
+fn what_a_spec_writes_out_is_never_passed_unchecked() {
+    let port = || {
+        let forward = |cx: &Context| Ok(cx.input::<ArrayD<f32>>(0)?.mapv(f32::tanh));
+        Port::new("test").forward("Tanh", forward).forward("PReLU", move |cx| {
+            let slope = cx.state::<ArrayD<f32>>("weight")?[0];
+            Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| x.max(0.0) + slope * x.min(0.0)))
+        })
+    };
+    let (zero, upstream) = ("inputs: [{values: [0]}]", "grad_output: [{values: [1]}]");
+    let (gradients, slope) = ("expect: {grads: {inputs.0: {values: [1]}}}", "{weight: {values: [0.5]}}");
+    for (case, what) in [
+        (format!("module_name: Tanh, {zero}, {upstream}"), "`grad_output`"),
+        (format!("module_name: Tanh, {zero}, {upstream}, {gradients}"), "`expect.grads`"),
+        (format!("module_name: PReLU, {zero}, state: {slope}, expect: {{state: {slope}}}"), "`expect.state"),
+    ] {
+        assert_says(&verdict(&case, port), Status::Unsupported, what);
+    }
+}
+
+#[test]
+fn a_tolerance_holds_for_integers() {
+    let status = |atol: u32| {
+        let case = "module_name: Identity, inputs: [{values: [169], dtype: u8}]";
+        let port = || Port::new("test").forward("Identity", |_| crate::Tensor::new(&[1], &[171_u8]));
+        verdict(&format!("{case}, tolerance: {{atol: {atol}}}"), port).status
+    };
+    assert_eq!([status(2), status(1)], [Status::Pass, Status::Mismatch]);
+}
+
+#[test]
 fn the_forward_comparison_stands_when_the_backward_pass_fails() {
     assert_says(&verdict(TANH, tanh(1.0, None)), Status::Error, "out of memory");
     let wrong = verdict(TANH, tanh(2.0, None));

@@ -233,7 +233,7 @@ impl<'a> Drawer<'a> {
             }
             // Where the shape depends on the data, the old one is the best guess at its size.
             None => entry.output(&Args::default(), &args, DType::F64).or_else(|fault| match fault.kind {
-                crate::FaultKind::Unsupported => Ok(tensor.into()),
+                crate::value::FaultKind::Unsupported => Ok(tensor.into()),
                 _ => Err(fault),
             }),
         };
