@@ -38,9 +38,6 @@
 //!
 //! The manual is in the repository's `docs` folder. Its `tutorial.md` ports distilgpt2.
 
-// What only the command or the compiler uses is still checked when their features are on.
-#![cfg_attr(not(all(feature = "cli", feature = "script")), allow(dead_code, unused_imports))]
-
 mod catalog;
 #[cfg(feature = "cli")]
 mod cli;

@@ -30,9 +30,9 @@ fn each_case_is_a_test(project: &Project) {
     cargo_test(project, &[], "").expect(
         101,
         &[
-            "a::SampleModule_agrees ... ok",
+            "a::SampleModule_agrees  ... ok",
             "a::SampleModule_differs ... FAILED",
-            "later ... ignored, not yet",
+            "later   ... ignored (not yet)",
             "expected_mismatch: a::SampleModule_known",
             "-- --exact a::SampleModule_differs",
             "2 passed; 1 failed; 1 ignored",
@@ -108,7 +108,7 @@ fn text_stays_text(project: &Project) {
     project.write("specs/a.yaml", odd);
     let listed = cargo_test(project, &[], "--list --format terse").stdout;
     cargo_test(project, &[], &format!("--exact {}", listed.trim_end_matches(": test\n")))
-        .expect(0, &[r"test a::ReLU_##\[x] ... ignored, \u{1b}[2J\n::stop-commands::x"]);
+        .expect(0, &[r"test a::ReLU_##\[x] ... ignored (\u{1b}[2J\n::stop-commands::x)"]);
 }
 
 fn a_listing_holds_names_alone(project: &Project) {

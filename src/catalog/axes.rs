@@ -2,6 +2,7 @@
 
 use super::Entry;
 
+#[cfg(feature = "cli")]
 const PER_AXIS: [&str; 9] = [
     "kernel_size",
     "stride",
@@ -26,6 +27,7 @@ impl Entry {
     }
 
     /// The rank of an input without a batch axis, for layers of images and of sequences.
+    #[cfg(feature = "cli")]
     pub fn unbatched_rank(&self) -> Option<usize> {
         let is_of_sequences =
             ["recurrent", "transformer"].contains(&self.family) || self.name == "MultiheadAttention";
@@ -34,6 +36,7 @@ impl Entry {
     }
 
     /// Whether the parameter can hold one value for each of several axes.
+    #[cfg(feature = "cli")]
     pub fn has_value_per_axis(&self, parameter: &str) -> bool {
         let has_any_rank = ["convolution", "resampling"].contains(&self.family);
         // The `size` of CrossMapLRN2d counts channels.

@@ -18,7 +18,9 @@ pub(super) struct Rules {
     pub output: Option<Rule<Value>>,
     pub randomness: Option<RandomnessRule>,
     pub surrogate_gradient: Option<Rule<bool>>,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code, reason = "only a sweep asks"))]
     pub domain: Option<Rule<bool>>,
+    #[cfg_attr(not(feature = "script"), expect(dead_code, reason = "only graphs ask"))]
     pub more_than_the_call: Option<Rule<bool>>,
     /// The ranks that a module's input may have, less the entry's own; empty if the function decides.
     pub extra_axes: &'static [usize],

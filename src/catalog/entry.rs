@@ -1,8 +1,8 @@
 //! One module or function, and what can be asked about it.
 
-use super::definition::{Rules, split_heading};
+use super::definition::Rules;
 use super::given::Given;
-use super::{FunctionCall, Randomness, Signature};
+use super::{Randomness, Signature};
 use crate::value::{Answer, Args, DType, Kind, Mode, State, Value};
 
 /// Its methods take arguments bound or not, and read no floating tensor's elements. Their `dtype` is the
@@ -37,7 +37,12 @@ impl Entry {
 
     /// The one function call that this module is, if it is one when built with these options and
     /// called with the arguments of these names.
-    pub fn function_call(&self, constructor: &Args, arguments: &[&str]) -> Answer<Option<FunctionCall>> {
+    #[cfg(feature = "script")]
+    pub fn function_call(
+        &self,
+        constructor: &Args,
+        arguments: &[&str],
+    ) -> Answer<Option<super::FunctionCall>> {
         // Which arguments are there matters, but not what they are.
         let call = Args::new([], arguments.iter().map(|&name| (name.to_owned(), true.into())).collect());
         let given = Given::new(self, constructor, &call, DType::F64)?;
@@ -53,8 +58,10 @@ impl Entry {
     }
 
     /// Whether PyTorch can be trusted with the constructor's and the call's arguments that `arguments` makes.
+    #[cfg(feature = "cli")]
     pub fn is_in_domain(&self, arguments: impl FnOnce() -> [Args; 2]) -> bool {
-        let function = self.calls.and_then(|call| super::find(Kind::Function, split_heading(call).0));
+        let function =
+            self.calls.and_then(|call| super::find(Kind::Function, super::definition::split_heading(call).0));
         let Some(rule) = function.unwrap_or(self).rules.domain else { return true };
         let [constructor, call] = arguments();
         let given = Given::new(self, &constructor, &call, DType::F64);

@@ -12,8 +12,10 @@ pub(crate) struct FunctionCall {
     /// By the function's parameters, in their order. The others keep their defaults.
     pub operands: Vec<(&'static str, Operand)>,
     /// State that goes up by one at each call in training mode.
+    #[cfg_attr(not(feature = "script"), expect(dead_code, reason = "only graphs ask"))]
     pub counter: Option<&'static str>,
     /// Unless empty, the module rejects an `input` of any other rank, though the function may not.
+    #[cfg_attr(not(feature = "script"), expect(dead_code, reason = "only graphs ask"))]
     pub input_ranks: Vec<usize>,
 }
 

@@ -1,6 +1,8 @@
 //! What PyTorch defines for each module and function: argument names, state and output shape.
 
+#[cfg(feature = "script")]
 mod axes;
+#[cfg(feature = "cli")]
 mod computation;
 mod definition;
 mod entry;
@@ -18,13 +20,17 @@ mod window;
 
 use std::sync::LazyLock;
 
+#[cfg(feature = "cli")]
 pub(crate) use computation::Computation;
 pub(crate) use entry::Entry;
+#[cfg(feature = "script")]
+pub(crate) use function_call::{FunctionCall, Operand};
 pub(crate) use randomness::Randomness;
 pub(crate) use signature::{BindError, Parameter, Signature};
-pub(crate) use state::{Statistic, changes_parameters, is_weight_argument, packs_gates};
+#[cfg(feature = "cli")]
+pub(crate) use state::changes_parameters;
+pub(crate) use state::{Statistic, is_weight_argument, packs_gates};
 
-pub(crate) use self::function_call::{FunctionCall, Operand};
 use crate::value::Kind;
 
 /// Every module, function and tensor operation, in the order of their names.

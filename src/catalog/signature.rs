@@ -38,6 +38,7 @@ pub(crate) struct BindError {
     pub message: String,
 }
 
+#[cfg(feature = "cli")]
 impl Parameter {
     /// Whether it says only where or how a result is kept, and not what the result is.
     pub fn is_about_storage(&self) -> bool {
@@ -125,6 +126,7 @@ impl Signature {
 
     /// The same arguments, with the tensors that start the signature given by position. A port may read
     /// those by their index.
+    #[cfg(feature = "script")]
     pub fn with_leading_tensors_by_position(&self, mut args: Args) -> Args {
         let later =
             self.parameters.iter().take_while(|parameter| !parameter.keyword_only).skip(args.positional);

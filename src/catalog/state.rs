@@ -1,7 +1,6 @@
 //! What the tensors of a layer's state mean.
 
 use super::Entry;
-use crate::value::Args;
 
 /// A buffer that a normalisation layer updates while it trains.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,7 +38,8 @@ pub(crate) fn packs_gates(name: &str) -> bool {
 }
 
 /// Whether a forward pass with these options changes a parameter, as an embedding's `max_norm` does.
-pub(crate) fn changes_parameters(constructor: &Args) -> bool {
+#[cfg(feature = "cli")]
+pub(crate) fn changes_parameters(constructor: &crate::value::Args) -> bool {
     constructor.values.contains_key("max_norm")
 }
 
@@ -55,11 +55,13 @@ impl Entry {
     }
 
     /// Whether its state starts at fixed values, and is not drawn.
+    #[cfg(feature = "cli")]
     pub fn has_fixed_initial_state(&self) -> bool {
         ["normalization", "activation"].contains(&self.family)
     }
 
     /// Whether the module has no state, unless a tensor is given to its constructor.
+    #[cfg(feature = "script")]
     pub fn is_stateless(&self) -> bool {
         let families =
             ["activation", "distance", "dropout", "loss", "padding", "pooling", "resampling", "reshaping"];
@@ -67,6 +69,7 @@ impl Entry {
     }
 
     /// The state that PyTorch's module keeps as an attribute holding `None` when an option turns it off.
+    #[cfg(feature = "script")]
     pub fn optional_state(&self) -> Vec<&'static str> {
         let has = |name| self.constructor.parameter(name).is_some();
         match self.family {

@@ -10,9 +10,13 @@ use crate::value::{DType, Flat, Tensor};
 /// For integers and booleans, which must be equal unless the case gives a tolerance.
 pub(super) fn integers(actual: &Tensor, wanted: &Tensor, tolerance: Option<Tolerance>) -> Found {
     let (actual, wanted) = (Flat::of(actual), Flat::of(wanted));
-    let error = |i: usize| match (actual.stored::<i64>(&(i..i + 1)), wanted.stored::<i64>(&(i..i + 1))) {
-        // Through f64, two large values could look equal.
-        (Some(a), Some(b)) => a[0].abs_diff(b[0]) as f64,
+    // Through f64, two large values could look equal.
+    let whole = |flat: &Flat, i: usize| {
+        let signed = flat.stored::<i64>(&(i..i + 1)).map(|it| i128::from(it[0]));
+        signed.or_else(|| flat.stored::<u64>(&(i..i + 1)).map(|it| it[0].into()))
+    };
+    let error = |i: usize| match (whole(&actual, i), whole(&wanted, i)) {
+        (Some(a), Some(b)) => a.abs_diff(b) as f64,
         _ => modulus(actual.at(i) - wanted.at(i)),
     };
     let places = 0..actual.len();

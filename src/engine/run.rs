@@ -31,6 +31,7 @@ impl Engine {
 
     /// For a case that nobody wrote: it is neither explained nor dumped, and is skipped if the reference
     /// rejects it.
+    #[cfg(feature = "cli")]
     pub fn probe(&self, case: &Case) -> Verdict {
         self.run_for(case, Aim::Probe)
     }

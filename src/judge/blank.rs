@@ -66,7 +66,7 @@ fn lack(step: &StepResults, given: Option<&State>) -> Option<Lack> {
         outputs.iter().map(|(_, it)| *it).chain(step.changed.values()).chain(changed.map(|it| it.1));
     match others.any(|tensor| any(tensor, |z| z.is_finite())) || holds_plain_value(&step.output) {
         true => None,
-        false if outputs.is_empty() => Some(Lack::NoValue),
+        false if outputs.is_empty() && step.output.items() != Some(&[]) => Some(Lack::NoValue),
         false => Some(Lack::Empty),
     }
 }

@@ -38,6 +38,7 @@ impl Footprint {
     }
 
     /// One copy of every tensor, for telling which of two cases is the smaller.
+    #[cfg(feature = "cli")]
     pub fn tensors(&self) -> u128 {
         self.fixed + self.steps * (self.call + self.state.unwrap_or(0))
     }

@@ -15,6 +15,7 @@ use std::path::Path;
 
 pub(crate) use criteria::{Criteria, Expected};
 pub(crate) use draw::Seed;
+#[cfg(feature = "cli")]
 pub(crate) use graph::invocation;
 pub(crate) use key::{Key, Keyed, Part};
 pub(crate) use memory::{Footprint, state_bytes};

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{Report, console, plain};
-use crate::spec::Problem;
 
 /// GitHub shows no more errors for a step, and each repeats a message in the log.
 const MOST: usize = 10;
@@ -18,7 +17,8 @@ pub(crate) fn annotate_failures(report: &Report) {
     }
 }
 
-pub(crate) fn annotate_problem(problem: &Problem) {
+#[cfg(feature = "cli")]
+pub(crate) fn annotate_problem(problem: &crate::spec::Problem) {
     annotate(Some((&problem.source.path, problem.line.unwrap_or(1))), "invalid spec", &problem.message);
 }
 

@@ -19,7 +19,9 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub(crate) use files::{Destinations, Reports, write_json};
-pub(crate) use github::{annotate_failures, annotate_problem};
+pub(crate) use github::annotate_failures;
+#[cfg(feature = "cli")]
+pub(crate) use github::annotate_problem;
 #[cfg(feature = "cli")]
 pub(crate) use merge::{find_reports, merge};
 pub(crate) use message::{counted, message};

@@ -295,6 +295,7 @@ impl Tensor {
     }
 
     /// An equal tensor with the same layout that is not [the same](Self::is_same).
+    #[cfg(feature = "script")]
     pub(crate) fn relocated(&self) -> Self {
         Self { storage: Arc::new(Storage::clone(&self.storage)), ..self.clone() }
     }

@@ -12,6 +12,7 @@ use std::fmt;
 
 pub(crate) use adapter::Adapter;
 pub(crate) use lowering::{Backends, compile_spec_mismatch, lowered};
+#[cfg(feature = "cli")]
 pub(crate) use saving::saved_module;
 
 use crate::catalog;
