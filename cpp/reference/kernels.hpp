@@ -8,7 +8,8 @@ namespace ref::kernel {
 
 // ---- Element by element. Operands are stored as one type, and broadcast. ----
 
-enum class Unary { Neg, Abs, Conj, Exp, Log, Sqrt, Sin, Cos, Tanh, Expm1, Log1p, Erf, Floor, Trunc, Round };
+// Those from Exp to Erf are approximations.
+enum class Unary { Neg, Abs, Conj, Sqrt, Exp, Log, Sin, Cos, Tanh, Expm1, Log1p, Erf, Floor, Trunc, Round };
 enum class Binary { Add, Sub, Mul, Div, Pow, Fmod, Max, Min };
 enum class Comparison { Equal, Less, LessOrEqual };
 

@@ -5,6 +5,7 @@
 #include "abi.hpp"
 #include "graph/machine.hpp"
 #include "host.hpp"
+#include "plain.hpp"
 #include "tape.hpp"
 #include "tracer.hpp"
 
@@ -64,6 +65,7 @@ class Instance : public nnp::Module {
     State state = held();
     auto recording = std::make_shared<Recording>(importer, state);
     Context context = context_of(call.build.raw, call.raw.seed, call.raw.grad ? &recording->tape : nullptr);
+    PlainArithmetic arithmetic(call.raw.plain, call.raw.seed);
     Host host(call.host);
     Value output = run(call.raw, args, state, importer);
     importer.write_back();
@@ -76,6 +78,7 @@ class Instance : public nnp::Module {
     if (!call.saved.has_value()) broke("the call was made without gradients");
     Recording& recording = *std::any_cast<std::shared_ptr<Recording>&>(call.saved);
     Context context = context_of(call.build.raw, call.raw.seed);
+    PlainArithmetic arithmetic(call.raw.plain, ~call.raw.seed);
     Host host(call.host);
     Tensors upstream;
     for (size_t i = 0; i < call.upstream.count; i++) {
@@ -203,7 +206,8 @@ class GraphInstance : public Instance {
 
 const nnp_side* nnparity_side() {
   static nnp::Side side("nnparity's C++ reference",
-                        NNP_F64 | NNP_F32 | NNP_F16 | NNP_BF16 | NNP_C64 | NNP_C128, NNP_CHANGES_ARGUMENTS);
+                        NNP_F64 | NNP_F32 | NNP_F16 | NNP_BF16 | NNP_C64 | NNP_C128,
+                        NNP_CHANGES_ARGUMENTS | NNP_PLAIN_ARITHMETIC);
   for (const std::string& name : ref::module_names()) side.module<ref::CatalogInstance>(name);
   for (const std::string& name : ref::function_names()) side.function<ref::CatalogInstance>(name);
   return side.graphs<ref::GraphInstance>().table();

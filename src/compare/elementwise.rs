@@ -7,25 +7,33 @@ use super::{Comparison, Excess, Found, Measure, Scale, equally_finite, largest, 
 use crate::spec::Tolerance;
 use crate::value::{DType, Flat, Tensor};
 
-/// For integers and booleans, which must be equal unless the case gives a tolerance.
-pub(super) fn integers(actual: &Tensor, wanted: &Tensor, tolerance: Option<Tolerance>) -> Found {
-    let (actual, wanted) = (Flat::of(actual), Flat::of(wanted));
+/// The distance between two integers or booleans at one place.
+fn distance(actual: &Flat, wanted: &Flat, i: usize) -> f64 {
     // Through f64, two large values could look equal.
-    let whole = |flat: &Flat, i: usize| {
+    let whole = |flat: &Flat| {
         let signed = flat.stored::<i64>(&(i..i + 1)).map(|it| i128::from(it[0]));
         signed.or_else(|| flat.stored::<u64>(&(i..i + 1)).map(|it| it[0].into()))
     };
-    let error = |i: usize| match (whole(&actual, i), whole(&wanted, i)) {
+    match (whole(actual), whole(wanted)) {
         (Some(a), Some(b)) => a.abs_diff(b) as f64,
         _ => modulus(actual.at(i) - wanted.at(i)),
-    };
+    }
+}
+
+/// The places where integers or booleans differ.
+pub(super) fn unequal(actual: &Tensor, wanted: &Tensor) -> impl Iterator<Item = usize> + use<> {
+    let (actual, wanted) = (Flat::of(actual), Flat::of(wanted));
+    (0..actual.len()).filter(move |&i| distance(&actual, &wanted, i) != 0.0)
+}
+
+pub(super) fn integers(actual: &Tensor, wanted: &Tensor, Tolerance { rtol, atol }: Tolerance) -> Found {
+    let (actual, wanted) = (Flat::of(actual), Flat::of(wanted));
     let places = 0..actual.len();
-    let Some(Tolerance { rtol, atol }) = tolerance else {
-        return Found::at_places(places.filter(|&i| error(i) != 0.0))
-            .unwrap_or(Found::Settled(Comparison::Match(0.0)));
+    let excess = |i| Excess {
+        measure: Measure::Element,
+        error: distance(&actual, &wanted, i),
+        limit: atol + rtol * modulus(wanted.at(i)),
     };
-    let excess =
-        |i| Excess { measure: Measure::Element, error: error(i), limit: atol + rtol * modulus(wanted.at(i)) };
     let count =
         places.clone().map(excess).filter(|it| !abs_diff_eq!(it.error, 0.0, epsilon = it.limit)).count();
     match places.max_by(|&a, &b| excess(a).ratio().total_cmp(&excess(b).ratio())) {
@@ -34,10 +42,11 @@ pub(super) fn integers(actual: &Tensor, wanted: &Tensor, tolerance: Option<Toler
     }
 }
 
-/// The default for f64, and the fallback for narrower types when the reference has no f64.
-pub(super) fn fixed(dtype: DType, wanted: &Tensor, scale: Scale) -> Tolerance {
+/// A tolerance that needs no noise, and is lenient for most results of the type. Integers get none.
+pub(crate) fn fixed_tolerance(dtype: DType, wanted: &Tensor, scale: Scale) -> Tolerance {
     let size = largest(wanted).min(1.0);
     let (rtol, size) = match dtype.real() {
+        _ if !wanted.dtype().is_floating() => (0.0, 0.0),
         DType::F64 => (1e-7, size.max(scale.0)),
         DType::F32 => (2e-5, size),
         DType::F16 => (4e-3, size),

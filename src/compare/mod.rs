@@ -1,19 +1,24 @@
 //! Whether one tensor matches another. `docs/tolerances.md` gives the rules and their reasons.
 
 mod elementwise;
+mod limits;
 mod norms;
 mod normwise;
+mod points;
 mod structure;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod ties;
 #[cfg(test)]
 mod timing;
 
-pub(crate) use normwise::{Noise, noise_factors};
+pub(crate) use elementwise::fixed_tolerance;
+pub(crate) use limits::Limits;
+pub(crate) use normwise::fits_f32;
 use num_complex::Complex64;
 pub(crate) use structure::structure;
 
-use self::norms::Norms;
 use crate::spec::Tolerance;
 use crate::value::{DType, Flat, Tensor};
 
@@ -71,12 +76,24 @@ pub(crate) enum Measure {
     Element,
     L2Norm,
     MaxNorm,
+    /// The L2 norm of the worst row, and of one that a quarter of the rows are worse than.
+    Row,
+    ManyRows,
+    /// The largest error among small elements of about one size.
+    Small,
+    /// The L2 norm of what is one factor or offset for the whole result.
+    Bias,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Comparison {
     /// With the error as a share of the limit.
     Match(f64),
+    /// No further off than the noise, but the limit is a large `share` of the result.
+    Coarse {
+        ratio: f64,
+        share: f64,
+    },
     /// Within the limit, but that is this share of the result: too wide to mean anything.
     TooNoisy(f64),
     Differs(Difference),
@@ -86,7 +103,7 @@ impl Comparison {
     /// The error as a share of the limit, where there is one.
     pub fn ratio(&self) -> Option<f64> {
         match self {
-            Self::Match(ratio) => Some(*ratio),
+            Self::Match(ratio) | Self::Coarse { ratio, .. } => Some(*ratio),
             Self::Differs(Difference::Elements(elements)) => elements.excess.map(|excess| excess.ratio()),
             _ => None,
         }
@@ -94,12 +111,23 @@ impl Comparison {
 }
 
 pub(crate) enum Rule<'a> {
-    /// The case's own `tolerance`.
+    /// A tolerance for each element.
     Given(Tolerance),
-    /// Fixed tolerances for this type.
-    Fixed(DType),
-    /// A multiple of the reference's own rounding error.
+    /// A multiple of the noise.
     Noise(Noise<'a>),
+}
+
+/// What is known of the rounding error in a result.
+pub(crate) struct Noise<'a> {
+    pub dtype: DType,
+    /// The reference's result in `dtype`.
+    pub rounded: &'a Tensor,
+    /// Its result in f64, if it has one.
+    pub exact: Option<&'a Tensor>,
+    /// How far each element moves under other fair roundings, if that was measured.
+    pub sampled: Option<&'a Tensor>,
+    /// Whether the wanted values are an `expect`, which then stands in for `exact`.
+    pub pinned: bool,
 }
 
 /// The size of what went into a result, at most 1: it says how small an error still counts.
@@ -123,13 +151,18 @@ pub(crate) fn values(actual: &Tensor, wanted: &Tensor, rule: &Rule<'_>, scale: S
         return Comparison::Match(0.0);
     }
     let found = match rule {
-        Rule::Given(tolerance) if actual.dtype().is_integer() => {
-            elementwise::integers(actual, wanted, Some(*tolerance))
+        Rule::Noise(noise) if actual.dtype().is_floating() => normwise::within(actual, wanted, noise, scale),
+        Rule::Given(tolerance) if actual.dtype().is_floating() => {
+            elementwise::within(actual, wanted, *tolerance)
         }
-        _ if !actual.dtype().is_floating() => elementwise::integers(actual, wanted, None),
-        Rule::Given(tolerance) => elementwise::within(actual, wanted, *tolerance),
-        Rule::Fixed(dtype) => elementwise::within(actual, wanted, elementwise::fixed(*dtype, wanted, scale)),
-        Rule::Noise(noise) => normwise::within(actual, wanted, noise, scale),
+        Rule::Given(tolerance) if actual.dtype().is_integer() => {
+            elementwise::integers(actual, wanted, *tolerance)
+        }
+        Rule::Noise(noise) if !noise.pinned => {
+            ties::excusing_ties(actual, elementwise::unequal(actual, wanted), noise)
+        }
+        _ => Found::at_places(elementwise::unequal(actual, wanted))
+            .unwrap_or(Found::Settled(Comparison::Match(0.0))),
     };
     let (count, at, excess) = match found {
         Found::Settled(comparison) => return comparison,
@@ -137,7 +170,7 @@ pub(crate) fn values(actual: &Tensor, wanted: &Tensor, rule: &Rule<'_>, scale: S
     };
     let exact = match rule {
         Rule::Noise(noise) if !noise.pinned && actual.dtype().is_floating() => {
-            Some(Flat::of(noise.exact).at(at))
+            noise.exact.map(|exact| Flat::of(exact).at(at))
         }
         _ => None,
     };
@@ -184,11 +217,13 @@ fn modulus(z: Complex64) -> f64 {
 }
 
 /// The largest finite modulus.
-fn largest(tensor: &Tensor) -> f64 {
+pub(crate) fn largest(tensor: &Tensor) -> f64 {
     let mut flat = Flat::of(tensor);
     let blocks = flat.blocks();
     let in_block = |block| match flat.reals(&block) {
-        Some(x) => Norms::of(x, x, |x, _| if x.is_finite() { x.abs() } else { 0.0 }).max,
+        Some(all) => {
+            all.iter().fold(0.0, |most, x| if x.abs() > most && x.is_finite() { x.abs() } else { most })
+        }
         None => block.map(|i| flat.at(i)).filter(|z| z.is_finite()).map(modulus).fold(0.0, f64::max),
     };
     blocks.map(in_block).fold(0.0, f64::max)

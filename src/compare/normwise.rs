@@ -1,232 +1,272 @@
-//! The rule for narrow types: the subject may be a few times as far from the exact result as the
-//! reference is.
+//! The default rule: the subject may be a few times as far from the exact result as the noise is large.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use super::norms::Norms;
-use super::{Comparison, Excess, Found, Measure, Scale, equally_finite, largest, modulus};
+use super::limits::{Limits, OUTLIER};
+use super::points::{Point, Points};
+use super::tally::{Bias, Group, Row, Sorting, Tally, UNIT_OCTAVE};
+use super::{Comparison, Excess, Found, Measure, Noise, Scale, modulus};
 use crate::value::{DType, Flat, Tensor};
 
-/// Elements this many times larger than others are judged apart from them.
-const BAND_RATIO: f64 = 16.0;
+/// Elements that are this many octaves larger than others are judged apart from them.
+const BAND: usize = 4;
+/// Small elements may be as far off as this many of the next larger ones are.
+const NEIGHBOURS: usize = 8;
+/// With fewer rows than this, the typical row is not known.
+const ENOUGH_ROWS: usize = 16;
 /// A limit above this share of the result could hide a real mistake.
 const WIDEST_LIMIT: f64 = 0.05;
-/// An error of this many units in the last place passes however noisy the reference is.
+/// A subject that is further off than this share of the result has shown nothing, however noisy the case.
+const LARGEST_ERROR: f64 = 1.0 / 3.0;
+/// A subject that is this many units in the last place from the reference passes however noisy that is.
 const FEW_ULP: f64 = 4.0;
 
-/// What is known of the reference's rounding error. All tensors have the result's shape.
-pub(crate) struct Noise<'a> {
-    pub dtype: DType,
-    /// The reference's result in `dtype`.
-    pub rounded: &'a Tensor,
-    /// The reference's result in f64.
-    pub exact: &'a Tensor,
-    /// How far each element moves when what went in is rounded differently, if that was measured.
-    pub sampled: Option<&'a Tensor>,
-    /// Whether the wanted values are an `expect`, which then stands in for `exact`.
-    pub pinned: bool,
-    pub is_gradient: bool,
+/// Which elements a test is about.
+#[derive(Clone, Copy, PartialEq)]
+enum Region {
+    Band(usize),
+    Octave(usize),
+    Row(usize),
+    All,
 }
 
-/// How many times the noise an error may be: in the L2 norm, and in the maximum norm.
-pub(crate) fn noise_factors(dtype: DType) -> (f64, f64) {
-    match dtype {
-        DType::Bf16 => (3.0, 6.0),
-        DType::F16 => (6.0, 12.0),
-        _ => (16.0, 32.0),
-    }
+struct Test {
+    region: Region,
+    excess: Excess,
+    /// Elements that are further off than this are counted as differing.
+    share: f64,
 }
 
-/// Elements of about one magnitude.
-#[derive(Default)]
-struct Band {
-    count: usize,
-    error: Norms,
-    size: Norms,
-    noise: Norms,
-    from_rounded: Norms,
-}
-
-impl Band {
-    fn join(&mut self, other: &Self) {
-        self.count += other.count;
-        self.error.join(other.error);
-        self.size.join(other.size);
-        self.noise.join(other.noise);
-        self.from_rounded.join(other.from_rounded);
-    }
-
-    fn excess(&self, dtype: DType) -> Excess {
-        let ((l2, max), eps) = (noise_factors(dtype), dtype.epsilon());
-        let l2 = Excess {
-            measure: Measure::L2Norm,
-            error: self.error.l2(),
-            limit: l2 * (self.noise.l2() + eps * self.size.l2()),
-        };
-        let max = Excess {
-            measure: Measure::MaxNorm,
-            error: self.error.max,
-            limit: max * (self.noise.max + eps * self.size.max),
-        };
-        if l2.ratio() > max.ratio() { l2 } else { max }
-    }
-
-    /// The limit as a share of the result, if it is too wide and the subject is not close regardless.
-    fn too_noisy(&self, dtype: DType) -> Option<f64> {
-        let (factor, eps, size) = (noise_factors(dtype).0, dtype.epsilon(), self.size.l2());
-        let share = factor * (self.noise.l2() / size + eps);
-        let close = self.from_rounded.l2() <= FEW_ULP * eps * size
-            || self.error.l2() <= (FEW_ULP * eps).max(WIDEST_LIMIT / factor) * size;
-        (share > WIDEST_LIMIT && !close).then_some(share)
-    }
-
-    /// The error that each element would have if all were alike and just within the limit.
-    fn share_of(&self, excess: Excess) -> f64 {
-        excess.limit / if excess.measure == Measure::L2Norm { (self.count as f64).sqrt() } else { 1.0 }
+impl Test {
+    /// In the L2 norm of `count` elements.
+    fn new(region: Region, measure: Measure, error: f64, limit: f64, count: usize) -> Self {
+        // Squares overflow from 1e154 on. The maximum norm still judges such elements.
+        let error = if limit.is_finite() { error } else { 0.0 };
+        Self { region, excess: Excess { measure, error, limit }, share: limit / (count as f64).sqrt() }
     }
 }
 
-/// Sorts the elements of a result into bands.
-struct Sorter {
-    actual: Flat,
-    wanted: Flat,
-    rounded: Flat,
-    exact: Flat,
-    sampled: Option<Flat>,
-    pinned: bool,
-    stored_as: DType,
-    smallest_normal: f64,
-    scale: Scale,
+struct Judge {
+    tally: Tally,
+    /// The octaves again, in bands. The first has everything up to the scale of the inputs.
+    bands: Vec<Group>,
+    limits: Limits,
+    sorting: Sorting,
+    dtype: DType,
+    /// Along the last axis, however short that is.
+    rows: usize,
+    /// Whether the result is zero but for rounding.
+    vanishes: bool,
+    /// What cancels to nothing, or lies beside far larger values, carries the rounding of what went in.
+    /// It then counts as being of this size.
+    carried: f64,
 }
 
-impl Sorter {
-    fn level(&self, size: f64) -> u32 {
-        let size = size / self.scale.0;
-        if size < BAND_RATIO { 0 } else { size.log(BAND_RATIO) as u32 }
+fn band_of(octave: usize) -> usize {
+    octave.saturating_sub(UNIT_OCTAVE) / BAND
+}
+
+impl Judge {
+    fn new(points: &mut Points, shape: &[usize], noise: &Noise<'_>, scale: Scale) -> Result<Self, Found> {
+        let dtype = noise.dtype;
+        let limits = if noise.pinned { Limits::lenient(dtype) } else { Limits::of(dtype) };
+        // Nothing is wider than f64, so nothing shows what cancellation leaves of its rounding.
+        let least_size = if dtype.real() == DType::F64 { 1e-4 * scale.0 } else { dtype.smallest_normal() };
+        let sorting = Sorting::new(shape, scale, least_size);
+        let tally = Tally::of(points, sorting)?;
+
+        let (lowest, higher) = tally.octaves.split_at(UNIT_OCTAVE + BAND);
+        let mut bands: Vec<Group> = [lowest].into_iter().chain(higher.chunks(BAND)).map(Group::of).collect();
+        let has_larger = bands[1..].iter().any(|band| band.count > 0);
+        let Group { size, noise, count, .. } = bands[0];
+        let top = tally.octaves.iter().rposition(|octave| octave.count > 0).unwrap_or(0);
+        let largest = scale.0 * (top as f64 - UNIT_OCTAVE as f64).exp2();
+        // A result that is merely tiny stands far above its own noise.
+        let vanishes = top == 0 || largest <= noise.max.min(f64::from(f32::EPSILON) * scale.0);
+        let carried = if vanishes || has_larger { scale.0 } else { 0.0 };
+        bands[0].size = size.at_least(carried, count);
+        let rows = shape.iter().rev().skip(1).product();
+        Ok(Self { tally, bands, limits, sorting, dtype, rows, vanishes, carried })
     }
 
-    /// Whether NaN or infinity stands where it should not, or is missing.
-    fn is_misplaced(&self, i: usize) -> bool {
-        let actual = self.actual.at(i);
-        !equally_finite(actual, self.wanted.at(i))
-            && (self.pinned || !(equally_finite(actual, self.exact.at(i)) || self.rightly_overflows(i)))
+    fn limit_of(&self, group: &Group) -> f64 {
+        self.limits.limit(group.noise.l2(), group.size.l2(), self.rows, group.count)
     }
 
-    /// Whether the exact value is too large for the result's type, and the subject has its infinity.
-    fn rightly_overflows(&self, i: usize) -> bool {
-        let stored = Tensor::from_numbers(self.stored_as, &[], [self.exact.at(i)]);
-        stored.is_ok_and(|stored| equally_finite(self.actual.at(i), stored.numbers()[0]))
+    fn limit_for_one(&self, group: &Group) -> f64 {
+        OUTLIER * self.limits.limit(group.noise.max, group.size.max, self.rows, group.count)
     }
 
-    /// A finite element as a band of its own, with its level.
-    fn element(&self, i: usize) -> Option<(u32, Band)> {
-        let actual = Some(self.actual.at(i)).filter(|z| z.is_finite())?;
-        let (wanted, exact) = (self.wanted.at(i), self.exact.at(i));
-        let centre = if self.pinned || !exact.is_finite() { wanted } else { exact };
-        let (size, error) = (modulus(centre), modulus(actual - centre));
-        // Where the reference overflowed, it says nothing of the noise.
-        let known = |distance: f64| if distance.is_finite() { distance } else { 0.0 };
-        let moved = self.sampled.as_ref().map_or(0.0, |sampled| known(sampled.at(i).re));
-        let mut band = Band { count: 1, ..Band::default() };
-        band.error.add(error);
-        band.size.add(size.max(self.smallest_normal));
-        band.noise.add(known(modulus(self.rounded.at(i) - exact)).max(moved));
-        band.from_rounded.add(if wanted.is_finite() { modulus(actual - wanted) } else { error });
-        Some((self.level(size), band))
+    /// Each band of magnitude in two norms, so that a few huge elements hide nothing.
+    fn whole(&self) -> Vec<Test> {
+        let bands = self.bands.iter().enumerate().filter(|(_, band)| band.count > 0);
+        let tests = bands.map(|(level, band)| {
+            let region = Region::Band(level);
+            let l2 = Test::new(region, Measure::L2Norm, band.error.l2(), self.limit_of(band), band.count);
+            let max = Test::new(region, Measure::MaxNorm, band.error.max, self.limit_for_one(band), 1);
+            if l2.excess.ratio() > max.excess.ratio() { l2 } else { max }
+        });
+        tests.collect()
     }
 
-    /// The sum of a block's elements, in the usual case: all are real, finite and of the lowest level.
-    fn plain_block(&mut self, block: &Range<usize>) -> Option<Band> {
-        let (actual, wanted) = (self.actual.reals(block)?, self.wanted.reals(block)?);
-        let (rounded, exact) = (self.rounded.reals(block)?, self.exact.reals(block)?);
-        let (centre, floor) = (if self.pinned { wanted } else { exact }, self.smallest_normal);
-        let band = Band {
-            count: block.len(),
-            error: Norms::between(actual, centre),
-            size: Norms::of(centre, centre, |x, _| if x.abs() < floor { floor } else { x.abs() }),
-            noise: Norms::between(rounded, exact),
-            from_rounded: Norms::between(actual, wanted),
-        };
-        let is_finite = [band.error, band.size, band.noise, band.from_rounded].iter().all(|n| n.is_finite());
-        (is_finite && self.sampled.is_none() && self.level(band.size.max) == 0).then_some(band)
-    }
-
-    /// Fails with the places where NaN or infinity is wrong.
-    fn bands(&mut self) -> Result<BTreeMap<u32, Band>, Found> {
-        let mut bands: BTreeMap<u32, Band> = BTreeMap::new();
-        for block in self.actual.blocks() {
-            if let Some(band) = self.plain_block(&block) {
-                bands.entry(0).or_default().join(&band);
-            } else if block.clone().any(|i| self.is_misplaced(i)) {
-                let places = (block.start..self.actual.len()).filter(|&i| self.is_misplaced(i));
-                return Err(Found::at_places(places).expect("this block has one"));
-            } else {
-                for (level, element) in block.filter_map(|i| self.element(i)) {
-                    bands.entry(level).or_default().join(&element);
-                }
-            }
+    /// The worst row, and the typical one. A few rows that jump would hide both from a norm.
+    fn rows(&self) -> Vec<Test> {
+        let (rows, length) = (&self.tally.rows, self.sorting.row_length);
+        if rows.len() < 2 {
+            return Vec::new();
         }
-        Ok(bands)
+        let median = |part: fn(&Row) -> f64| part(&quantile(rows.clone(), 0.5, part));
+        let least_size = median(|row| row.size).max(self.carried.powi(2) * length as f64);
+        let tests = |measure, factor: f64, least_noise: f64| {
+            let test = move |(index, row): (usize, &Row)| {
+                let (noise, size) = (row.noise.max(least_noise).sqrt(), row.size.max(least_size).sqrt());
+                let limit = factor * self.limits.limit(noise, size, rows.len(), length);
+                let region = if measure == Measure::Row { Region::Row(index) } else { Region::All };
+                Test::new(region, measure, row.error.sqrt(), limit, length)
+            };
+            rows.iter().enumerate().map(test)
+        };
+        let mut found = Vec::from_iter(worst(tests(Measure::Row, OUTLIER, median(|row| row.noise))));
+        if rows.len() >= ENOUGH_ROWS {
+            found.push(quantile(tests(Measure::ManyRows, 1.5, 0.0).collect(), 0.75, |test| {
+                test.excess.ratio()
+            }));
+        }
+        found
     }
 
-    /// Counts the elements that are over their share of a failing band's limit, and finds the worst in
-    /// the band of level `worst`.
-    fn failure(&self, bands: &BTreeMap<u32, Band>, worst: u32, dtype: DType) -> Found {
-        let judged = bands.iter().map(|(level, band)| (*level, band, band.excess(dtype)));
-        let failing = judged.filter(|(.., excess)| excess.ratio() > 1.0);
-        let shares: BTreeMap<u32, f64> =
-            failing.map(|(at, band, excess)| (at, band.share_of(excess))).collect();
+    /// Each octave by its own noise. A fair formula may have an absolute error, as `1 + erf(x)` has, but that
+    /// shows in the next larger elements too. A cut-off or a dropped element does not.
+    fn small_elements(&self) -> Option<Test> {
+        let octaves = self.tally.octaves.iter().enumerate().rev().filter(|(_, octave)| octave.count > 0);
+        let octaves: Vec<(usize, &Group)> = octaves.collect();
+        let tests = octaves.iter().enumerate().filter_map(|(rank, &(index, octave))| {
+            let (mut above, mut neighbours) = (octaves[..rank].iter().rev(), Group::default());
+            while neighbours.count < NEIGHBOURS {
+                neighbours = Group::of([&neighbours, above.next()?.1]);
+            }
+            let mut octave = *octave;
+            octave.size = octave.size.at_least(octaves[rank - 1].1.size.max, 1);
+            // Hardware may flush what is below the normal numbers to zero.
+            octave.noise = octave.noise.at_least(neighbours.error.max.max(self.dtype.smallest_normal()), 1);
+            let limit = self.limit_for_one(&Group { count: neighbours.count + octave.count, ..octave });
+            Some(Test::new(Region::Octave(index), Measure::Small, octave.error.max, limit, 1))
+        });
+        worst(tests)
+    }
+
+    /// The share of the error that is one factor or one offset for the whole result.
+    fn bias(&self) -> Test {
+        let all = Group::of(&self.bands);
+        let length =
+            |bias: Bias| (bias.along / all.size.l2()).abs().max(bias.sum.abs() / (all.count as f64).sqrt());
+        let [error, own] = self.tally.bias.map(length);
+        let limit = self.limits.bias_limit(all.noise.l2(), all.size.l2(), self.rows.max(1));
+        let limit = limit.hypot(self.limits.noise * own).max(self.limit_of(&all) / (self.rows as f64).sqrt());
+        Test::new(Region::All, Measure::Bias, if error.is_finite() { error } else { 0.0 }, limit, all.count)
+    }
+
+    /// The tests that fail, or else the worst one's share of its limit. The finer tests come second, because
+    /// the whole result tells more where it is off too.
+    fn failures(&self, with_finer: bool) -> Result<f64, Vec<Test>> {
+        let judged = |mut tests: Vec<Test>| {
+            let ratio = tests.iter().map(|test| test.excess.ratio()).fold(0.0, f64::max);
+            tests.retain(|test| test.excess.ratio() > 1.0);
+            if tests.is_empty() { Ok(ratio) } else { Err(tests) }
+        };
+        let ratio = judged(self.whole())?;
+        if !with_finer || self.vanishes {
+            return Ok(ratio);
+        }
+        let finer = self.rows().into_iter().chain(self.small_elements()).chain([self.bias()]);
+        Ok(ratio.max(judged(finer.collect())?))
+    }
+
+    /// Counts the elements that are over their share of a failed limit, and finds the worst of the worst test.
+    fn describe(&self, failed: &[Test], points: &mut Points) -> Found {
+        let covers = |test: &Test, i: usize, point: &Point| match test.region {
+            Region::Band(level) => band_of(self.sorting.octave(point)) == level,
+            Region::Octave(index) => self.sorting.octave(point) == index,
+            Region::Row(index) => i / self.sorting.row_length == index,
+            Region::All => true,
+        };
+        let by_ratio = |a: &&Test, b: &&Test| a.excess.ratio().total_cmp(&b.excess.ratio());
+        let worst = failed.iter().max_by(by_ratio).expect("a test has failed");
         let (mut count, mut largest) = (0, (0, 0.0));
-        for (i, (level, element)) in (0..self.actual.len()).filter_map(|i| Some((i, self.element(i)?))) {
-            let error = element.error.max;
-            count += usize::from(shares.get(&level).is_some_and(|share| error > *share));
-            if level == worst && error >= largest.1 {
+        let visited = points.each(|i, point| {
+            let error = modulus(point.error);
+            count += usize::from(failed.iter().any(|test| error > test.share && covers(test, i, &point)));
+            if error >= largest.1 && covers(worst, i, &point) {
                 largest = (i, error);
             }
-        }
-        Found::Off { count: count.max(1), worst: largest.0, excess: Some(bands[&worst].excess(dtype)) }
+        });
+        visited.err().unwrap_or(Found::Off {
+            count: count.max(1),
+            worst: largest.0,
+            excess: Some(worst.excess),
+        })
     }
+
+    /// What it means that the subject is within its limits.
+    fn meaning(&self, ratio: f64) -> Comparison {
+        let count = Group::of(&self.bands).count;
+        // A few elements that cancelled by chance are noisy without making the whole result so.
+        let bands = self.bands.iter().rev().filter(|band| band.count > 0 && !self.vanishes).enumerate();
+        let weighty = bands.filter(|(rank, band)| *rank == 0 || 2 * band.count >= count);
+        let mut meaning = Comparison::Match(ratio);
+        for (_, band) in weighty {
+            let (error, size, few_ulp) = (band.error.l2(), band.size.l2(), FEW_ULP * self.limits.epsilon);
+            let share = self.limit_of(band) / size;
+            let is_close = band.from_rounded.l2() <= few_ulp * size
+                || error <= few_ulp.max(WIDEST_LIMIT / self.limits.noise) * size;
+            if share > WIDEST_LIMIT && !is_close {
+                if error > band.noise.l2().min(LARGEST_ERROR * size) {
+                    return Comparison::TooNoisy(share);
+                }
+                meaning = Comparison::Coarse { ratio, share };
+            }
+        }
+        meaning
+    }
+
+    /// The common factor by which an f64 result is off, if a constant that was rounded to f32 could be that.
+    fn rounded_constant(&self) -> Option<f64> {
+        let slope = self.tally.bias[0].along / Group::of(&self.tally.octaves).size.l2().powi(2);
+        (self.dtype.real() == DType::F64 && slope.abs() <= f32::EPSILON.into()).then_some(1.0 + slope)
+    }
+}
+
+fn worst(tests: impl Iterator<Item = Test>) -> Option<Test> {
+    tests.max_by(|a, b| a.excess.ratio().total_cmp(&b.excess.ratio()))
+}
+
+/// The item that this share of the items are below.
+fn quantile<T>(mut items: Vec<T>, share: f64, value: impl Fn(&T) -> f64) -> T {
+    let rank = (share * items.len() as f64) as usize;
+    items.select_nth_unstable_by(rank, |a, b| value(a).total_cmp(&value(b)));
+    items.swap_remove(rank)
+}
+
+/// Whether each element is a number that f32 has.
+pub(crate) fn fits_f32(tensor: &Tensor) -> bool {
+    let flat = Flat::of(tensor);
+    (0..flat.len())
+        .flat_map(|i| [flat.at(i).re, flat.at(i).im])
+        .all(|x| x.is_nan() || f64::from(x as f32) == x)
 }
 
 pub(super) fn within(actual: &Tensor, wanted: &Tensor, noise: &Noise<'_>, scale: Scale) -> Found {
-    let dtype = noise.dtype;
-    let mut sorter = Sorter {
-        actual: Flat::of(actual),
-        wanted: Flat::of(wanted),
-        rounded: Flat::of(noise.rounded),
-        exact: Flat::of(noise.exact),
-        sampled: noise.sampled.map(Flat::of),
-        pinned: noise.pinned,
-        stored_as: actual.dtype(),
-        smallest_normal: dtype.smallest_normal(),
-        scale,
-    };
-    let mut bands = match sorter.bands() {
-        Ok(bands) => bands,
+    let mut points = Points::new(actual, wanted, noise);
+    let judge = match Judge::new(&mut points, actual.shape(), noise, scale) {
+        Ok(judge) => judge,
         Err(found) => return found,
     };
-
-    // What cancels to nothing, or lies beside far larger values, carries the rounding of what went in.
-    let nothing = if noise.is_gradient { f64::from(f32::EPSILON) } else { 1e-12 } * scale.0;
-    let vanishes = bands.values().all(|band| band.size.max <= nothing.max(dtype.smallest_normal()))
-        && largest(noise.exact) <= nothing;
-    let has_larger = bands.len() > 1;
-    if let Some(band) = bands.get_mut(&0).filter(|_| vanishes || has_larger) {
-        band.size = band.size.at_least(scale.0, band.count);
-    }
-
-    let ratios = bands.iter().map(|(level, band)| (*level, band.excess(dtype).ratio()));
-    let (worst, ratio) = ratios.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-    if ratio > 1.0 {
-        return sorter.failure(&bands, worst, dtype);
-    }
-    // A few elements that cancelled by chance are noisy without making the whole result so.
-    let weighty = bands
-        .values()
-        .rev()
-        .enumerate()
-        .filter(|(rank, band)| *rank == 0 || 2 * band.count >= actual.numel());
-    let noisy = weighty.filter(|_| !vanishes).find_map(|(_, band)| band.too_noisy(dtype));
-    Found::Settled(noisy.map_or(Comparison::Match(ratio), Comparison::TooNoisy))
+    let failed = match judge.failures(!noise.pinned) {
+        Ok(ratio) => return Found::Settled(judge.meaning(ratio)),
+        Err(failed) => failed,
+    };
+    let found = judge.describe(&failed, &mut points);
+    // PyTorch itself has such constants, as in the gradient of Hardsigmoid.
+    let Some(factor) = judge.rounded_constant().filter(|_| !fits_f32(actual)) else { return found };
+    points.factor = factor;
+    let again = Judge::new(&mut points, actual.shape(), noise, scale).ok();
+    again.and_then(|judge| Some(Found::Settled(judge.meaning(judge.failures(true).ok()?)))).unwrap_or(found)
 }

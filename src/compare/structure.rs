@@ -1,4 +1,4 @@
-//! Everything about two values but their tensors' elements: nesting, plain values, types and shapes.
+//! Everything about two values but their real numbers and their tensors' elements: nesting, plain values, types and shapes.
 
 use approx::relative_eq;
 
@@ -44,12 +44,13 @@ fn types_agree(actual: &Tensor, wanted: &Tensor, written: bool) -> bool {
     actual.dtype() == wanted.dtype() || (written && wanted.dtype().is_floating())
 }
 
+/// Two real numbers are results like any other, which the caller compares as tensors.
 fn plainly_equal(actual: &Value, wanted: &Value, written: bool) -> bool {
-    let close =
-        |a: f64, b: f64| (a.is_nan() && b.is_nan()) || relative_eq!(a, b, epsilon = 0.0, max_relative = 1e-7);
     match (actual, wanted) {
-        (Value::Float(a), Value::Float(b)) => close(*a, *b),
-        (Value::Float(a), Value::Int(b)) if written => close(*a, *b as f64),
+        (Value::Float(_), Value::Float(_)) => true,
+        (Value::Float(a), Value::Int(b)) if written => {
+            relative_eq!(*a, *b as f64, epsilon = 0.0, max_relative = 1e-7)
+        }
         _ => actual == wanted,
     }
 }

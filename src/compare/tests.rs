@@ -12,13 +12,18 @@ fn vector(dtype: DType, numbers: &[f64]) -> Tensor {
 
 fn by_noise(dtype: DType, subject: &[f64], rounded: &[f64], exact: &[f64]) -> Comparison {
     let (rounded, exact) = (vector(dtype, rounded), vector(F64, exact));
-    let noise =
-        Noise { dtype, rounded: &rounded, exact: &exact, sampled: None, pinned: false, is_gradient: false };
+    let noise = Noise { dtype, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false };
     values(&vector(dtype, subject), &rounded, &Rule::Noise(noise), ORDINARY)
 }
 
 fn in_f64(subject: &[f64], reference: &[f64], scale: Scale) -> Comparison {
-    values(&vector(F64, subject), &vector(F64, reference), &Rule::Fixed(F64), scale)
+    by_default(&vector(F64, subject), &vector(F64, reference), scale)
+}
+
+/// With no exact run and no sample.
+fn by_default(actual: &Tensor, wanted: &Tensor, scale: Scale) -> Comparison {
+    let noise = Noise { dtype: F64, rounded: wanted, exact: None, sampled: None, pinned: false };
+    values(actual, wanted, &Rule::Noise(noise), scale)
 }
 
 fn matches(comparison: Comparison) -> bool {
@@ -36,7 +41,8 @@ fn differing(comparison: Comparison) -> Elements {
 fn the_worst_element_is_named() {
     let (wanted, actual) = ([1.0, 2.0, 3.0, 4.0, 5.0, 6.0], [1.0, 2.001, 3.0, 4.5, 5.0, 6.0]);
     let [actual, wanted] = [actual, wanted].map(|numbers| Tensor::new(&[2, 3], &numbers).unwrap());
-    let found = differing(values(&actual, &wanted, &Rule::Fixed(F64), ORDINARY));
+    let found =
+        differing(values(&actual, &wanted, &Rule::Given(fixed_tolerance(F64, &wanted, ORDINARY)), ORDINARY));
     assert_eq!((found.count, found.index, found.actual.re, found.wanted.re), (2, vec![1, 0], 4.5, 4.0));
     approx::assert_relative_eq!(found.excess.unwrap().limit, 5e-7);
 }
@@ -44,8 +50,8 @@ fn the_worst_element_is_named() {
 #[test]
 fn the_absolute_limit_shrinks_with_the_inputs() {
     let tiny = Scale::of([&vector(F64, &[4e-8]), &vector(F64, &[1.0])]);
-    assert!(matches(in_f64(&[4e-8], &[0.0], ORDINARY)));
-    assert!(!matches(in_f64(&[4e-8], &[0.0], tiny)));
+    assert!(matches(in_f64(&[4e-11], &[0.0], ORDINARY)));
+    assert!(!matches(in_f64(&[4e-11], &[0.0], tiny)));
     assert!(matches(in_f64(&[1e-16], &[0.0], tiny)));
     assert_eq!(Scale::of([&vector(F64, &[0.0])]), ORDINARY);
 }
@@ -63,7 +69,7 @@ fn nan_and_infinity_must_be_in_place() {
 #[test]
 fn large_integers_are_not_rounded() {
     let [a, b] = [1 << 60, (1 << 60) + 1].map(|n: i64| Tensor::new(&[1], &[n]).unwrap());
-    assert_eq!(differing(values(&a, &b, &Rule::Fixed(F64), ORDINARY)).count, 1);
+    assert_eq!(differing(by_default(&a, &b, ORDINARY)).count, 1);
     assert_eq!(
         differing(values(&a, &b, &Rule::Given(Tolerance { rtol: 0.0, atol: 0.5 }), ORDINARY)).count,
         1
@@ -83,7 +89,7 @@ fn a_given_tolerance_holds_for_integers_but_not_for_booleans() {
 #[test]
 fn the_imaginary_part_counts() {
     let [a, b] = [1.0, -1.0].map(|im| Tensor::new(&[1], &[Complex64::new(1.0, im)]).unwrap());
-    assert!(!matches(values(&a, &b, &Rule::Fixed(C128), ORDINARY)));
+    assert!(!matches(by_default(&a, &b, ORDINARY)));
 }
 
 #[test]
@@ -141,8 +147,7 @@ fn a_true_zero_may_hold_rounding_but_a_small_result_is_judged_by_its_own_size() 
 #[test]
 fn an_expectation_does_not_count_as_noise() {
     let (right, pinned) = (vector(F32, &[2.0]), vector(F64, &[2.001]));
-    let noise =
-        Noise { dtype: F32, rounded: &right, exact: &right, sampled: None, pinned: true, is_gradient: false };
+    let noise = Noise { dtype: F32, rounded: &right, exact: Some(&right), sampled: None, pinned: true };
     assert!(!matches(values(&right, &pinned, &Rule::Noise(noise), ORDINARY)));
 }
 
@@ -194,8 +199,8 @@ proptest! {
         results[usize::from(in_reference)][place.index(len)] += change;
         let judged = |narrow, wide| {
             let ([subject, rounded], exact) = (results.each_ref().map(|x| vector(narrow, x)), vector(wide, &exact));
-            let noise = Noise { dtype: F32, rounded: &rounded, exact: &exact, sampled: None, pinned: false, is_gradient: false };
-            [Rule::Fixed(F32), Rule::Noise(noise)].map(|rule| {
+            let noise = Noise { dtype: F32, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false };
+            [Rule::Given(fixed_tolerance(F32, &rounded, ORDINARY)), Rule::Noise(noise)].map(|rule| {
                 let comparison = values(&subject, &rounded, &rule, ORDINARY);
                 let ratio = comparison.ratio().map(|ratio| format!("{ratio:.5e}"));
                 match comparison {

@@ -1,6 +1,6 @@
 //! Records a reference, and judges a subject by a recording.
 
-use crate::evidence::{Evidence, Live, Reach, Recorded, Recordings, Source, Surroundings};
+use crate::evidence::{Evidence, Live, Recorded, Recordings, Source, Surroundings};
 use crate::execute::Session;
 use crate::judge::{DRAWS, Luck, Outcome, Role, Status, Verdict, fault_verdict, judge, redraw, settle};
 use crate::plan::{Plan, StateOrigin};
@@ -29,22 +29,26 @@ pub(super) fn record(plan: &Plan, live: &mut Live<'_>, recordings: &Recordings) 
     Ok(verdict)
 }
 
-/// A replay cannot draw again, so a draw that is too noisy or near a kink is passed over here.
+/// A replay cannot draw again, so a draw that is too noisy or near a jump is passed over here.
 fn best_draw(plan: &Plan, live: &mut Live<'_>) -> Answer<(Recorded, Verdict)> {
     let (best, ..) = redraw(DRAWS, |draw| {
-        let mut recorded = Recorded::new(live.evidence(plan, draw)?);
-        let verdict = judge_itself(plan, &recorded.evidence, live.reference.description)?;
-        if verdict.status == Status::Pass && recorded.evidence.has_noise() {
-            recorded.rounding = live.noise(plan, &recorded.evidence, Reach::Rounding)?;
-            if plan.dtype.real() == DType::F32 && plan.criteria.backward {
-                recorded.kink = live.noise(plan, &recorded.evidence, Reach::Kink)?;
-            }
-        }
+        let evidence = live.evidence(plan, draw)?;
+        let verdict = judge_itself(plan, &evidence, live.reference.description)?;
+        let recorded = match verdict.status {
+            Status::Pass => Recorded::with_noise(evidence, plan, live)?,
+            _ => Recorded::new(evidence),
+        };
         let too_noisy = verdict.status == Status::Inconclusive && recorded.evidence.random.is_none();
-        let luck = if too_noisy || recorded.is_near_kink() { Luck::Bad } else { Luck::Fair };
-        Ok(((recorded, verdict), luck))
+        let jumps = recorded.jumps.iter().any(|step| !step.is_empty());
+        Ok(((recorded, verdict), if too_noisy || jumps { Luck::Bad } else { Luck::Fair }))
     })?;
-    Ok(best)
+    let (mut recorded, verdict) = best;
+    if verdict.status == Status::Pass && !plan.criteria.raises && recorded.evidence.has_noise() {
+        let disturbed = live.disturbed(plan, &recorded.evidence)?.filter(|it| it.rounded.fault.is_none());
+        recorded.disturbed =
+            disturbed.map(|it| Recorded::with_noise(it, plan, live).map(Box::new)).transpose()?;
+    }
+    Ok((recorded, verdict))
 }
 
 /// Judging the reference by its own evidence shows whether it can judge another side.

@@ -12,7 +12,7 @@ use crate::judge::{Outcome, Role, Status, Verdict, gradcheck, settle};
 use crate::plan::Plan;
 use crate::side::{Description, Pool, Side};
 use crate::spec::Case;
-use crate::value::{Answer, FaultKind};
+use crate::value::{Answer, DType, FaultKind};
 use crate::variants::{self, Variant};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,6 +44,9 @@ impl Engine {
         let attempt = Attempt::new(self);
         let mut verdict = self.attempt(&attempt, plan, aim);
         let earlier = attempt.earlier_cases();
+        if let Some(narrower) = self.in_f32_instead(plan, &verdict, aim) {
+            verdict = narrower;
+        }
         // A heap overrun may kill a worker only during the next case.
         if verdict.status == Status::Crashed && !earlier.is_empty() {
             let again = self.attempt(&Attempt::in_new_workers(self), plan, aim);
@@ -60,6 +63,17 @@ impl Engine {
         }
         let has_two_sides = self.subject().is_some() && !self.settings.gradcheck;
         if plan.criteria.has_parity || !has_two_sides { verdict } else { verdict.expecting_mismatch() }
+    }
+
+    /// A case with no `dtype` is f64 where the sides offer that, but a script may still fail in it.
+    fn in_f32_instead(&self, plan: &Plan, verdict: &Verdict, aim: Aim) -> Option<Verdict> {
+        let may_be_the_type = plan.has_open_dtype() && plan.dtype == DType::F64 && plan.target.is_in_script;
+        if !may_be_the_type || verdict.status != Status::Error || verdict.blamed != Some(Role::Reference) {
+            return None;
+        }
+        let mut narrower = self.attempt(&Attempt::new(self), &plan.in_dtype(DType::F32), aim);
+        narrower.note("the reference fails in f64, so the case ran in f32");
+        Some(narrower).filter(|narrower| narrower.blamed != Some(Role::Reference))
     }
 
     fn attempt(&self, attempt: &Attempt<'_>, plan: &Plan, aim: Aim) -> Verdict {

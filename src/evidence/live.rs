@@ -2,11 +2,12 @@
 
 use super::noise::{self, NoiseSample, Reach};
 use super::{Evidence, Source};
-use crate::compare::{self, Comparison, Rule, Scale};
+use crate::compare::{self, Comparison, Limits, Rule, Scale};
 use crate::execute::{Results, Session};
 use crate::plan::{Key, Plan, Seed, Trial};
 use crate::side::Build;
-use crate::value::{Answer, DType, FaultKind, Tensor, Value};
+use crate::spec::Tolerance;
+use crate::value::{Answer, DType, Tensor, Value};
 
 /// What a live source needs of the run that it is part of.
 pub(crate) trait Surroundings {
@@ -20,20 +21,28 @@ pub(crate) trait Surroundings {
 pub(crate) struct Live<'a> {
     pub reference: Session<'a>,
     surroundings: &'a dyn Surroundings,
-    /// Each form of the subject asks the same questions, so the answers to the last are kept.
-    latest: Option<Latest>,
+    /// The draw that was last asked for, its type, and whether parameters were read back.
+    question: Option<(usize, DType, bool)>,
+    /// Each form of the subject asks the same questions, so the answers to the last are kept: first with the
+    /// state as it is, and then with it disturbed.
+    answers: Vec<Answers>,
 }
 
-struct Latest {
-    /// The draw, its type, and whether parameters were read back.
-    question: (usize, DType, bool),
+struct Answers {
     evidence: Evidence,
-    noise: Vec<(Reach, NoiseSample)>,
+    rounding: Option<NoiseSample>,
+    jumps: Option<NoiseSample>,
+}
+
+impl Answers {
+    fn new(evidence: &Evidence) -> Self {
+        Self { evidence: Evidence { noise: None, ..evidence.clone() }, rounding: None, jumps: None }
+    }
 }
 
 impl<'a> Live<'a> {
     pub fn new(reference: Session<'a>, surroundings: &'a dyn Surroundings) -> Self {
-        Self { reference, surroundings, latest: None }
+        Self { reference, surroundings, question: None, answers: Vec::new() }
     }
 
     /// A trial that still lacks its state and its upstream gradients.
@@ -47,12 +56,11 @@ impl<'a> Live<'a> {
 
     /// Gives a drawn trial its state and its upstream gradients, and runs it.
     pub fn gather(&mut self, plan: &Plan, mut trial: Trial, seed: Seed) -> Answer<Evidence> {
-        let only = |trial, rounded| Evidence { trial, rounded, exact: None, random: None, noise: None };
         let (reference, dtype) = (&mut self.reference, trial.build.dtype);
         let own = trial.for_reference();
         trial.build.state = match reference.built_state(&own) {
             Ok(built) => built.or_else(|| plan.catalog_state(&own.build)),
-            Err((stage, fault)) => return Ok(only(trial, Results::failed(stage, fault))),
+            Err((stage, fault)) => return Ok(Evidence::new(trial, Results::failed(stage, fault))),
         };
         self.surroundings.make_room(plan, &trial)?;
         trial.build.state = plan.draw_state(trial.build.state.take(), seed)?;
@@ -64,7 +72,7 @@ impl<'a> Live<'a> {
         }
         let scouted = reference.run(&scout);
         if scouted.fault.is_some() || plan.criteria.raises {
-            return Ok(only(trial, scouted));
+            return Ok(Evidence::new(trial, scouted));
         }
         for (i, (step, found)) in trial.steps.iter_mut().zip(&scouted.steps).enumerate() {
             if step.call.grad && reference.description.backward {
@@ -72,20 +80,33 @@ impl<'a> Live<'a> {
             }
         }
 
-        let mut rounded = reference.run(&trial.for_reference());
+        let rounded = reference.run(&trial.for_reference());
         let random = first_unsteady(&scouted, &rounded, dtype).map(|key| key.to_string());
         drop(scouted);
-        let mut exact = None;
-        let has_f64 = reference.description.dtypes.contains(&dtype.widened());
-        if is_narrow(&trial, &rounded) && has_f64 && rounded.is_alive() {
-            let widened = reference.run(&trial.for_exact_run()?);
-            match widened.fault.clone().filter(|_| rounded.fault.is_none() || !widened.is_alive()) {
-                None => exact = Some(widened),
-                Some((_, fault)) if fault.kind == FaultKind::Unsupported => {}
-                Some((stage, fault)) => rounded.fault = Some((stage, fault.about("in f64"))),
-            }
+        self.with_exact(plan, Evidence { random, ..Evidence::new(trial, rounded) })
+    }
+
+    /// Adds the exact results. A reference that fails in f64 is judged without them, unless it dies of it.
+    fn with_exact(&mut self, plan: &Plan, mut evidence: Evidence) -> Answer<Evidence> {
+        let Evidence { trial, rounded, exact, .. } = &mut evidence;
+        let has_f64 = self.reference.description.dtypes.contains(&trial.build.dtype.widened());
+        // A script may round to f32 inside an f64 case, and only a run in which it cannot shows that.
+        let (is_narrow, may_round_inside) = (is_narrow(trial, rounded), plan.target.is_in_script);
+        if !(has_f64 && rounded.is_alive() && (is_narrow || may_round_inside)) {
+            return Ok(evidence);
         }
-        Ok(Evidence { trial, rounded, exact, random, noise: None })
+        let widened = self.reference.run(&trial.for_exact_run()?);
+        let step = Limits::of(DType::F64).epsilon;
+        let in_f64 = |tensor: &Tensor| Tolerance { rtol: step, atol: step * compare::largest(tensor) };
+        match widened.fault.clone() {
+            Some((stage, fault)) if !widened.is_alive() => {
+                rounded.fault = Some((stage, fault.about("in f64")))
+            }
+            Some(_) if rounded.fault.is_none() => {}
+            _ if is_narrow || first_beyond(rounded, &widened, &in_f64).is_some() => *exact = Some(widened),
+            _ => {}
+        }
+        Ok(evidence)
     }
 
     /// Runs the reference again, and adds its taps to the results that it gave before.
@@ -101,17 +122,29 @@ impl<'a> Live<'a> {
 
 impl<'a> Source<'a> for Live<'a> {
     fn evidence(&mut self, plan: &Plan, draw: usize) -> Answer<Evidence> {
-        let question = (draw, plan.dtype, plan.reads_parameters);
-        // Other evidence is freed before any is gathered.
-        self.latest = self.latest.take().filter(|latest| latest.question == question);
-        if let Some(latest) = &self.latest {
-            return Ok(latest.evidence.clone());
+        let question = Some((draw, plan.dtype, plan.reads_parameters));
+        if let Some(answers) = self.answers.first().filter(|_| self.question == question) {
+            return Ok(answers.evidence.clone());
         }
+        // Other evidence is freed before any is gathered.
+        self.answers.clear();
         let seed = plan.seed.with(draw);
         let trial = self.draw(plan, seed)?;
         let evidence = self.gather(plan, trial, seed)?;
-        self.latest = Some(Latest { question, evidence: evidence.clone(), noise: Vec::new() });
+        (self.question, self.answers) = (question, vec![Answers::new(&evidence)]);
         Ok(evidence)
+    }
+
+    fn disturbed(&mut self, plan: &Plan, evidence: &Evidence) -> Answer<Option<Evidence>> {
+        if let Some(answers) = self.answers.get(1) {
+            return Ok(Some(answers.evidence.clone()));
+        }
+        let Some(trial) = plan.disturbed(&evidence.trial)? else { return Ok(None) };
+        let rounded = self.reference.run(&trial.for_reference()).unless_dead()?;
+        let evidence =
+            self.with_exact(plan, Evidence { is_disturbed: true, ..Evidence::new(trial, rounded) })?;
+        self.answers.push(Answers::new(&evidence));
+        Ok(Some(evidence))
     }
 
     fn traced(&mut self, mut evidence: Evidence) -> Answer<Evidence> {
@@ -123,21 +156,29 @@ impl<'a> Source<'a> for Live<'a> {
         if let Some(exact) = &mut evidence.exact {
             self.add_taps(exact, &evidence.trial.for_exact_run()?)?;
         }
-        if let Some(latest) = &mut self.latest {
-            (latest.evidence, latest.noise) = (Evidence { noise: None, ..evidence.clone() }, Vec::new());
+        evidence.noise = None;
+        if let Some(answers) = self.answers.get_mut(usize::from(evidence.is_disturbed)) {
+            *answers = Answers::new(&evidence);
         }
         Ok(evidence)
     }
 
     fn noise(&mut self, plan: &Plan, evidence: &Evidence, reach: Reach) -> Answer<NoiseSample> {
-        let latest = self.latest.as_mut().expect("noise is asked for after the evidence");
-        if let Some((_, sample)) = latest.noise.iter().find(|(known, _)| *known == reach) {
-            return Ok(sample.clone());
-        }
-        let seed = plan.seed.with(latest.question.0);
-        let sample = noise::sample(plan, evidence, &mut self.reference, reach, seed)?;
-        latest.noise.push((reach, sample.clone()));
-        Ok(sample)
+        let (draw, ..) = self.question.expect("noise is asked for after the evidence");
+        let (answers, seed) = (&mut self.answers[usize::from(evidence.is_disturbed)], plan.seed.with(draw));
+        let rounding = match answers.rounding.take() {
+            Some(known) => known,
+            None => noise::rounding(plan, evidence, &mut self.reference, seed)?,
+        };
+        let rounding = answers.rounding.insert(rounding);
+        Ok(match (reach, &answers.jumps) {
+            (Reach::Rounding, _) => rounding.clone(),
+            (Reach::Jumps, Some(known)) => known.clone(),
+            (Reach::Jumps, None) => answers
+                .jumps
+                .insert(noise::jumps(plan, evidence, rounding, &mut self.reference, seed)?)
+                .clone(),
+        })
     }
 
     fn reference(&mut self) -> Option<&mut Session<'a>> {
@@ -151,8 +192,13 @@ fn is_narrow(trial: &Trial, results: &Results) -> bool {
     narrow(trial.build.dtype) || tensors.map(|tensor| tensor.dtype()).any(narrow)
 }
 
-/// Threads may add in another order each time, so only more than rounding counts as random.
-fn first_unsteady(first: &Results, second: &Results, dtype: DType) -> Option<Key> {
+/// The first result that differs between two equal runs of one side. Threads may add in another order each
+/// time, so only more than rounding counts.
+pub(crate) fn first_unsteady(first: &Results, second: &Results, dtype: DType) -> Option<Key> {
+    first_beyond(first, second, &|tensor| compare::fixed_tolerance(dtype, tensor, Scale::of([tensor])))
+}
+
+fn first_beyond(first: &Results, second: &Results, tolerance: &dyn Fn(&Tensor) -> Tolerance) -> Option<Key> {
     first.steps.iter().zip(&second.steps).find_map(|(first, second)| {
         if let Some((path, _)) = compare::structure("", &first.output, &second.output, false).pop() {
             return Some(Key::OUTPUT.join(&path));
@@ -160,7 +206,7 @@ fn first_unsteady(first: &Results, second: &Results, dtype: DType) -> Option<Key
         let again = second.tensors();
         let differs = |(key, tensor): &(Key, Tensor)| {
             again.get(key).is_none_or(|other| {
-                let same = || compare::values(tensor, other, &Rule::Fixed(dtype), Scale::of([tensor]));
+                let same = || compare::values(tensor, other, &Rule::Given(tolerance(other)), Scale::of([]));
                 tensor != other
                     && (tensor.shape() != other.shape() || !matches!(same(), Comparison::Match(_)))
             })

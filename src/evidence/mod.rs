@@ -2,9 +2,10 @@
 
 mod live;
 mod noise;
+mod probe;
 mod recording;
 
-pub(crate) use live::{Live, Surroundings};
+pub(crate) use live::{Live, Surroundings, first_unsteady};
 pub(crate) use noise::{NoiseSample, Reach};
 pub(crate) use recording::{Recorded, Recordings, Renew};
 
@@ -17,12 +18,14 @@ pub(crate) struct Evidence {
     pub trial: Trial,
     /// The reference's results in the case's type.
     pub rounded: Results,
-    /// Its results in f64, if the case is narrower and the reference has f64.
+    /// Its results with all arithmetic in f64, if it can do that and `rounded` is not that already.
     pub exact: Option<Results>,
     /// The name of the first result that differed between two equal runs, if one did.
     pub random: Option<String>,
     /// Measured only when a subject misses the limit without it.
     pub noise: Option<NoiseSample>,
+    /// Whether the trial has the reference's own state after it was disturbed.
+    pub is_disturbed: bool,
 }
 
 /// Where evidence comes from: a live reference, or a recording of one.
@@ -30,6 +33,9 @@ pub(crate) trait Source<'a> {
     /// The evidence on one of the plan's draws, which count from 0. A fault of the reference is part of the
     /// evidence. An error here is the spec's.
     fn evidence(&mut self, plan: &Plan, draw: usize) -> Answer<Evidence>;
+
+    /// The evidence on the latest trial with its state disturbed. `None` if there is none.
+    fn disturbed(&mut self, plan: &Plan, evidence: &Evidence) -> Answer<Option<Evidence>>;
 
     /// The latest evidence, with the value of each of the reference's submodules.
     fn traced(&mut self, evidence: Evidence) -> Answer<Evidence>;
@@ -42,16 +48,37 @@ pub(crate) trait Source<'a> {
 }
 
 impl Evidence {
-    /// The case's type, or a narrower one if every output has it: then all gradients pass through it too.
+    /// With nothing but the reference's one run.
+    pub fn new(trial: Trial, rounded: Results) -> Self {
+        Self { trial, rounded, exact: None, random: None, noise: None, is_disturbed: false }
+    }
+
+    /// The type that the reference computes in: the case's, or f32 if it rounds to that inside an f64 case.
+    pub fn forward_dtype(&self) -> DType {
+        let own = self.trial.build.dtype;
+        if own == own.widened() && self.exact.is_some() { DType::F32 } else { own }
+    }
+
+    /// The same, or a narrower type if every output has it: then all gradients pass through it too.
     pub fn working_dtype(&self) -> DType {
         let outputs = self.rounded.steps.iter().flat_map(|step| step.output.floating_tensors());
         let widest = outputs.map(Tensor::dtype).min_by(|a, b| a.epsilon().total_cmp(&b.epsilon()));
-        let own = self.trial.build.dtype;
+        let own = self.forward_dtype();
         widest.filter(|widest| widest.epsilon() > own.epsilon()).unwrap_or(own)
     }
 
-    /// Whether the reference's distance from the exact result is rounding, and so can be sampled.
+    /// Whether results move only by rounding, so that it can be sampled.
     pub fn has_noise(&self) -> bool {
-        self.random.is_none() && self.exact.is_some()
+        self.random.is_none()
+    }
+
+    /// Adds a sample that reaches further. Says whether it holds anything.
+    pub fn add_noise(&mut self, sample: NoiseSample) -> bool {
+        let holds_any = sample.iter().any(|step| !step.is_empty());
+        match &mut self.noise {
+            Some(noise) => noise.iter_mut().zip(sample).for_each(|(noise, step)| noise.extend(step)),
+            None => self.noise = Some(sample),
+        }
+        holds_any
     }
 }

@@ -1,161 +1,196 @@
-//! How far each result moves when what went in is rounded differently. That is a larger sample of the
-//! reference's noise than its one run gives.
+//! How far each result moves under any fair rounding. That is a larger sample of the noise than the
+//! reference's one run gives.
 
 use std::collections::HashSet;
 
-use rand::RngExt;
+use num_complex::Complex64;
 
 use super::Evidence;
-use crate::compare::noise_factors;
+use super::probe::{Move, Prober};
+use crate::compare::Limits;
 use crate::execute::Session;
-use crate::plan::{Key, Keyed, Part, Place, Plan, Seed, StateOrigin, Trial};
+use crate::plan::{Key, Keyed, Place, Plan, Seed, StateOrigin};
 use crate::value::{Answer, DType, Flat, Tensor};
 
-/// How often the reference is run.
-const PROBES: usize = 8;
-/// With more weights than this it is run twice: a run then takes seconds, and is a large sample by itself.
-const MANY_WEIGHTS: usize = 50_000_000;
-/// A gradient may be on a kink if it is off by no more than this many times what a hard push moves it by.
-const KINK_FACTOR: f64 = 4.0;
 /// An f32 element that moves by more than this share of its tensor's largest has jumped.
 const JUMP: f64 = 2e-3;
+/// A result jumps where it bends by more than this many times its noise.
+const BEND: f64 = 8.0;
+/// An element that jumps may be off by this many times the largest jump that was seen there.
+const JUMP_FACTOR: f64 = 1.5;
 
-/// For each step and result, the root mean square of each element's distance from its exact value.
+/// For each step and floating result, the root mean square of each element's distance from its exact value.
+/// For an integer result that is not always the same, its values in each run, along a new first axis.
 pub(crate) type NoiseSample = Vec<Keyed<Tensor>>;
 
 /// How far the drawn tensors are moved.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Reach {
     Rounding,
-    /// As far as a subject's forward pass may be off and still pass, and so lie across a kink.
-    Kink,
+    /// Across any kink or tie that a fair subject could lie on the other side of. The sample then holds
+    /// nothing unless a result really jumps, and else replaces parts of the first.
+    Jumps,
 }
 
-pub(super) fn sample(
-    plan: &Plan,
-    evidence: &Evidence,
-    reference: &mut Session<'_>,
-    reach: Reach,
-    seed: Seed,
-) -> Answer<NoiseSample> {
-    let given = evidence.trial.build.state.as_ref();
-    let exact = evidence.exact.iter().flat_map(|exact| &exact.steps);
-    // State that stays as it was has no noise, and it may be large.
-    let centres = exact.zip(&evidence.rounded.steps).map(|(exact, rounded)| {
-        let is_unchanged = |name: &String| {
-            let [old, now] = [given, rounded.state.as_ref()].map(|state| state?.get(name));
-            old.is_some() && old == now
+/// What the noise is multiplied by if the reference has only its own arithmetic, which may be far more
+/// careful than a subject needs to be.
+pub(super) fn without_plain_arithmetic(dtype: DType) -> f64 {
+    if dtype.real().size() == 2 { 2.0 } else { 3.0 }
+}
+
+/// Something for each element of each floating result, and the values that each other result has had.
+struct Sums {
+    floating: Vec<Keyed<Vec<f64>>>,
+    outcomes: Vec<Keyed<Vec<Tensor>>>,
+}
+
+impl Sums {
+    fn new(centres: &[Keyed<Tensor>]) -> Self {
+        let zeros = |step: &Keyed<Tensor>| {
+            let floating = step.iter().filter(|(_, centre)| centre.dtype().is_floating());
+            floating.map(|(key, centre)| (key.clone(), vec![0.0; centre.numel()])).collect()
         };
-        let mut centres = exact.tensors();
-        centres.retain(|key, _| key.part != Part::State || !is_unchanged(&key.path));
-        centres
-    });
-    let weights: usize = given.iter().flat_map(|state| state.values()).map(Tensor::numel).sum();
-    let probes = if weights > MANY_WEIGHTS { 2 } else { PROBES };
-    let mut prober = Prober {
-        trial: evidence.trial.for_reference(),
-        centres: centres.collect(),
-        probes,
-        reference,
-        seed,
-        epsilon: evidence.working_dtype().epsilon(),
-    };
-    let dtype = evidence.trial.build.dtype;
+        Self { floating: centres.iter().map(zeros).collect(), outcomes: vec![Keyed::new(); centres.len()] }
+    }
+
+    fn add_outcomes(&mut self, run: &[Keyed<Tensor>]) {
+        for (outcomes, step) in self.outcomes.iter_mut().zip(run) {
+            for (key, tensor) in step.iter().filter(|(_, tensor)| !tensor.dtype().is_floating()) {
+                outcomes.entry(key.clone()).or_default().push(tensor.clone());
+            }
+        }
+    }
+
+    /// Gives `visit` the sums of each floating result, with its step and key.
+    fn each(&mut self, mut visit: impl FnMut(usize, &Key, &mut [f64])) {
+        for (step, sums) in self.floating.iter_mut().enumerate() {
+            sums.iter_mut().for_each(|(key, sums)| visit(step, key, sums));
+        }
+    }
+
+    /// The outcomes are put after those of an `earlier` sample.
+    fn into_sample(self, centres: &[Keyed<Tensor>], earlier: &[Keyed<Tensor>]) -> Answer<NoiseSample> {
+        let mut sample = vec![Keyed::new(); centres.len()];
+        for (step, (floating, outcomes)) in self.floating.into_iter().zip(self.outcomes).enumerate() {
+            for (key, sizes) in floating {
+                let tensor = Tensor::from_numbers(DType::F32, centres[step][&key].shape(), sizes)?;
+                sample[step].insert(key, tensor);
+            }
+            for (key, runs) in outcomes {
+                let centre = &centres[step][&key];
+                if runs.iter().any(|run| run != centre) {
+                    let all = earlier.get(step).and_then(|it| it.get(&key)).into_iter().chain(&runs);
+                    let bytes: Vec<u8> = all.flat_map(|run| run.bytes().into_owned()).collect();
+                    let shape = [&[bytes.len() / centre.bytes().len()], centre.shape()].concat();
+                    sample[step].insert(key, Tensor::from_bytes(centre.dtype(), &shape, &bytes)?);
+                }
+            }
+        }
+        Ok(sample)
+    }
+}
+
+/// Whether the case drew the tensor at a place. What a spec writes out may sit on a kink on purpose.
+fn drawn_places(plan: &Plan) -> impl Fn(Place<'_>) -> bool + use<> {
     let written: HashSet<String> = plan.written_arguments().into_iter().collect();
     let state_is_written = matches!(plan.state, StateOrigin::Written | StateOrigin::Initial);
-    let is_drawn = |place: Place<'_>| match place {
+    move |place| match place {
         Place::Argument(label) => !written.contains(label),
         Place::State => !state_is_written,
         Place::Constructor => false,
         Place::Upstream => true,
-    };
-
-    let ulps = if reach == Reach::Kink { noise_factors(dtype).0 } else { 1.0 };
-    let mut squares = prober.squares(ulps, &is_drawn, f64::INFINITY)?;
-    // What a spec writes out may sit on a kink on purpose, so moving it counts only where nothing jumps.
-    // In half types, rounding is as large as a jump.
-    if reach == Reach::Rounding && dtype.real() == DType::F32 && (state_is_written || !written.is_empty()) {
-        let smooth = prober.squares(ulps, &|place| place != Place::Constructor, JUMP)?;
-        let pairs = each_element(&mut squares).zip(smooth.iter().flat_map(Keyed::values).flatten());
-        pairs.for_each(|(square, other)| *square = square.max(*other));
     }
-
-    let factor = if reach == Reach::Kink { KINK_FACTOR / ulps } else { 1.0 };
-    each_element(&mut squares).for_each(|square| *square = factor * (*square / probes as f64).sqrt());
-    let step = |(sizes, centres): (Keyed<Vec<f64>>, &Keyed<Tensor>)| {
-        let tensor = |(key, sizes): (Key, Vec<f64>)| {
-            let tensor = Tensor::from_numbers(DType::F32, centres[&key].shape(), sizes)?;
-            Ok((key, tensor))
-        };
-        sizes.into_iter().map(tensor).collect()
-    };
-    squares.into_iter().zip(&prober.centres).map(step).collect()
 }
 
-fn each_element(steps: &mut [Keyed<Vec<f64>>]) -> impl Iterator<Item = &mut f64> {
-    steps.iter_mut().flat_map(Keyed::values_mut).flatten()
-}
-
-struct Prober<'a, 'r> {
-    trial: Trial,
-    /// The exact results of each step.
-    centres: Vec<Keyed<Tensor>>,
-    probes: usize,
-    reference: &'a mut Session<'r>,
+pub(super) fn rounding(
+    plan: &Plan,
+    evidence: &Evidence,
+    reference: &mut Session<'_>,
     seed: Seed,
-    /// Of the type that the reference computes in, which may be narrower than a tensor's own.
-    epsilon: f64,
+) -> Answer<NoiseSample> {
+    let dtype = evidence.working_dtype();
+    let is_rough = reference.description.plain_arithmetic || dtype.real() == DType::F64;
+    let (mut prober, is_drawn) = (Prober::new(evidence, reference, seed), drawn_places(plan));
+    let mut sums = squares(&mut prober, &is_drawn, f64::INFINITY)?;
+
+    // Written values and options move too, but that counts only where nothing jumps. In half types,
+    // rounding is as large as a jump.
+    let has_written = !is_drawn(Place::State) || !plan.written_arguments().is_empty();
+    if dtype.real().size() > 2 && (prober.round_options(plan) || has_written) {
+        let smooth = squares(&mut prober, &|place| place != Place::Constructor, JUMP)?.floating;
+        sums.each(|step, key, sums| {
+            sums.iter_mut().zip(&smooth[step][key]).for_each(|(sum, other)| *sum = sum.max(*other));
+        });
+    }
+    let factor = if is_rough { 1.0 } else { without_plain_arithmetic(dtype) };
+    sums.each(|_, _, sums| {
+        sums.iter_mut().for_each(|sum| *sum = factor * (*sum / prober.runs as f64).sqrt())
+    });
+    sums.into_sample(&prober.centres, &[])
 }
 
-impl Prober<'_, '_> {
-    /// The sums of squared distances from the exact results, when the tensors that `moves` chooses move
-    /// by up to `ulps` units in the last place. Distances above `jump` times a tensor's size are left out.
-    fn squares(
-        &mut self,
-        ulps: f64,
-        moves: &dyn Fn(Place<'_>) -> bool,
-        jump: f64,
-    ) -> Answer<Vec<Keyed<Vec<f64>>>> {
-        let zeros = |step: &Keyed<Tensor>| {
-            step.iter().map(|(key, it)| (key.clone(), vec![0.0; it.numel()])).collect()
-        };
-        let mut squares: Vec<Keyed<Vec<f64>>> = self.centres.iter().map(zeros).collect();
-        for probe in 0..self.probes {
-            let generator = &mut self.seed.with("probe").with(probe).generator();
-            let moved = self.trial.map_tensors(&mut |place, tensor| {
-                if !tensor.dtype().is_floating() || !moves(place) {
-                    return Ok(tensor.clone());
-                }
-                let (reach, flat) = (ulps * tensor.dtype().epsilon().max(self.epsilon), Flat::of(tensor));
-                let numbers =
-                    (0..flat.len()).map(|i| flat.at(i) * (1.0 + generator.random_range(-reach..reach)));
-                Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
-            })?;
-            // A probe may leave the function's domain. Then it only adds nothing.
-            let results = self.reference.run(&moved).unless_dead()?;
-            for ((step, centres), squares) in results.steps.iter().zip(&self.centres).zip(&mut squares) {
-                for (key, tensor) in step.tensors() {
-                    if let Some(centre) = centres.get(&key).filter(|centre| centre.shape() == tensor.shape())
-                    {
-                        add_squares(&mut squares[&key], &tensor, centre, jump);
-                    }
-                }
+/// The sums of squared distances from the exact results, when the tensors that `moves` chooses move.
+/// Distances above `jump` times a tensor's size are left out.
+fn squares(prober: &mut Prober<'_, '_>, moves: &dyn Fn(Place<'_>) -> bool, jump: f64) -> Answer<Sums> {
+    let mut sums = Sums::new(&prober.centres);
+    for probe in 0..prober.runs {
+        let run = prober.run(probe, Move::Rounding, moves)?;
+        sums.add_outcomes(&run);
+        sums.each(|step, key, sums| {
+            let Some(moved) = run[step].get(key) else { return };
+            let (moved, centre) = (Flat::of(moved), Flat::of(&prober.centres[step][key]));
+            let sizes = (0..centre.len()).map(|i| centre.at(i).norm_sqr());
+            let largest = sizes.filter(|size| size.is_finite()).fold(0.0, f64::max);
+            // A true zero has no size of its own.
+            let most = jump * jump * if largest < 1e-20 { 1.0 } else { largest };
+            for (i, sum) in sums.iter_mut().enumerate() {
+                let square = (moved.at(i) - centre.at(i)).norm_sqr();
+                *sum += if square < most { square } else { 0.0 };
             }
-        }
-        Ok(squares)
+        });
     }
+    Ok(sums)
 }
 
-fn add_squares(sums: &mut [f64], probe: &Tensor, centre: &Tensor, jump: f64) {
-    let (probe, centre) = (Flat::of(probe), Flat::of(centre));
-    let sizes = (0..centre.len()).map(|i| centre.at(i).norm_sqr());
-    let largest = sizes.filter(|size| size.is_finite()).fold(0.0, f64::max);
-    // A true zero has no size of its own.
-    let most = jump * jump * if largest < 1e-20 { 1.0 } else { largest };
-    for (i, sum) in sums.iter_mut().enumerate() {
-        let square = (probe.at(i) - centre.at(i)).norm_sqr();
-        if square < most {
-            *sum += square;
-        }
+/// Pushes the drawn tensors hard, one way and then the opposite way. A smooth result moves as far back as
+/// forth, so what is left of the two moves together is a jump.
+pub(super) fn jumps(
+    plan: &Plan,
+    evidence: &Evidence,
+    rounding: &NoiseSample,
+    reference: &mut Session<'_>,
+    seed: Seed,
+) -> Answer<NoiseSample> {
+    let limits = Limits::of(evidence.working_dtype());
+    let (mut prober, is_drawn) = (Prober::new(evidence, reference, seed), drawn_places(plan));
+    let mut bends = Sums::new(&prober.centres);
+    for probe in 0..prober.runs / 2 {
+        let runs = [prober.run(probe, Move::Forth, &is_drawn)?, prober.run(probe, Move::Back, &is_drawn)?];
+        runs.iter().for_each(|run| bends.add_outcomes(run));
+        bends.each(|step, key, bends| {
+            let [Some(forth), Some(back)] = runs.each_ref().map(|run| run[step].get(key).map(Flat::of))
+            else {
+                return;
+            };
+            let centre = Flat::of(&prober.centres[step][key]);
+            for (i, bend) in bends.iter_mut().enumerate() {
+                let size = (forth.at(i) + back.at(i) - 2.0 * centre.at(i)).norm();
+                *bend = if size.is_finite() { bend.max(size) } else { *bend };
+            }
+        });
     }
+
+    let mut really_jumps = false;
+    bends.each(|step, key, bends| {
+        let centre = prober.centres[step][key].numbers().into_iter().filter(|z| z.is_finite());
+        let typical = (centre.map(|z| Complex64::norm_sqr(&z)).sum::<f64>() / bends.len() as f64).sqrt();
+        for (bend, noise) in bends.iter_mut().zip(rounding[step][key].reals()) {
+            really_jumps |= *bend > BEND * (noise + limits.epsilon * typical);
+            *bend = noise.max(*bend * JUMP_FACTOR / limits.noise);
+        }
+    });
+    if !really_jumps {
+        bends.floating.iter_mut().for_each(Keyed::clear);
+    }
+    bends.into_sample(&prober.centres, rounding)
 }

@@ -29,6 +29,7 @@ pub(crate) struct StepResults {
 }
 
 impl StepResults {
+    /// A real number in the output counts as a tensor.
     pub fn tensors(&self) -> Keyed<Tensor> {
         let mut tensors = self.tensors_without_taps();
         let taps = self.taps.iter().flat_map(|(name, value)| tap_tensors(name, value));
@@ -37,7 +38,8 @@ impl StepResults {
     }
 
     pub fn tensors_without_taps(&self) -> Keyed<Tensor> {
-        let output = Key::OUTPUT.tensors(&self.output).into_iter();
+        let output = self.output.with_reals_as_tensors();
+        let output = Key::OUTPUT.tensors(&output).into_iter();
         let changed = self.changed.iter().map(|(label, tensor)| (Part::Argument.at(label), tensor));
         let grads = self.grads.iter().flatten().map(|(key, tensor)| (key.clone(), tensor));
         let state = self.state.iter().flatten().map(|(name, tensor)| (Part::State.at(name), tensor));

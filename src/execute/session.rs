@@ -57,8 +57,7 @@ impl<'a> Session<'a> {
     pub fn run(&mut self, trial: &Trial) -> Results {
         let build = &trial.build;
         let is_large = build.state.as_ref().is_some_and(|state| state_bytes(state) > LARGE_STATE);
-        let afterwards =
-            if is_large && build.dtype != build.case_dtype { Afterwards::Release } else { Afterwards::Keep };
+        let afterwards = if is_large && build.exact { Afterwards::Release } else { Afterwards::Keep };
         self.start(trial, None, afterwards).results
     }
 

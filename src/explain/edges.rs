@@ -4,7 +4,7 @@
 use num_complex::Complex64;
 
 use super::lab::{Found, distance, found_in};
-use crate::compare::noise_factors;
+use crate::compare::Limits;
 use crate::execute::{Results, Session};
 use crate::judge::Outcome;
 use crate::plan::{Key, Part, Place, Plan, Trial};
@@ -62,7 +62,7 @@ impl Failure<'_> {
     /// Whether both sides have every result that was wrong, equal but for rounding. Zeros prove nothing.
     fn is_gone(&self, subject: &Found, reference: &Found) -> bool {
         let dtype = self.trial.build.dtype;
-        let share = (4.0 * noise_factors(dtype).0 * dtype.epsilon()).clamp(1e-9, 0.03);
+        let share = (4.0 * Limits::lenient(dtype).noise * dtype.epsilon()).clamp(1e-9, 0.03);
         self.wrong.iter().all(|&what| match (subject.get(what), reference.get(what)) {
             (Some(a), Some(b)) if a.dtype() == b.dtype() => {
                 let size = distance(Some(b), None);

@@ -5,7 +5,7 @@ use num_complex::Complex64;
 
 use super::divergence::{Suspect, path_of};
 use crate::catalog::{self, Entry};
-use crate::compare::noise_factors;
+use crate::compare::Limits;
 use crate::execute::{Results, Session, StepResults, with_batch_axis_as_in};
 use crate::judge::Outcome;
 use crate::plan::{Key, Keyed, Part, Plan, Step, Trial};
@@ -254,7 +254,7 @@ impl<'a> Lab<'a> {
             .filter(|noise| noise.is_finite());
         let limit = match dtype == dtype.widened() {
             true => 1e-7 * size + 1e-12,
-            false => noise_factors(dtype).0 * (noise.unwrap_or(0.0) + 2.0 * dtype.epsilon() * size),
+            false => Limits::lenient(dtype).noise * (noise.unwrap_or(0.0) + 2.0 * dtype.epsilon() * size),
         };
         distance(a, b) <= limit
     }

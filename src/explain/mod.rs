@@ -9,7 +9,7 @@ mod pattern;
 
 use lab::Lab;
 
-use crate::evidence::Source;
+use crate::evidence::{Reach, Source};
 use crate::execute::Session;
 use crate::judge::{HeatMap, LayerError, Outcome, Status, Verdict};
 use crate::plan::Plan;
@@ -36,7 +36,7 @@ impl Explanation {
         verdict.first_divergence = self.first_divergence;
         verdict.heat_maps.extend(self.heat_map);
         verdict.wrong_layers = self.wrong_layers;
-        verdict.cause = self.cause;
+        verdict.cause = verdict.cause.take().or(self.cause);
         self.notes.iter().for_each(|note| verdict.note(note));
     }
 }
@@ -49,8 +49,10 @@ pub(crate) fn explain(
 ) -> Explanation {
     let (verdict, mut found) = (&outcome.verdict, Explanation::default());
     let sides_differ = verdict.status == Status::Mismatch && verdict.between_sides().next().is_some();
+    // No experiment can reproduce what is random, or differs from itself.
     if sides_differ
         && outcome.evidence.random.is_none()
+        && verdict.cause.is_none()
         && let Err(fault) = investigate(plan, outcome, source, subject, &mut found)
     {
         found.notes.push(format!("the search for a cause stopped: {fault}"));
@@ -65,7 +67,13 @@ fn investigate(
     subject: &mut Session<'_>,
     found: &mut Explanation,
 ) -> Answer<()> {
-    let traced = source.traced(outcome.evidence.clone())?;
+    let mut traced = source.traced(outcome.evidence.clone())?;
+    // The layers are judged as the results were, or rounding would be taken for the first divergence.
+    if traced.rounded.steps.iter().any(|step| !step.taps.is_empty()) && plan.criteria.tolerance.is_none() {
+        for reach in [Reach::Rounding, Reach::Jumps] {
+            traced.add_noise(source.noise(plan, &traced, reach)?);
+        }
+    }
     let suspect = divergence::locate(plan, outcome, &traced, subject, found)?;
     drop(traced);
     let Some(reference) = source.reference() else {

@@ -87,8 +87,14 @@ pub(crate) fn judge(
 }
 
 fn conclude(findings: Findings, fault: Option<Verdict>) -> Verdict {
-    let Findings { mut verdict, inconclusive, unchecked, .. } = findings;
+    let Findings { mut verdict, inconclusive, unchecked, coarsest, .. } = findings;
     let differs = !verdict.mismatches.is_empty();
+    if let Some((key, share)) = coarsest.filter(|_| !differs && inconclusive.is_none()) {
+        verdict.note(format_args!(
+            "`{key}` is so noisy that an error below {:.0}% of it would not show",
+            100.0 * share
+        ));
+    }
     verdict.blamed = fault.as_ref().and_then(|fault| fault.blamed);
     (verdict.status, verdict.reason) = match (fault, inconclusive, unchecked) {
         // The forward comparison stands although the backward pass failed.

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::verdict::{Mismatch, Role, Status, Verdict};
 use super::{fault_verdict, judge};
 use crate::compare::Difference;
-use crate::evidence::{Evidence, Reach, Source};
+use crate::evidence::{Evidence, Reach, Source, first_unsteady};
 use crate::execute::{Results, Session};
 use crate::plan::{Plan, Trial};
 use crate::side::Description;
-use crate::value::{Answer, DType, Tensor};
+use crate::value::{Answer, Tensor};
 
 /// How often a case is drawn when its draws cannot be judged.
 pub(crate) const DRAWS: usize = 4;
@@ -35,7 +35,7 @@ impl Outcome {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Luck {
     Fair,
-    /// The draw is too noisy to judge, or lies near a kink.
+    /// The draw is too noisy to judge, or the subject passed only because a result jumps there.
     Bad,
 }
 
@@ -57,44 +57,135 @@ pub(crate) fn redraw<T>(
 pub(crate) fn settle(plan: &Plan, source: &mut dyn Source<'_>, subject: &mut Session<'_>) -> Answer<Outcome> {
     let is_live = source.reference().is_some();
     let (mut outcome, luck, tried) = redraw(if is_live { DRAWS } else { 1 }, |draw| {
-        let mut outcome = try_subject(plan, source.evidence(plan, draw)?, source, subject)?;
-        let luck = judge_by_more_noise(plan, &mut outcome, source, subject.description)?;
-        Ok((outcome, luck))
+        try_subject(plan, source.evidence(plan, draw)?, source, subject)
     })?;
-    let verdict = &mut outcome.verdict;
-    if tried > 1 {
-        verdict.note(format_args!(
-            "this is draw {tried}: those before were too noisy, or too near a kink, to judge"
+    if luck == Luck::Bad && outcome.verdict.status == Status::Pass {
+        outcome
+            .verdict
+            .note("some results jump at a kink or a tie, and there either side of the jump passes");
+    } else if tried > 1 {
+        outcome.verdict.note(format_args!(
+            "this is draw {tried}: those before were too noisy, or too near a kink or tie, to judge"
         ));
-    } else if luck == Luck::Bad && verdict.status == Status::Mismatch {
-        verdict.note(
-            "this draw is near a kink, so rounding may have flipped a gradient; to rule that out, record it \
-             again with another --seed",
-        );
     }
-    Ok(outcome)
+    let outcome = called_again(plan, outcome, source, subject)?;
+    with_disturbed_state(plan, outcome, source, subject)
 }
 
 fn try_subject(
     plan: &Plan,
+    evidence: Evidence,
+    source: &mut dyn Source<'_>,
+    subject: &mut Session<'_>,
+) -> Answer<(Outcome, Luck)> {
+    let (reference, raises) = (&evidence.rounded, plan.criteria.raises);
+    let worth_running = if raises { reference.is_alive() } else { !reference.steps.is_empty() };
+    if let (Some((stage, fault)), true) = (&reference.fault, raises && !worth_running) {
+        let verdict = fault_verdict(Role::Reference, *stage, fault);
+        return Ok((Outcome { verdict, evidence, subject: Results::default() }, Luck::Fair));
+    }
+    let results =
+        if worth_running { run_subject(plan, &evidence.trial, subject)? } else { Results::default() };
+    judge_results(plan, evidence, results, source, subject.description)
+}
+
+fn run_subject(plan: &Plan, trial: &Trial, subject: &mut Session<'_>) -> Answer<Results> {
+    let mut results = subject.run_subject(plan, trial)?;
+    trace_named_taps(plan, trial, &mut results, subject)?;
+    Ok(results)
+}
+
+fn judge_results(
+    plan: &Plan,
     mut evidence: Evidence,
+    results: Results,
+    source: &mut dyn Source<'_>,
+    description: &Description,
+) -> Answer<(Outcome, Luck)> {
+    // Only the subject's run shows whether it taps, and so whether the reference must be traced.
+    if !plan.criteria.raises && results.steps.iter().any(|step| !step.taps.is_empty()) {
+        evidence = source.traced(evidence)?;
+    }
+    let mut verdict = judge(plan, &evidence, &results, description)?;
+    // One run of the reference is a small sample of the noise, so a miss is judged again by larger ones.
+    let mut luck = Luck::Fair;
+    for reach in [Reach::Rounding, Reach::Jumps] {
+        let may_turn = evidence.has_noise() && plan.criteria.tolerance.is_none() && hangs_on_noise(&verdict);
+        if may_turn && evidence.add_noise(source.noise(plan, &evidence, reach)?) {
+            verdict = judge(plan, &evidence, &results, description)?;
+            let is_excused = reach == Reach::Jumps && verdict.status == Status::Pass;
+            luck = if is_excused || verdict.status == Status::Inconclusive { Luck::Bad } else { Luck::Fair };
+        }
+    }
+    Ok((Outcome { verdict, evidence, subject: results }, luck))
+}
+
+/// A race or a stale buffer need not show in the first call, so the subject must also pass an equal second one.
+fn called_again(
+    plan: &Plan,
+    first: Outcome,
     source: &mut dyn Source<'_>,
     subject: &mut Session<'_>,
 ) -> Answer<Outcome> {
-    let (reference, raises) = (&evidence.rounded, plan.criteria.raises);
-    let worth_running = if raises { reference.is_alive() } else { !reference.steps.is_empty() };
-    let mut results =
-        if worth_running { subject.run_subject(plan, &evidence.trial)? } else { Results::default() };
-    trace_named_taps(plan, &evidence.trial, &mut results, subject)?;
-    // Only the subject's run shows whether it taps, and so whether the reference must be traced.
-    if !raises && results.steps.iter().any(|step| !step.taps.is_empty()) {
-        evidence = source.traced(evidence)?;
+    let (status, trial) = (first.verdict.status, &first.evidence.trial);
+    let is_random = !first.evidence.has_noise() || plan.randomness(trial).iter().any(Option::is_some);
+    if is_random || first.subject.fault.is_some() || ![Status::Pass, Status::Mismatch].contains(&status) {
+        return Ok(first);
     }
-    let verdict = match &evidence.rounded.fault {
-        Some((stage, fault)) if raises && !worth_running => fault_verdict(Role::Reference, *stage, fault),
-        _ => judge(plan, &evidence, &results, subject.description)?,
-    };
-    Ok(Outcome { verdict, evidence, subject: results })
+    let results = run_subject(plan, trial, subject)?;
+    if results.fault.is_none() && results.steps == first.subject.steps {
+        return Ok(first);
+    }
+    let unsteady = first_unsteady(&first.subject, &results, first.evidence.working_dtype());
+    let mut outcome = first;
+    if status == Status::Pass {
+        let evidence = Evidence { noise: None, ..outcome.evidence.clone() };
+        let (second, _) = judge_results(plan, evidence, results, source, subject.description)?;
+        if second.verdict.status != Status::Pass {
+            outcome = second;
+            outcome.verdict.note("this is the subject's second run; its first, on the same numbers, passed");
+        }
+    }
+    outcome.verdict.cause = unsteady
+        .filter(|_| outcome.verdict.status == Status::Mismatch)
+        .map(|key| format!("the subject differs from itself: two equal runs gave two values of `{key}`"));
+    Ok(outcome)
+}
+
+/// A subject that takes the reference's own state must also pass with that state disturbed.
+fn with_disturbed_state(
+    plan: &Plan,
+    mut first: Outcome,
+    source: &mut dyn Source<'_>,
+    subject: &mut Session<'_>,
+) -> Answer<Outcome> {
+    let names = first.evidence.trial.build.state.as_ref().map_or(0, |state| state.len());
+    let is_judged =
+        first.verdict.status == Status::Pass && !plan.criteria.raises && first.evidence.has_noise();
+    if !is_judged || first.subject.unread_state.len() >= names {
+        return Ok(first);
+    }
+    let Some(evidence) = source.disturbed(plan, &first.evidence)? else { return Ok(first) };
+    let has_results = evidence.rounded.fault.is_none();
+    let (mut second, _) = try_subject(&plan.without_expectations(), evidence, source, subject)?;
+    // A side that does not say what it reads may have weights of its own.
+    let is_unmoved = !subject.description.marks_reads && second.subject.steps == first.subject.steps;
+    match second.verdict.status {
+        Status::Pass => {}
+        Status::Mismatch if is_unmoved => {
+            first.verdict.note("the subject seems to run on weights of its own")
+        }
+        status if status == Status::Inconclusive || !has_results => {
+            first.verdict.note("with its state disturbed, the reference gave nothing to judge by");
+        }
+        _ => {
+            second
+                .verdict
+                .note("this is with the state disturbed; the reference's own state hides the difference");
+            return Ok(second);
+        }
+    }
+    Ok(first)
 }
 
 /// A subject that makes no taps by hand can still trace the ones that the case names. Tracing can change how
@@ -117,35 +208,15 @@ fn trace_named_taps(
     Ok(())
 }
 
-/// One run of the reference is a small sample of its noise, so a miss is judged again by a larger one.
-fn judge_by_more_noise(
-    plan: &Plan,
-    Outcome { verdict, evidence, subject }: &mut Outcome,
-    source: &mut dyn Source<'_>,
-    description: &Description,
-) -> Answer<Luck> {
-    if !evidence.has_noise() || plan.criteria.tolerance.is_some() {
-        return Ok(Luck::Fair);
-    }
-    if missed_only_limits(verdict) {
-        evidence.noise = Some(source.noise(plan, evidence, Reach::Rounding)?);
-        *verdict = judge(plan, evidence, subject, description)?;
-    }
-    let only_gradients = verdict.mismatches.iter().all(|mismatch| mismatch.what.is_gradient());
-    let is_unlucky = if plan.dtype.real() == DType::F32 && missed_only_limits(verdict) && only_gradients {
-        let pushed = Evidence { noise: Some(source.noise(plan, evidence, Reach::Kink)?), ..evidence.clone() };
-        judge(plan, &pushed, subject, description)?.status != Status::Mismatch
-    } else {
-        verdict.status == Status::Inconclusive
+/// Whether more noise could turn the verdict.
+fn hangs_on_noise(verdict: &Verdict) -> bool {
+    let is_over_limit = |mismatch: &Mismatch| match &mismatch.difference {
+        Difference::Elements(found) => found.excess.is_some() || !found.dtype.is_floating(),
+        _ => false,
     };
-    Ok(if is_unlucky { Luck::Bad } else { Luck::Fair })
-}
-
-/// Whether a wider limit could turn the verdict.
-fn missed_only_limits(verdict: &Verdict) -> bool {
-    let over_limit =
-        |difference: &Difference| matches!(difference, Difference::Elements(found) if found.excess.is_some());
-    verdict.status == Status::Mismatch
-        && verdict.reason.is_none()
-        && verdict.mismatches.iter().all(|mismatch| over_limit(&mismatch.difference))
+    match verdict.status {
+        Status::Mismatch => verdict.reason.is_none() && verdict.mismatches.iter().all(is_over_limit),
+        Status::Inconclusive => verdict.is_too_noisy,
+        _ => false,
+    }
 }

@@ -18,13 +18,15 @@ pub(super) struct Findings {
     pub inconclusive: Option<String>,
     /// What the spec writes out, and the subject gave nothing to check it against.
     pub unchecked: Option<String>,
+    /// The result that matched by the widest limit, if that was wide, with the limit as a share of it.
+    pub coarsest: Option<(Key, f64)>,
     /// The results that have differed, since later steps only inherit a difference.
     differing: HashSet<(Key, Pairing)>,
 }
 
 impl Findings {
     pub fn new(verdict: Verdict) -> Self {
-        Self { verdict, inconclusive: None, unchecked: None, differing: HashSet::new() }
+        Self { verdict, inconclusive: None, unchecked: None, coarsest: None, differing: HashSet::new() }
     }
 }
 
@@ -187,6 +189,7 @@ impl<'a> StepJudge<'a> {
     pub fn values(&mut self, key: &Key, actual: &Value, wanted: &Value, pairing: Pairing) -> bool {
         let unlike: Map<Difference> =
             compare::structure("", actual, wanted, pairing.1 == Standard::Expectation).into_iter().collect();
+        let [actual, wanted] = [actual, wanted].map(Value::with_reals_as_tensors);
         let actual: Map<&Tensor> = actual.tensors("").into_iter().collect();
         for (path, wanted) in wanted.tensors("") {
             let parents = path.match_indices('.').map(|(end, _)| &path[..end]);
@@ -202,29 +205,31 @@ impl<'a> StepJudge<'a> {
 
     fn elements(&mut self, key: &Key, actual: &Tensor, wanted: &Tensor, pairing: Pairing) {
         let is_gradient = key.is_backward();
-        let through = if is_gradient { self.working_dtype } else { self.evidence.trial.build.dtype };
+        let through = if is_gradient { self.working_dtype } else { self.evidence.forward_dtype() };
         let dtype = if actual.dtype().epsilon() >= through.epsilon() { actual.dtype() } else { through };
+        let scale = if is_gradient { self.backward_scale } else { self.forward_scale };
         let fitting =
-            |tensors: &'_ Keyed<Tensor>| tensors.get(key).filter(|t| t.shape() == actual.shape()).cloned();
+            |tensors: &Keyed<Tensor>| tensors.get(key).filter(|it| it.shape() == actual.shape()).cloned();
         let (rounded, exact) = (fitting(&self.rounded), self.exact.as_ref().and_then(fitting));
-        let sampled = self.evidence.noise.as_ref().and_then(|noise| fitting(noise.get(self.index)?));
-        let rule = match (self.plan.criteria.tolerance, &rounded, &exact) {
-            (Some(tolerance), ..) => Rule::Given(tolerance),
-            _ if dtype == dtype.widened() => Rule::Fixed(dtype),
-            (_, Some(rounded), Some(exact)) => {
-                let pinned = pairing.1 == Standard::Expectation;
-                Rule::Noise(Noise { dtype, rounded, exact, sampled: sampled.as_ref(), pinned, is_gradient })
+        let sampled = self.evidence.noise.as_ref().and_then(|noise| noise.get(self.index)?.get(key));
+        let sampled =
+            sampled.filter(|sampled| rounded.is_some() && sampled.shape().ends_with(actual.shape()));
+        let pinned = pairing.1 == Standard::Expectation;
+        let rule = match self.plan.criteria.tolerance {
+            Some(tolerance) => Rule::Given(tolerance),
+            None if pinned && (dtype == dtype.widened() || exact.is_none()) => {
+                Rule::Given(compare::fixed_tolerance(dtype, wanted, scale))
             }
-            _ => {
-                if self.exact.is_none() && actual.dtype().is_floating() {
-                    self.findings.verdict.note(format_args!(
-                        "the reference has no f64, so fixed tolerances for {dtype} were used"
-                    ));
+            None => {
+                if self.exact.is_none() && dtype != dtype.widened() && actual.dtype().is_floating() {
+                    self.findings.verdict.note(
+                        "the reference cannot run this case in f64, so its noise is how far it moves when its inputs do",
+                    );
                 }
-                Rule::Fixed(dtype)
+                let rounded = rounded.as_ref().unwrap_or(wanted);
+                Rule::Noise(Noise { dtype, rounded, exact: exact.as_ref(), sampled, pinned })
             }
         };
-        let scale = if is_gradient { self.backward_scale } else { self.forward_scale };
         let comparison = compare::values(actual, wanted, &rule, scale);
         let ratio =
             comparison.ratio().or(matches!(comparison, Comparison::Differs(_)).then_some(f64::INFINITY));
@@ -235,8 +240,14 @@ impl<'a> StepJudge<'a> {
             Comparison::Match(ratio) => {
                 self.findings.verdict.error_ratio = self.findings.verdict.error_ratio.max(ratio)
             }
+            Comparison::Coarse { ratio, share } => {
+                self.findings.verdict.error_ratio = self.findings.verdict.error_ratio.max(ratio);
+                self.findings.coarsest = self.findings.coarsest.take().filter(|(_, widest)| *widest > share);
+                self.findings.coarsest.get_or_insert_with(|| (key.clone(), share));
+            }
             Comparison::Differs(difference) => self.differs(key, difference, pairing),
             Comparison::TooNoisy(share) => {
+                self.findings.verdict.is_too_noisy = true;
                 self.findings.inconclusive.get_or_insert_with(|| {
                     format!(
                         "`{key}` is too noisy in {dtype} to judge: the limit would be {:.0}% of its size. Use a wider \

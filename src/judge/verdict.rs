@@ -126,6 +126,8 @@ pub(crate) struct Verdict {
     pub reason: Option<String>,
     /// The one side whose fault is the reason, if that is so.
     pub blamed: Option<Role>,
+    /// Whether a result is within a limit that is too wide to mean anything.
+    pub is_too_noisy: bool,
     pub mismatches: Vec<Mismatch>,
     /// What the user should know even of a pass, such as what was not compared.
     pub notes: Vec<String>,
@@ -148,6 +150,7 @@ impl Verdict {
             status: Status::Pass,
             reason: None,
             blamed: None,
+            is_too_noisy: false,
             mismatches: Vec::new(),
             notes: Vec::new(),
             compared: Compared::default(),

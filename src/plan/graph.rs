@@ -9,7 +9,7 @@ use crate::script::{
     Backend, Invocation, PASSES, Program, Saved, Script, Shapes, defined_names, depends_on_data,
 };
 use crate::side::{Build, Call, Executor, RustSide};
-use crate::value::{Answer, State, Tensor, Value};
+use crate::value::{Answer, DType, State, Tensor, Value};
 
 /// The last few results of something slow. A case asks for its graph many times, and compiling a script
 /// takes longer than running it.
@@ -80,7 +80,9 @@ impl Target {
         let mut make = || match &self.load {
             Some(file) => Saved::read(file)?.program_in(build.dtype),
             None => {
-                let script = Script::open(self.script.as_deref(), build.dtype, backend)?;
+                let widened = [DType::F32, build.case_dtype.real()];
+                let widened = if build.exact { &widened[..] } else { &[] };
+                let script = Script::open(self.script.as_deref(), build.dtype, widened, backend)?;
                 script.build(build.kind, &build.name, &build.args)
             }
         };
@@ -96,7 +98,7 @@ impl Target {
     pub fn evaluate(&self, function: &Build) -> Answer<Value> {
         let side = &mut RustSide::default();
         let backend = &mut Executor::for_construction(side, function);
-        Script::open(self.script.as_deref(), function.dtype, backend)?.evaluate(&function.name)
+        Script::open(self.script.as_deref(), function.dtype, &[], backend)?.evaluate(&function.name)
     }
 
     /// The shapes that the graph gives in each step. A fault stands for the steps after it too.

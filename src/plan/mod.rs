@@ -130,6 +130,13 @@ impl Plan {
         Self { reads_parameters: subject.state || !self.case.expect.state.is_empty(), ..self.clone() }
     }
 
+    /// The plan for other state than the spec's, for which the values that it writes out do not hold.
+    pub fn without_expectations(&self) -> Self {
+        let mut plan = self.clone();
+        (plan.case.expect, plan.criteria.writes_output) = Default::default();
+        plan
+    }
+
     /// A recording must hold whatever any subject may show, and has no subject to demand taps of.
     pub fn for_recording(&self) -> Self {
         let criteria = Criteria { taps: Vec::new(), ..self.criteria.clone() };

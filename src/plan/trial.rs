@@ -113,7 +113,10 @@ impl Trial {
     /// loads it, and so the harness needs no second copy of a model.
     pub fn for_exact_run(&self) -> Answer<Self> {
         let dtype = self.build.dtype;
-        self.for_reference().widened_where(&|place, tensor| place != Place::State || tensor.dtype() != dtype)
+        let is_left = |place: Place<'_>, tensor: &Tensor| place == Place::State && tensor.dtype() == dtype;
+        let mut trial = self.for_reference().widened_where(&|place, tensor| !is_left(place, tensor))?;
+        trial.build.exact = true;
+        Ok(trial)
     }
 
     fn widened_where(&self, widens: &dyn Fn(Place<'_>, &Tensor) -> bool) -> Answer<Self> {

@@ -85,6 +85,10 @@ fn describe_elements(elements: &Elements, role: &str, standard: &str) -> String 
                 Measure::Element => "",
                 Measure::L2Norm => " in the L2 norm",
                 Measure::MaxNorm => " in the maximum norm",
+                Measure::Row => " in the L2 norm of that row",
+                Measure::ManyRows => " in the L2 norm of a row; a quarter of the rows are worse",
+                Measure::Small => " for elements that are so small",
+                Measure::Bias => " for one factor or offset throughout",
             };
             ("worst", format!("error {:.2e}, limit {:.2e}{measure}", excess.error, excess.limit))
         }

@@ -49,7 +49,7 @@ macro_rules! never_called {
 pub(crate) struct Script(Infallible);
 
 impl Script {
-    pub fn open(_: Option<&Path>, _: DType, _: &mut dyn Backend) -> Answer<Self> {
+    pub fn open(_: Option<&Path>, _: DType, _: &[DType], _: &mut dyn Backend) -> Answer<Self> {
         Err(Fault::left_out("script"))
     }
 

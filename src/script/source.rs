@@ -35,22 +35,35 @@ pub(crate) struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    /// With no path, there are only the catalog's names. `dtype` is the case's.
-    pub fn open(path: Option<&Path>, dtype: DType, backend: &'a mut dyn Backend) -> Answer<Self> {
-        let Some(path) = path else { return Self::new("", "", dtype, backend) };
+    /// With no path, there are only the catalog's names. `dtype` is that of the run, and a request for one of
+    /// the `widened` types gives f64.
+    pub fn open(
+        path: Option<&Path>,
+        dtype: DType,
+        widened: &[DType],
+        backend: &'a mut dyn Backend,
+    ) -> Answer<Self> {
+        let Some(path) = path else { return Self::new("", "", dtype, widened, backend) };
         let unreadable = |error| Fault::broke(format_args!("{}: {error}", path.display()));
         let text = plain_text(&std::fs::read(path).map_err(unreadable)?).map_err(|(line, cause)| {
             Fault::broke(format_args!("{}:{}: {cause}", path.display(), line.unwrap_or(1)))
         })?;
-        Self::new(&path.file_name().unwrap_or_default().to_string_lossy(), &text, dtype, backend)
+        Self::new(&path.file_name().unwrap_or_default().to_string_lossy(), &text, dtype, widened, backend)
     }
 
-    pub fn new(file: &str, text: &str, dtype: DType, backend: &'a mut dyn Backend) -> Answer<Self> {
+    pub fn new(
+        file: &str,
+        text: &str,
+        dtype: DType,
+        widened: &[DType],
+        backend: &'a mut dyn Backend,
+    ) -> Answer<Self> {
         thread_local!(static LOADED: Answer<Program> = load_library());
         let mut program = Program { file: file.to_owned(), ..LOADED.with(Clone::clone)? };
         let globals = program.heap.add_object(&LIBRARY_NAMESPACE, &[("__name__", "".into())]);
         let top_level = compile(&mut program, text, &globals, &LIBRARY_NAMESPACE)?;
-        call_library(&mut program, backend, ".begin", vec![dtype.real().name().into()])?;
+        let dtypes = [dtype.real()].into_iter().chain(widened.iter().copied());
+        call_library(&mut program, backend, ".begin", dtypes.map(|dtype| dtype.name().into()).collect())?;
         Interpreter::new(&mut program, backend).call(&top_level, Vec::new(), Vec::new())?;
         Ok(Self { program, globals, backend })
     }

@@ -89,6 +89,10 @@ pub struct Description {
     pub python: bool,
     /// Whether it works in place where PyTorch does. If not, arguments are not compared after a call.
     pub changes_arguments: bool,
+    /// Whether it heeds [`Call::plain`].
+    pub plain_arithmetic: bool,
+    /// Whether [`Called::unread_state`] lists all that it has not read.
+    pub marks_reads: bool,
 }
 
 /// What to make an instance of.
@@ -108,6 +112,8 @@ pub struct Build {
     /// The case's type. It differs from `dtype` when a narrow case's exact result is asked for in f64;
     /// a default that depends on the type (RMSNorm's `eps`) follows this one.
     pub case_dtype: DType,
+    /// Whether the exact result is asked for. A request for f32 inside the module then gives f64.
+    pub(crate) exact: bool,
     /// For random initial values.
     pub seed: u64,
     /// A Python file in which names are looked up first.
@@ -132,6 +138,7 @@ impl Build {
             state: None,
             dtype,
             case_dtype: dtype,
+            exact: false,
             seed: 0,
             script: None,
             graph: None,
@@ -158,6 +165,9 @@ pub struct Call {
     pub trace: bool,
     /// For random modules.
     pub seed: u64,
+    /// Asks a reference to compute as the least careful fair implementation would, in this call and its backward
+    /// pass: with sums from left to right, rounding after each operation, and approximate functions.
+    pub plain: bool,
 }
 
 /// The result of a forward pass.

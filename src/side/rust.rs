@@ -45,6 +45,8 @@ impl Side for RustSide {
             backward: true,
             state: true,
             changes_arguments: true,
+            marks_reads: true,
+            plain_arithmetic: false,
             ..Description::default()
         })
     }

@@ -57,18 +57,33 @@ impl Value {
 
     /// The same structure with each tensor replaced.
     pub(crate) fn map_tensors(&self, change: &mut dyn FnMut(&Tensor) -> Answer<Tensor>) -> Answer<Self> {
+        self.map_leaves(&mut |leaf| match leaf {
+            Self::Tensor(tensor) => change(tensor).map(Self::Tensor),
+            plain => Ok(plain.clone()),
+        })
+    }
+
+    /// The value with a tensor for each real number, so that those can be compared as any result is.
+    pub(crate) fn with_reals_as_tensors(&self) -> Self {
+        let changed = self.map_leaves(&mut |leaf| match leaf {
+            Self::Float(number) => Tensor::new(&[], &[*number]).map(Self::Tensor),
+            other => Ok(other.clone()),
+        });
+        changed.expect("one number fits the empty shape")
+    }
+
+    fn map_leaves(&self, change: &mut dyn FnMut(&Self) -> Answer<Self>) -> Answer<Self> {
         let mut each =
-            |items: &[Self]| items.iter().map(|item| item.map_tensors(change)).collect::<Answer<_>>();
+            |items: &[Self]| items.iter().map(|item| item.map_leaves(change)).collect::<Answer<_>>();
         Ok(match self {
             Self::List(items) => Self::List(each(items)?),
             Self::Tuple(items) => Self::Tuple(each(items)?),
-            Self::Tensor(tensor) => Self::Tensor(change(tensor)?),
             Self::Map(map) => Self::Map(
                 map.iter()
-                    .map(|(key, item)| Ok((key.clone(), item.map_tensors(change)?)))
+                    .map(|(key, item)| Ok((key.clone(), item.map_leaves(change)?)))
                     .collect::<Answer<_>>()?,
             ),
-            plain => plain.clone(),
+            leaf => change(leaf)?,
         })
     }
 }

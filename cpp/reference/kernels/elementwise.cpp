@@ -126,12 +126,14 @@ Tensor combine(Operation operation, const Tensor& a, const Tensor& b, DType type
 Tensor unary(Unary operation, const Tensor& x) {
   Tensor y(x.dtype(), x.shape());
   dispatch(x.dtype(), [&](auto zero) { apply<decltype(zero)>(operation, x, y); });
+  if (operation >= Unary::Exp && operation <= Unary::Erf) PlainArithmetic::approximate(y);
   round_in_place(y);
   return y;
 }
 
 Tensor binary(Binary operation, const Tensor& a, const Tensor& b, DType type) {
   Tensor y = combine(operation, a, b, type);
+  if (operation == Binary::Pow) PlainArithmetic::approximate(y);
   round_in_place(y);
   return y;
 }

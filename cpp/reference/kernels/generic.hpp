@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "../kernels.hpp"
+#include "../plain.hpp"
 
 namespace ref::kernel {
 

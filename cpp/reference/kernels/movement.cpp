@@ -26,6 +26,7 @@ void change_each(Tensor& x, Change change) {
 }  // namespace
 
 void round_in_place(Tensor& x) {
+  if (is_half(x.dtype()) && PlainArithmetic::holds()) return PlainArithmetic::round(x);
   switch (x.dtype()) {
     case DType::Bool:
       return change_each<int64_t>(x, [](int64_t value) { return value != 0; });

@@ -110,17 +110,18 @@ void add_block(const Matrix<T>& a, const Matrix<T>& b, const Matrix<T>& c, SumTi
 template <class T>
 void add_products(const Matrices& a, const Matrices& b, const Tensor& c, const Layout& layout,
                   SumTile<T> sum_tile) {
-  int64_t rows = layout.rows.size(), shared = a.layout.columns.size(), depth = std::min(shared, stretch);
+  int64_t rows = layout.rows.size(), shared = a.layout.columns.size();
+  int64_t depth = PlainArithmetic::holds() ? shared : std::min(shared, stretch);
   Tensor packed_a(c.dtype(), {std::min(rows + tile_rows, block_rows), depth});
   Tensor packed_b(c.dtype(), {depth, tile_columns<T>});
   for (size_t n = 0; n < layout.starts.size(); n++) {
     for (int64_t top = 0; top < rows; top += block_rows) {
-      for (int64_t from = 0; from < shared; from += stretch) {
+      for (int64_t from = 0; from < shared; from += depth) {
         Matrix<T> left(a.tensor, a.layout, n), right(b.tensor, b.layout, n), result(c, layout, n);
         left.rows = left.rows.part(top, block_rows);
         result.rows = result.rows.part(top, block_rows);
-        left.columns = left.columns.part(from, stretch);
-        right.rows = right.rows.part(from, stretch);
+        left.columns = left.columns.part(from, depth);
+        right.rows = right.rows.part(from, depth);
         add_block(left, right, result, sum_tile, packed_a.data<T>(), packed_b.data<T>());
       }
     }

@@ -12,7 +12,7 @@ constexpr int64_t lanes = 16;
 // Each halving takes one row of `spare`.
 template <class T, class Width>
 void sum_rows(const T* rows, int64_t count, Width width, T* __restrict total, T* spare) {
-  if (count <= 32) {
+  if (count <= 32 || PlainArithmetic::holds()) {
     std::fill_n(total, int64_t{width}, T{});
     for (int64_t i = 0; i < count; i++) {
       for (int64_t j = 0; j < width; j++) total[j] += rows[i * width + j];
@@ -28,7 +28,7 @@ void sum_rows(const T* rows, int64_t count, Width width, T* __restrict total, T*
 template <class T>
 T sum_line(const T* line, int64_t count, T* spare) {
   constexpr std::integral_constant<int64_t, lanes> width;
-  int64_t rows = count > 32 ? count / width : 0;
+  int64_t rows = count > 32 && !PlainArithmetic::holds() ? count / width : 0;
   T total{}, rest{};
   if (rows > 0) {
     T columns[lanes];
@@ -54,6 +54,15 @@ int64_t place_of_maximum(const T* values, int64_t count, int64_t step) {
     if (std::isnan(value)) last_nan = i;
   }
   return last_nan < 0 ? best : last_nan;
+}
+
+// How often the commonest place occurs.
+int64_t most_repeats(const Tensor& index, int64_t size) {
+  Shape repeats(size + 1, 0);
+  for (const int64_t *at = index.data<int64_t>(), *end = at + index.numel(); at < end; at++) {
+    if (*at >= 0) repeats[*at]++;
+  }
+  return *std::max_element(repeats.begin(), repeats.end());
 }
 
 }  // namespace
@@ -99,8 +108,12 @@ Tensor argmax(const Tensor& x) {
 
 Tensor add_at(const Tensor& x, const Tensor& index, int64_t size) {
   int64_t outer = x.size(0), count = x.size(1), inner = x.size(2);
-  Tensor y(x.dtype(), {outer, size, inner});
   const int64_t* places = index.data<int64_t>();
+  // These sums run from left to right, so long ones are done in f64.
+  if (working_type(x.dtype()) == DType::F32 && !PlainArithmetic::holds() && most_repeats(index, size) > 32) {
+    return convert(add_at(convert(x, DType::F64), index, size), x.dtype());
+  }
+  Tensor y(x.dtype(), {outer, size, inner});
   dispatch(x.dtype(), [&](auto zero) {
     using T = Wrapping<decltype(zero)>;
     std::fill_n(y.data<T>(), y.numel(), T{});

@@ -4,6 +4,7 @@
 
 #include "../kernels.hpp"
 #include "../ops.hpp"
+#include "../plain.hpp"
 
 namespace ref {
 namespace {
@@ -28,7 +29,11 @@ Tensor converted(const Tensor& x, DType type) { return x.dtype() == type ? x : k
 
 Tensor combine(Binary operation, const Tensor& a, const Tensor& b, DType type) {
   // A plain number is not rounded to a half type first.
-  auto operand = [&](const Tensor& x) { return converted(x, x.is_number() ? working_type(type) : type); };
+  auto operand = [&](const Tensor& x) {
+    if (!x.is_number()) return converted(x, type);
+    return converted(x.dtype() == DType::F64 ? PlainArithmetic::constant(*x.data<double>()) : x,
+                     working_type(type));
+  };
   return kernel::binary(operation, operand(a), operand(b), type);
 }
 
@@ -84,7 +89,9 @@ Tensor cast(const Tensor& x, DType type) {
   return record(kernel::convert(x, type), {{x, unchanged}});
 }
 
-Tensor widen(const Tensor& x) { return is_half(x.dtype()) ? cast(x, DType::F32) : x; }
+Tensor widen(const Tensor& x) {
+  return is_half(x.dtype()) && !PlainArithmetic::holds() ? cast(x, DType::F32) : x;
+}
 
 Tensor to_floating(const Tensor& x) { return is_integral(x.dtype()) ? cast(x, default_type()) : x; }
 

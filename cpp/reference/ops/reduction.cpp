@@ -4,6 +4,7 @@
 
 #include "../kernels.hpp"
 #include "../ops.hpp"
+#include "../plain.hpp"
 
 namespace ref {
 namespace {
@@ -50,7 +51,7 @@ Tensor sum_in_stages(const Tensor& x, const Shape& axes) {
   Shape chosen = sorted_axes(x, axes);
   int count = static_cast<int>(chosen.size()), last = 0;
   while (last < count && chosen[count - 1 - last] == x.rank() - 1 - last) last++;
-  if (last == 0 || last == count) return reduce(x, axes, kernel::sum);
+  if (last == 0 || last == count || PlainArithmetic::holds()) return reduce(x, axes, kernel::sum);
   Tensor partial = reduce(widen(detach(x)), slice(chosen, -last), kernel::sum);
   return cast(reduce(partial, slice(chosen, 0, -last), kernel::sum), x.dtype());
 }
@@ -98,6 +99,7 @@ Tensor argmax(const Tensor& x, int64_t axis) { return reduce(x, {axis}, places_o
 
 Tensor centered(const Tensor& x, const Shape& axes) {
   Tensor rough = mean(x, axes);
+  if (PlainArithmetic::holds()) return x - rough;
   return x - (rough + mean(detach(x) - detach(rough), axes));
 }
 

@@ -1,16 +1,17 @@
-//! What is recorded, as a value. It is the same in formats 1 and 2. Users commit these files, so fields are
-//! only ever added.
+//! What is recorded, as a value. Users commit these files, so every earlier format must stay readable.
 
 use super::Recorded;
+use crate::compare::{Limits, Scale, fixed_tolerance};
+use crate::evidence::noise::without_plain_arithmetic;
 use crate::evidence::{Evidence, NoiseSample};
 use crate::execute::{Results, Stage, StepResults};
-use crate::plan::{Keyed, Plan, Step};
+use crate::plan::{Keyed, Part, Plan, Step};
 use crate::side::{Wire, body};
-use crate::value::{Answer, Args, Fault, Map, State, Tensor, Value};
+use crate::value::{Answer, Args, DType, Fault, Map, State, Tensor, Value};
 
 /// Everything but the trial's state, which may go in another file.
 pub(super) fn pack(recorded: &Recorded) -> Value {
-    let Evidence { trial, rounded, exact, random, noise: _ } = &recorded.evidence;
+    let Evidence { trial, rounded, exact, random, .. } = &recorded.evidence;
     let results = |results: &Results| {
         let steps = results.steps.iter().zip(&trial.steps);
         Value::List(
@@ -26,6 +27,12 @@ pub(super) fn pack(recorded: &Recorded) -> Value {
         });
         Value::List(steps.collect())
     };
+    // Only the tensors that the disturbance changed are stored.
+    let disturbed = recorded.disturbed.as_ref().map(|disturbed| {
+        let mut changed = disturbed.evidence.trial.build.state.clone().unwrap_or_default();
+        changed.retain(|name, now| trial.build.state.as_ref().is_none_or(|old| !old[name].is_same(now)));
+        body([("state", changed.pack()), ("evidence", pack(disturbed))])
+    });
     body([
         ("constructor_args", trial.build.args.pack()),
         ("reference_args", trial.reference_args.pack()),
@@ -36,7 +43,8 @@ pub(super) fn pack(recorded: &Recorded) -> Value {
         ("rejection", rounded.fault.as_ref().map(|(_, fault)| fault.message.clone()).into()),
         ("random", random.pack()),
         ("spread", noise(&recorded.rounding)),
-        ("kink_spread", noise(&recorded.kink)),
+        ("jumps", noise(&recorded.jumps)),
+        ("disturbed", disturbed.into()),
     ])
 }
 
@@ -60,14 +68,60 @@ pub(super) fn unpack(packed: &Value, plan: &Plan, state: Option<State>) -> Answe
         let each = Vec::field(packed, name)?.into_iter().zip(steps.iter().zip(&rounded.steps));
         Ok::<_, Fault>(each.map(|(noise, (step, results))| keyed_like(results, step, noise)).collect())
     };
-    let (rounding, kink) = (noise("spread")?, noise("kink_spread")?);
+    let rounding = noise("spread")?;
+    let is_first_format = matches!(packed, Value::Map(fields) if !fields.contains_key("jumps"));
+    let jumps = if is_first_format { NoiseSample::new() } else { noise("jumps")? };
+    let disturbed = Value::field(packed, "disturbed").unwrap_or_default();
+    let disturbed = match state.clone().filter(|_| disturbed != Value::None) {
+        Some(mut state) => {
+            state.extend(State::field(&disturbed, "state")?);
+            let mut recorded = unpack(&Value::field(&disturbed, "evidence")?, plan, Some(state))?;
+            recorded.evidence.is_disturbed = true;
+            Some(Box::new(recorded))
+        }
+        None => None,
+    };
 
     let mut build = plan.target.build(plan.dtype);
     (build.args, build.seed) = (Wire::field(packed, "constructor_args")?, Wire::field(packed, "seed")?);
     build.state = state;
     let trial = plan.trial(build, Wire::field(packed, "reference_args")?, steps);
-    let evidence = Evidence { trial, rounded, exact, random: Wire::field(packed, "random")?, noise: None };
-    Ok(Recorded { evidence, rounding, kink })
+    let evidence =
+        Evidence { exact, random: Wire::field(packed, "random")?, ..Evidence::new(trial, rounded) };
+    let rounding = if is_first_format { noise_of_first_format(&evidence, &rounding)? } else { rounding };
+    Ok(Recorded { evidence, rounding, jumps, disturbed })
+}
+
+/// Format 1 has the noise of the reference's own arithmetic alone. Where there was no exact run it has none,
+/// and a fixed tolerance stands for it.
+fn noise_of_first_format(evidence: &Evidence, stored: &NoiseSample) -> Answer<NoiseSample> {
+    let dtype = evidence.working_dtype();
+    let each = evidence.rounded.steps.iter().zip(&evidence.trial.steps).enumerate().map(
+        |(index, (results, step))| {
+            let scale = Scale::of(step.arguments().values());
+            let floating = results.tensors().into_iter().filter(|(_, result)| result.dtype().is_floating());
+            let noise = floating.filter_map(|(key, result)| {
+                let sizes: Vec<f64> = match stored.get(index) {
+                    Some(stored) => stored
+                        .get(&key)?
+                        .reals()
+                        .iter()
+                        .map(|it| it * without_plain_arithmetic(dtype))
+                        .collect(),
+                    None if key.part == Part::State && result.requires_grad() => return None,
+                    None => {
+                        let fixed = fixed_tolerance(dtype, &result, scale);
+                        let limits =
+                            result.numbers().into_iter().map(|it| fixed.atol + fixed.rtol * it.norm());
+                        limits.map(|limit| limit / Limits::of(dtype).noise).collect()
+                    }
+                };
+                Some(Tensor::from_numbers(DType::F32, result.shape(), sizes).map(|noise| (key, noise)))
+            });
+            noise.collect()
+        },
+    );
+    each.collect()
 }
 
 /// Tensors that were stored under the names of these results, under their keys.

@@ -11,30 +11,31 @@ pub(crate) use folder::{Recordings, Renew};
 use super::{Evidence, NoiseSample, Reach, Source};
 use crate::execute::Session;
 use crate::plan::Plan;
-use crate::value::{Answer, Tensor};
-
-/// A smooth gradient's two noise samples differ by about four times, and those of one that jumps by thousands.
-const JUMP: f64 = 100.0;
+use crate::value::Answer;
 
 /// The answers to all that a judge may ask about one draw of one case in one type.
 pub(crate) struct Recorded {
     pub evidence: Evidence,
     pub rounding: NoiseSample,
-    pub kink: NoiseSample,
+    pub jumps: NoiseSample,
+    /// The same with the state disturbed.
+    pub disturbed: Option<Box<Recorded>>,
 }
 
 impl Recorded {
     /// With no larger sample of its noise.
     pub fn new(evidence: Evidence) -> Self {
-        Self { evidence, rounding: NoiseSample::new(), kink: NoiseSample::new() }
+        Self { evidence, rounding: NoiseSample::new(), jumps: NoiseSample::new(), disturbed: None }
     }
 
-    pub fn is_near_kink(&self) -> bool {
-        let largest = |noise: &Tensor| noise.reals().into_iter().fold(0.0, f64::max);
-        self.kink.iter().zip(&self.rounding).any(|(kink, rounding)| {
-            let mut gradients = kink.iter().filter(|(key, _)| key.is_gradient());
-            gradients.any(|(key, noise)| largest(noise) > JUMP * rounding.get(key).map_or(0.0, largest))
-        })
+    /// With all the noise that `source` has of it.
+    pub fn with_noise(evidence: Evidence, plan: &Plan, source: &mut dyn Source<'_>) -> Answer<Self> {
+        let mut recorded = Self::new(evidence);
+        if recorded.evidence.has_noise() && recorded.evidence.rounded.fault.is_none() {
+            recorded.rounding = source.noise(plan, &recorded.evidence, Reach::Rounding)?;
+            recorded.jumps = source.noise(plan, &recorded.evidence, Reach::Jumps)?;
+        }
+        Ok(recorded)
     }
 }
 
@@ -43,13 +44,18 @@ impl<'a> Source<'a> for Recorded {
         Ok(self.evidence.clone())
     }
 
+    fn disturbed(&mut self, _: &Plan, _: &Evidence) -> Answer<Option<Evidence>> {
+        Ok(self.disturbed.as_ref().map(|disturbed| disturbed.evidence.clone()))
+    }
+
     /// A reference is always traced when it is recorded.
     fn traced(&mut self, evidence: Evidence) -> Answer<Evidence> {
         Ok(evidence)
     }
 
-    fn noise(&mut self, _: &Plan, _: &Evidence, reach: Reach) -> Answer<NoiseSample> {
-        Ok(if reach == Reach::Kink { &self.kink } else { &self.rounding }.clone())
+    fn noise(&mut self, _: &Plan, evidence: &Evidence, reach: Reach) -> Answer<NoiseSample> {
+        let recorded = self.disturbed.as_deref().filter(|_| evidence.is_disturbed).unwrap_or(self);
+        Ok(if reach == Reach::Jumps { &recorded.jumps } else { &recorded.rounding }.clone())
     }
 
     fn reference(&mut self) -> Option<&mut Session<'a>> {

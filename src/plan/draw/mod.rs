@@ -1,5 +1,6 @@
 //! From a plan to a trial: every tensor is drawn, read or transformed here, once for both sides.
 
+mod disturb;
 mod dtype;
 mod headers;
 mod seed;
@@ -119,7 +120,14 @@ impl Plan {
 
     /// The call of a step with these parts, which were drawn or recorded.
     pub fn call(&self, args: Args, mode: Option<Mode>, seed: u64) -> Call {
-        Call { path: self.target.call.clone(), args, mode, grad: self.criteria.backward, seed, trace: false }
+        Call {
+            path: self.target.call.clone(),
+            args,
+            mode,
+            grad: self.criteria.backward,
+            seed,
+            ..Call::default()
+        }
     }
 
     fn draw_step(&self, seed: Option<Seed>, mode: Option<Mode>, made: &Made) -> Result<Step, Problem> {

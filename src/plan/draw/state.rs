@@ -73,7 +73,10 @@ fn read_state(path: &std::path::Path, elements: bool) -> Answer<State> {
 }
 
 /// Replaces each tensor, and a tied one once.
-fn replaced(state: &State, change: &mut dyn FnMut(&str, &Tensor) -> Answer<Tensor>) -> Answer<State> {
+pub(super) fn replaced(
+    state: &State,
+    change: &mut dyn FnMut(&str, &Tensor) -> Answer<Tensor>,
+) -> Answer<State> {
     let mut replacements = Replacements::default();
     let each = state.iter().map(|(name, tensor)| {
         let new = replacements.of(tensor, || change(name, tensor))?;
@@ -83,18 +86,23 @@ fn replaced(state: &State, change: &mut dyn FnMut(&str, &Tensor) -> Answer<Tenso
 }
 
 fn random(name: &str, built: &Tensor, seed: Seed) -> Answer<Tensor> {
-    let fill = match (Statistic::at(name), built.shape()) {
-        _ if !built.dtype().is_floating() => return Ok(built.duplicate()),
+    usual_fill(name, built)
+        .map_or_else(|| Ok(built.duplicate()), |fill| seed.tensor(built.dtype(), built.shape(), fill))
+}
+
+/// How such a tensor is drawn. `None` for one that must stay as the module built it, such as a mask.
+pub(super) fn usual_fill(name: &str, built: &Tensor) -> Option<Fill> {
+    Some(match (Statistic::at(name), built.shape()) {
+        _ if !built.dtype().is_floating() => return None,
         (Some(Statistic::RunningVariance), _) => Fill::Uniform { low: 0.5, high: 1.5 },
         // A mean of zero would hide a side that ignores it.
         (Some(Statistic::RunningMean), _) => Fill::Normal { mean: 0.0, std: 0.5 },
-        _ if !built.requires_grad() => return Ok(built.duplicate()),
+        _ if !built.requires_grad() => return None,
         (_, [] | [_]) => Fill::Normal { mean: 0.0, std: 0.5 },
         (_, [_, fan_in @ ..]) => {
             Fill::Normal { mean: 0.0, std: (fan_in.iter().product::<usize>().max(1) as f64).sqrt().recip() }
         }
-    };
-    seed.tensor(built.dtype(), built.shape(), fill)
+    })
 }
 
 /// The given tensors in the reference's types and ties. A checkpoint may hold a tied one under one name.

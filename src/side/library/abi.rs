@@ -28,6 +28,7 @@ pub const REQUIRES_GRAD: u32 = 1;
 pub const RUNS_GRAPHS: u32 = 1;
 pub const CHANGES_ARGUMENTS: u32 = 2;
 pub const MARKS_READS: u32 = 4;
+pub const PLAIN_ARITHMETIC: u32 = 8;
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -131,6 +132,7 @@ pub struct Call {
     pub grad: i32,
     pub trace: i32,
     pub seed: u64,
+    pub plain: i32,
 }
 
 #[repr(C)]
@@ -207,7 +209,7 @@ mod tests {
             nnp_build = Build {
                 size, kind, name, args, state, dtype, case_dtype, seed, graph, delegated, compile_spec
             }
-            nnp_call = Call { size, build, path, args, mode, grad, trace, seed }
+            nnp_call = Call { size, build, path, args, mode, grad, trace, seed, plain }
             nnp_host = Host { size, context, answer, fail, allocate, tap, delegate, delegate_backward }
             nnp_side = Side {
                 size, version, dtypes, features, name, modules, functions,
@@ -216,7 +218,7 @@ mod tests {
         };
         facts.extend(constants![OK, UNSUPPORTED, REJECTED, BROKE, REQUIRES_GRAD]);
         facts.extend(constants![NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, MAP]);
-        facts.extend(constants![RUNS_GRAPHS, CHANGES_ARGUMENTS, MARKS_READS]);
+        facts.extend(constants![RUNS_GRAPHS, CHANGES_ARGUMENTS, MARKS_READS, PLAIN_ARITHMETIC]);
         facts.push(("NNP_ABI_VERSION".to_owned(), VERSION as usize));
         for (bit, dtype) in DType::FLOATING.into_iter().enumerate() {
             facts.push((format!("NNP_{}", dtype.name().to_uppercase()), 1 << bit));

@@ -108,5 +108,7 @@ pub(super) fn describe(table: &abi::Side, unnamed: &str) -> Description {
         graphs: table.features & abi::RUNS_GRAPHS != 0,
         python: false,
         changes_arguments: table.features & abi::CHANGES_ARGUMENTS != 0,
+        plain_arithmetic: table.features & abi::PLAIN_ARITHMETIC != 0,
+        marks_reads: table.features & abi::MARKS_READS != 0,
     }
 }

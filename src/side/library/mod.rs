@@ -179,6 +179,7 @@ impl Instance {
             grad: call.grad.into(),
             trace: call.trace.into(),
             seed: call.seed,
+            plain: call.plain.into(),
         };
         let request = self.loan.keep(request);
         let (mut handle, mut status) = (ptr::null_mut(), abi::OK);

@@ -57,6 +57,7 @@ impl Port {
             description: Description {
                 name: name.to_owned(),
                 dtypes: vec![DType::F32],
+                marks_reads: true,
                 ..Description::default()
             },
             constructors: Map::new(),

@@ -98,6 +98,7 @@ fn a_library_sees_strides_aliases_and_the_whole_request() {
             mode: Some(Mode::Eval),
             grad: false,
             trace: true,
+            plain: false,
             seed: u64::MAX,
         };
         let mut build = Build::new(Kind::Function, "inspect", DType::F64);

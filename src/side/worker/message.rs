@@ -96,9 +96,9 @@ macro_rules! records {
 
 records! {
     Args { values, positional }
-    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments }
-    Build { kind, name, args, state, dtype, case_dtype, seed, script, graph, delegated, compile_spec, example_calls }
-    Call { path, args, mode, grad, trace, seed }
+    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments, plain_arithmetic, marks_reads }
+    Build { kind, name, args, state, dtype, case_dtype, exact, seed, script, graph, delegated, compile_spec, example_calls }
+    Call { path, args, mode, grad, trace, seed, plain }
     Called { id, output, changed, unread_args, unread_state }
     Gradients { arguments, parameters }
 }

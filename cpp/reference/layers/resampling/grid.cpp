@@ -65,7 +65,8 @@ Value grid_sample(const Args& args) {
   require(product(slice(x.shape(), 2)) > 0, "the input {} has an empty spatial axis", x.shape());
 
   // Every combination of one tap along each axis.
-  Tensors coordinates = unbind(reshape(widen(grid), {x.size(0), 1, product(points), rank}), -1);
+  Tensors coordinates =
+      unbind(reshape(cast(grid, working_type(grid.dtype())), {x.size(0), 1, product(points), rank}), -1);
   std::vector<Tap> corners{{0, 1}};
   for (int i = 0; i < rank; i++) {
     Axis axis{x.size(2 + i), padding, args.flag("align_corners", false)};

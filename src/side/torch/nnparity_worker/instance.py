@@ -10,11 +10,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from .compiled import configure_compiler, plain_name
+from .compiled import configure_compiler, plain_name, uncompiled
 from .epsilon import rms_norm_as_in
+from .exact import ExactArithmetic
 from .faults import BROKE, Fault, code_under_test
 from .lazy import LazyTensors
 from .names import Names, did_you_mean
+from .plain import plain_arithmetic
 from .quantized import Quantized
 from .values import DTYPES, is_floating, real_part
 
@@ -33,6 +35,7 @@ class Instance:
         self.script, self.modules = script, modules
         self.script_path: str | None = build["script"]
         self.is_function = build["kind"] == "function"
+        self.widens = bool(build["exact"] and self.script_path)
         with self.running(build["seed"]):
             if self.is_function:
                 self.target = self.find(build["name"], functions)
@@ -50,14 +53,21 @@ class Instance:
         return found
 
     @contextlib.contextmanager
-    def running(self, seed: int | None = None) -> Iterator[None]:
+    def running(self, seed: int | None = None, plain_seed: int | None = None) -> Iterator[None]:
         """Sets what PyTorch keeps globally. Instances of several types are alive at once."""
         torch.set_default_dtype(real_part(self.dtype))
         if seed is not None:
             seed_everything(seed)
         configure_compiler()
         with rms_norm_as_in(self.case_dtype, self.dtype):
-            yield
+            if self.widens:
+                with uncompiled(), ExactArithmetic(self.case_dtype):
+                    yield
+            elif plain_seed is not None:
+                with uncompiled(), plain_arithmetic(plain_seed):
+                    yield
+            else:
+                yield
 
     def construct(self, name: str, values: dict[str, Any], positional: int) -> Any:
         make = self.find(name, self.modules)

@@ -26,6 +26,7 @@ class FinishedCall:
     instance: int
     arguments: dict[str, Tensor]
     outputs: list[Tensor]
+    plain_seed: int | None
 
 
 class Side:
@@ -58,6 +59,8 @@ class Side:
             "graphs": False,
             "python": True,
             "changes_arguments": True,
+            "plain_arithmetic": True,
+            "marks_reads": True,
         }
 
     def build(self, build: Body) -> int:
@@ -96,7 +99,8 @@ class Side:
         tracing = (
             Tracer(self.channel).attached(instance.module) if call["trace"] else contextlib.nullcontext()
         )
-        with instance.running(call["seed"]), torch.set_grad_enabled(call["grad"]), tracing:
+        plain_seed = call["seed"] if call["plain"] else None
+        with instance.running(call["seed"], plain_seed), torch.set_grad_enabled(call["grad"]), tracing:
             # PyTorch lets nothing overwrite a tensor whose gradient is wanted, but a copy is fair game.
             lent = substitute(values, originals, copies_of(originals))
             args, kwargs = instance.arguments(lent, positional)
@@ -108,7 +112,7 @@ class Side:
         result = comparable(output, strict=instance.is_function)
         if call["grad"]:
             outputs = list(filter(is_floating, tensors_in(output)))
-            self.calls[number] = FinishedCall(call["instance"], given, outputs)
+            self.calls[number] = FinishedCall(call["instance"], given, outputs, plain_seed and ~plain_seed)
             self.calls_by_instance.setdefault(call["instance"], []).append(number)
         return {
             "id": number,
@@ -132,7 +136,7 @@ class Side:
             (out, up.detach()) for out, up in zip(call.outputs, upstream, strict=True) if out.requires_grad
         ]
         instance.module.zero_grad()
-        with instance.running(), code_under_test():
+        with instance.running(plain_seed=call.plain_seed), code_under_test():
             torch.autograd.backward([out for out, _ in pairs], [up.to(out.dtype) for out, up in pairs])
         return {"arguments": take_gradients(call.arguments), "parameters": take_gradients(instance.state())}
 

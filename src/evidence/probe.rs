@@ -1,0 +1,147 @@
+//! Runs the reference on a trial that is moved a little.
+
+use rand::RngExt;
+
+use super::Evidence;
+use crate::catalog::{Signature, is_weight_argument};
+use crate::compare::Limits;
+use crate::execute::Session;
+use crate::plan::{Keyed, Part, Place, Plan, Seed, Trial};
+use crate::value::{Answer, Args, DType, Flat, Tensor, Value};
+
+/// How often the reference is run.
+const RUNS: usize = 8;
+/// With more weights than this it is run twice: a run then takes seconds, and is a large sample by itself.
+const MANY_WEIGHTS: usize = 50_000_000;
+/// Winograd's and Fourier's convolutions lose as much in f32 as if the kernel were off by this many steps.
+const FAST_CONVOLUTION: f64 = 32.0;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Move {
+    /// By about one step of rounding, and with the plainest arithmetic.
+    Rounding,
+    /// By many times what a fair subject is off.
+    Forth,
+    Back,
+}
+
+pub(super) struct Prober<'a, 'r> {
+    trial: Trial,
+    /// The exact results of each step.
+    pub centres: Vec<Keyed<Tensor>>,
+    pub runs: usize,
+    reference: &'a mut Session<'r>,
+    seed: Seed,
+    /// The type that the reference computes in, which may be narrower than a tensor's own.
+    dtype: DType,
+}
+
+impl<'a, 'r> Prober<'a, 'r> {
+    pub fn new(evidence: &Evidence, reference: &'a mut Session<'r>, seed: Seed) -> Self {
+        let given = evidence.trial.build.state.as_ref();
+        let exact = &evidence.exact.as_ref().unwrap_or(&evidence.rounded).steps;
+        // State that stays as it was has no noise, and it may be large.
+        let centres = exact.iter().zip(&evidence.rounded.steps).map(|(exact, rounded)| {
+            let is_unchanged = |name: &String| {
+                let [old, now] = [given, rounded.state.as_ref()].map(|state| state?.get(name));
+                old.is_some() && old == now
+            };
+            let mut centres = exact.tensors();
+            centres.retain(|key, _| key.part != Part::State || !is_unchanged(&key.path));
+            centres
+        });
+        let weights: usize = given.iter().flat_map(|state| state.values()).map(Tensor::numel).sum();
+        let runs = if weights > MANY_WEIGHTS { 2 } else { RUNS };
+        let (trial, dtype) = (evidence.trial.for_reference(), evidence.working_dtype());
+        Self { trial, centres: centres.collect(), runs, reference, seed, dtype }
+    }
+
+    /// From now on, real options are as a subject has them that keeps them in f32. Says whether any changed.
+    pub fn round_options(&mut self, plan: &Plan) -> bool {
+        let mut changed =
+            round_to_f32(&mut self.trial.build.args, plan.target.entry.map(|it| &it.constructor));
+        for step in &mut self.trial.steps {
+            changed |= round_to_f32(&mut step.call.args, plan.target.called_entry().map(|it| &it.call));
+        }
+        changed
+    }
+
+    /// The results that have their usual shapes, when the tensors that `moves` chooses are moved. A probe may
+    /// leave the function's domain, and then has none.
+    pub fn run(
+        &mut self,
+        probe: usize,
+        how: Move,
+        moves: &dyn Fn(Place<'_>) -> bool,
+    ) -> Answer<Vec<Keyed<Tensor>>> {
+        let seed = self.seed.with("probe").with(probe).with(how == Move::Rounding);
+        let (generator, kernels) = (&mut seed.generator(), self.kernels());
+        let mut moved = self.trial.map_tensors(&mut |place, tensor| {
+            if !tensor.dtype().is_floating() || !moves(place) {
+                return Ok(tensor.clone());
+            }
+            // The gradient of a kernel is a convolution with the upstream gradient.
+            let convolves = kernels.iter().any(|kernel| place == Place::Upstream || kernel.is_same(tensor));
+            let (reach, flat) = (self.reach(tensor.dtype(), how, convolves), Flat::of(tensor));
+            let numbers =
+                (0..flat.len()).map(|i| flat.at(i) * (1.0 + reach * generator.random_range(-1.0..1.0)));
+            Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
+        })?;
+        for step in
+            moved.steps.iter_mut().filter(|_| how == Move::Rounding && self.dtype.real() != DType::F64)
+        {
+            (step.call.plain, step.call.seed) = (true, seed.number());
+        }
+        let results = self.reference.run(&moved).unless_dead()?;
+        if let (Some((_, fault)), true) = (&results.fault, std::env::var_os("PROBE_FAULTS").is_some()) {
+            eprintln!("PROBE {} {}: {fault}", moved.build.name, moved.build.dtype);
+        }
+        let usual = self.centres.iter().enumerate().map(|(step, centres)| {
+            let mut found = results.steps.get(step).map(|step| step.tensors()).unwrap_or_default();
+            found.retain(|key, tensor| {
+                centres.get(key).is_some_and(|centre| centre.shape() == tensor.shape())
+            });
+            found
+        });
+        Ok(usual.collect())
+    }
+
+    /// The largest share by which a number is moved.
+    fn reach(&self, stored_as: DType, how: Move, convolves: bool) -> f64 {
+        let step = Limits::of(self.dtype).epsilon.max(stored_as.epsilon());
+        let is_half = step > f64::from(f32::EPSILON);
+        let fast = if convolves { FAST_CONVOLUTION * step.min(f32::EPSILON.into()) } else { 0.0 };
+        let push = (step * if is_half { 3.0 } else { 64.0 }).max(8.0 * fast);
+        match how {
+            Move::Rounding => fast.max(step * if is_half { 0.75 } else { 1.0 }),
+            Move::Forth => push,
+            Move::Back => -push,
+        }
+    }
+
+    /// The weights that may be those of a convolution.
+    fn kernels(&self) -> Vec<Tensor> {
+        let arguments = self.trial.steps.iter().flat_map(|step| step.call.args.tensors());
+        let arguments = arguments.filter(|(name, _)| is_weight_argument(name)).map(|(_, tensor)| tensor);
+        let weights = self.trial.build.state.iter().flat_map(|state| state.values()).chain(arguments);
+        let has_window = |weight: &&Tensor| weight.shape().iter().skip(2).product::<usize>() > 1;
+        weights.filter(|weight| weight.dtype().is_floating()).filter(has_window).cloned().collect()
+    }
+}
+
+/// Also for the options that are left at their defaults. Says whether any changed.
+fn round_to_f32(args: &mut Args, signature: Option<&Signature>) -> bool {
+    let parameters = signature.into_iter().flat_map(Signature::parameters).filter(|it| !it.deprecated);
+    let defaults = parameters.filter_map(|it| Some((it.name, it.default.as_ref()?)));
+    let options = args.iter().chain(defaults.filter(|(name, _)| !args.values.contains_key(*name)));
+    let rounded = options.filter_map(|(name, value)| match *value {
+        Value::Float(x) if (x as f32).is_normal() && f64::from(x as f32) != x => {
+            Some((name.to_owned(), Value::Float((x as f32).into())))
+        }
+        _ => None,
+    });
+    let rounded: Vec<(String, Value)> = rounded.collect();
+    let changed = !rounded.is_empty();
+    args.values.extend(rounded);
+    changed
+}
