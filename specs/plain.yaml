@@ -49,3 +49,22 @@ cases:
   desc: large
   inputs: [{values: [-100, -20.5, 1, 20.5, 100]}]
   dtype: [f32]
+---
+# A row that is wholly masked by a large finite number. Its softmax is still one, which a kernel misses if it takes
+# such a number for infinity, or starts its maximum at a smaller one.
+x-masked: &masked {values: [[0.5, -1e9, -1, 2], [-1e9, -1e9, -1e9, -1e9], [1, 0, -1e9, -1e9]]}
+
+defaults: {desc: row_masked, dtype: [f64, f32, bf16]}
+cases:
+  - {each: [Softmax, LogSoftmax, softmax, log_softmax], options: {dim: -1}, inputs: [*masked]}
+  - {each: [CrossEntropyLoss, cross_entropy], inputs: [*masked], target: {values: [0, 2, 1], dtype: i64}}
+  - functional_name: scaled_dot_product_attention
+    inputs: [{shape: [2, 2, 3, 4]}, {shape: [2, 2, 4, 4]}, {shape: [2, 2, 4, 4]}]
+    kwargs: {attn_mask: *masked}
+    dtype: [f64]
+  # In a narrow type the mask would swallow the scores of that row, so here they are zero anyway.
+  - functional_name: scaled_dot_product_attention
+    inputs: [{shape: [2, 2, 3, 4], fill: 0}, {shape: [2, 2, 4, 4]}, {shape: [2, 2, 4, 4]}]
+    kwargs: {attn_mask: *masked}
+    dtype: [f32, bf16]
+    no_grad: true

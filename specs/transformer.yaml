@@ -166,3 +166,14 @@ cases:
     desc: default_heads
     constructor_args: {d_model: 8, dim_feedforward: 4, num_encoder_layers: 1, num_decoder_layers: 1, dropout: 0}
     inputs: [{shape: [3, 8]}, {shape: [3, 8]}]
+  # The default width shows in the state of a norm, and a case with all its layers would have millions of weights.
+  - module_name: Transformer
+    desc: default_width
+    constructor_args: {nhead: 1, num_encoder_layers: 0, dim_feedforward: 1, custom_decoder: *decoder_layer}
+    call: decoder
+    inputs: [*target, *source]
+    mode: eval
+  # The default rate of dropout shows only where one of the dropouts is called alone.
+  - {<<: *encoder_layer, desc: default_dropout, constructor_args: [4, 2, 6], call: dropout1, input_size: &many [40, 25, 4]}
+  - {<<: *decoder_layer, desc: default_dropout, constructor_args: [4, 2, 6], call: dropout3, input_size: *many}
+  - {module_name: Transformer, desc: default_dropout, constructor_args: *sizes, call: encoder.layers.0.dropout1, input_size: *many}

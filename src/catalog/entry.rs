@@ -57,6 +57,16 @@ impl Entry {
         given.randomness(mode).ok()?.filter(|_| !["input", "logits"].iter().any(empty))
     }
 
+    /// The submodule at `path` with its constructor's arguments, if it is a dropout. Only a call of that alone
+    /// shows the rate at which its layer drops.
+    pub fn dropout_at(&self, path: &str, constructor: &Args) -> Option<(&'static Self, Args)> {
+        let is_custom = constructor.iter().any(|(name, _)| name.starts_with("custom_"));
+        (self.family == "transformer" && !is_custom && path.rsplit('.').next()?.starts_with("dropout"))
+            .then_some(())?;
+        let rate = Given::new(self, constructor, &Args::default(), DType::F64).ok()?.get("dropout").ok()?;
+        Some((super::find(Kind::Module, "Dropout")?, Args::new([], [("p".to_owned(), rate)].into())))
+    }
+
     /// Whether PyTorch can be trusted with the constructor's and the call's arguments that `arguments` makes.
     #[cfg(feature = "cli")]
     pub fn is_in_domain(&self, arguments: impl FnOnce() -> [Args; 2]) -> bool {

@@ -17,6 +17,7 @@ use clap::{Parser, Subcommand};
 use selection::Selection;
 
 use crate::harness::Harness;
+use crate::mutation::Aims;
 use crate::report::console::{self, say};
 use crate::report::{Reports, plain, plain_line};
 use crate::runner::Defaults;
@@ -83,6 +84,9 @@ enum Verb {
         /// Also count how often the right cause is named
         #[arg(long)]
         causes: bool,
+        /// Use only the cases that leave every option at its default, as a port with no options meets them
+        #[arg(long)]
+        no_options: bool,
         #[command(flatten)]
         selection: Selection,
     },
@@ -160,7 +164,9 @@ fn perform(defaults: &Defaults, verb: Verb) -> Ending {
             graphs::passes(&passes).and_then(|passes| graphs::graph(defaults, &selection, &passes))
         }
         Verb::Export { out, selection } => graphs::export(defaults, &selection, &out),
-        Verb::Mutate { causes, selection } => mutate::mutate(defaults, selection, causes),
+        Verb::Mutate { causes, no_options, selection } => {
+            mutate::mutate(defaults, selection, Aims { causes, no_options })
+        }
         Verb::Report(shards) => report::report(&shards),
         Verb::Schema => {
             say(&format!("{:#}", crate::spec::schema()));

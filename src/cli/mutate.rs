@@ -5,13 +5,13 @@ use super::run::prepare;
 use super::selection::Selection;
 use super::{Ending, say};
 use crate::catalog;
-use crate::mutation::{self, Summary};
+use crate::mutation::{self, Aims, Summary};
 use crate::plan::Target;
 use crate::runner::Defaults;
 use crate::spec::Case;
 use crate::value::Map;
 
-pub(super) fn mutate(defaults: &Defaults, mut selection: Selection, causes: bool) -> Ending {
+pub(super) fn mutate(defaults: &Defaults, mut selection: Selection, aims: Aims) -> Ending {
     selection.options.in_process = true;
     let (runner, chosen) = prepare(defaults, &selection)?;
     let cases = || chosen.cases.iter().map(|(case, _)| case);
@@ -25,11 +25,10 @@ pub(super) fn mutate(defaults: &Defaults, mut selection: Selection, causes: bool
     entries.retain(|(entry, cases)| !cases.is_empty() && entry.name != "SampleModule");
 
     let fates = with_progress(&entries, selection.options.jobs, |(entry, cases), _| {
-        mutation::run(&runner.engine, entry, cases, causes)
-            .map_err(|fault| format!("{}: {fault}", entry.name))
+        mutation::run(&runner.engine, entry, cases, aims).map_err(|fault| format!("{}: {fault}", entry.name))
     });
     let summary =
-        Summary::new(fates.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect());
+        Summary::new(fates.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect(), aims);
     say(summary.to_string().trim_end());
     Ok(summary.passes())
 }

@@ -128,6 +128,7 @@ pub(crate) struct Noise<'a> {
     pub sampled: Option<&'a Tensor>,
     /// Whether the wanted values are an `expect`, which then stands in for `exact`.
     pub pinned: bool,
+    pub is_gradient: bool,
 }
 
 /// The size of what went into a result, at most 1: it says how small an error still counts.

@@ -51,8 +51,11 @@ struct Judge {
     limits: Limits,
     sorting: Sorting,
     dtype: DType,
-    /// Along the last axis, however short that is.
+    /// How many rows share the noise. That is far fewer than there are if some have most of it.
     rows: usize,
+    /// A backward pass often takes the difference of two large terms, where another fair formula has none. So
+    /// a few small rows or elements of a gradient may be as far off as the large ones are.
+    is_gradient: bool,
     /// Whether the result is zero but for rounding.
     vanishes: bool,
     /// What cancels to nothing, or lies beside far larger values, carries the rounding of what went in.
@@ -66,7 +69,7 @@ fn band_of(octave: usize) -> usize {
 
 impl Judge {
     fn new(points: &mut Points, shape: &[usize], noise: &Noise<'_>, scale: Scale) -> Result<Self, Found> {
-        let dtype = noise.dtype;
+        let Noise { dtype, is_gradient, .. } = *noise;
         let limits = if noise.pinned { Limits::lenient(dtype) } else { Limits::of(dtype) };
         // Nothing is wider than f64, so nothing shows what cancellation leaves of its rounding.
         let least_size = if dtype.real() == DType::F64 { 1e-4 * scale.0 } else { dtype.smallest_normal() };
@@ -83,8 +86,10 @@ impl Judge {
         let vanishes = top == 0 || largest <= noise.max.min(f64::from(f32::EPSILON) * scale.0);
         let carried = if vanishes || has_larger { scale.0 } else { 0.0 };
         bands[0].size = size.at_least(carried, count);
-        let rows = shape.iter().rev().skip(1).product();
-        Ok(Self { tally, bands, limits, sorting, dtype, rows, vanishes, carried })
+        let power = |power: i32| tally.rows.iter().map(|row| row.noise.powi(power)).sum::<f64>();
+        let share = (power(1).powi(2) / power(2) / tally.rows.len() as f64).min(1.0);
+        let rows = (share * shape.iter().rev().skip(1).product::<usize>() as f64).ceil().max(1.0) as usize;
+        Ok(Self { tally, bands, limits, sorting, dtype, rows, is_gradient, vanishes, carried })
     }
 
     fn limit_of(&self, group: &Group) -> f64 {
@@ -124,7 +129,8 @@ impl Judge {
             };
             rows.iter().enumerate().map(test)
         };
-        let mut found = Vec::from_iter(worst(tests(Measure::Row, OUTLIER, median(|row| row.noise))));
+        let worst_row = worst(tests(Measure::Row, OUTLIER, median(|row| row.noise)));
+        let mut found = Vec::from_iter(worst_row.filter(|_| !self.is_gradient));
         if rows.len() >= ENOUGH_ROWS {
             found.push(quantile(tests(Measure::ManyRows, 1.5, 0.0).collect(), 0.75, |test| {
                 test.excess.ratio()
@@ -143,6 +149,9 @@ impl Judge {
             while neighbours.count < NEIGHBOURS {
                 neighbours = Group::of([&neighbours, above.next()?.1]);
             }
+            if self.is_gradient && 2 * octave.lost <= octave.count.max(NEIGHBOURS) {
+                return None;
+            }
             let mut octave = *octave;
             octave.size = octave.size.at_least(octaves[rank - 1].1.size.max, 1);
             // Hardware may flush what is below the normal numbers to zero.
@@ -159,7 +168,7 @@ impl Judge {
         let length =
             |bias: Bias| (bias.along / all.size.l2()).abs().max(bias.sum.abs() / (all.count as f64).sqrt());
         let [error, own] = self.tally.bias.map(length);
-        let limit = self.limits.bias_limit(all.noise.l2(), all.size.l2(), self.rows.max(1));
+        let limit = self.limits.bias_limit(all.noise.l2(), all.size.l2(), self.rows);
         let limit = limit.hypot(self.limits.noise * own).max(self.limit_of(&all) / (self.rows as f64).sqrt());
         Test::new(Region::All, Measure::Bias, if error.is_finite() { error } else { 0.0 }, limit, all.count)
     }

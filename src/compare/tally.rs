@@ -16,6 +16,8 @@ const SHORTEST_ROW: usize = 8;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Group {
     pub count: usize,
+    /// How many are off by more than half of their own size.
+    pub lost: usize,
     pub error: Norms,
     pub size: Norms,
     pub noise: Norms,
@@ -26,6 +28,7 @@ impl Group {
     pub fn of<'a>(groups: impl IntoIterator<Item = &'a Self>) -> Self {
         groups.into_iter().fold(Self::default(), |mut all, group| {
             all.count += group.count;
+            all.lost += group.lost;
             all.error.join(group.error);
             all.size.join(group.size);
             all.noise.join(group.noise);
@@ -90,6 +93,7 @@ impl Tally {
             let (error, size) = (modulus(point.error), modulus(point.centre).max(sorting.least_size));
             let octave = &mut octaves[sorting.octave(&point)];
             octave.count += 1;
+            octave.lost += usize::from(error > size / 2.0);
             octave.error.add(error);
             octave.size.add(size);
             octave.noise.add(point.noise);

@@ -12,7 +12,14 @@ fn vector(dtype: DType, numbers: &[f64]) -> Tensor {
 
 fn by_noise(dtype: DType, subject: &[f64], rounded: &[f64], exact: &[f64]) -> Comparison {
     let (rounded, exact) = (vector(dtype, rounded), vector(F64, exact));
-    let noise = Noise { dtype, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false };
+    let noise = Noise {
+        dtype,
+        rounded: &rounded,
+        exact: Some(&exact),
+        sampled: None,
+        pinned: false,
+        is_gradient: false,
+    };
     values(&vector(dtype, subject), &rounded, &Rule::Noise(noise), ORDINARY)
 }
 
@@ -22,7 +29,8 @@ fn in_f64(subject: &[f64], reference: &[f64], scale: Scale) -> Comparison {
 
 /// With no exact run and no sample.
 fn by_default(actual: &Tensor, wanted: &Tensor, scale: Scale) -> Comparison {
-    let noise = Noise { dtype: F64, rounded: wanted, exact: None, sampled: None, pinned: false };
+    let noise =
+        Noise { dtype: F64, rounded: wanted, exact: None, sampled: None, pinned: false, is_gradient: false };
     values(actual, wanted, &Rule::Noise(noise), scale)
 }
 
@@ -147,7 +155,14 @@ fn a_true_zero_may_hold_rounding_but_a_small_result_is_judged_by_its_own_size() 
 #[test]
 fn an_expectation_does_not_count_as_noise() {
     let (right, pinned) = (vector(F32, &[2.0]), vector(F64, &[2.001]));
-    let noise = Noise { dtype: F32, rounded: &right, exact: Some(&right), sampled: None, pinned: true };
+    let noise = Noise {
+        dtype: F32,
+        rounded: &right,
+        exact: Some(&right),
+        sampled: None,
+        pinned: true,
+        is_gradient: false,
+    };
     assert!(!matches(values(&right, &pinned, &Rule::Noise(noise), ORDINARY)));
 }
 
@@ -199,7 +214,7 @@ proptest! {
         results[usize::from(in_reference)][place.index(len)] += change;
         let judged = |narrow, wide| {
             let ([subject, rounded], exact) = (results.each_ref().map(|x| vector(narrow, x)), vector(wide, &exact));
-            let noise = Noise { dtype: F32, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false };
+            let noise = Noise { dtype: F32, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false, is_gradient: false };
             [Rule::Given(fixed_tolerance(F32, &rounded, ORDINARY)), Rule::Noise(noise)].map(|rule| {
                 let comparison = values(&subject, &rounded, &rule, ORDINARY);
                 let ratio = comparison.ratio().map(|ratio| format!("{ratio:.5e}"));

@@ -32,9 +32,11 @@ pub(super) fn excusing_ties(
         let (value, mut here) = (values[i], runs.iter().map(|run| run[i]));
         here.clone().any(|other| other != runs[0][i])
             && match rows.entry(i / length).or_insert_with(|| places_in(i / length)) {
-                Some(seen) => {
-                    seen.get(&value.to_bits()).is_some_and(|&(first, last)| first <= i && i <= last)
-                }
+                // Two values can change places if those overlap.
+                Some(seen) => seen.get(&value.to_bits()).is_some_and(|own| {
+                    let replaced = seen[&runs[0][i].to_bits()];
+                    own.0 <= replaced.1 && replaced.0 <= own.1
+                }),
                 None => here.clone().any(|other| other <= value) && here.any(|other| other >= value),
             }
     };

@@ -23,8 +23,14 @@ fn benchmark_of_comparison() -> Answer<()> {
     };
     let (actual, rounded, exact) =
         (wave(DType::F32, 1.0 + 1e-7)?, wave(DType::F32, 1.0)?, wave(DType::F64, 1.0)?);
-    let noise =
-        Noise { dtype: DType::F32, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false };
+    let noise = Noise {
+        dtype: DType::F32,
+        rounded: &rounded,
+        exact: Some(&exact),
+        sampled: None,
+        pinned: false,
+        is_gradient: false,
+    };
     pause("ready")?;
     let mut best = [f64::INFINITY; 2];
     for (rule, best) in

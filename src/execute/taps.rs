@@ -1,7 +1,7 @@
 //! Values from inside a model, under the names of the reference's submodules.
 //!
 //! `blocks.0.norm` is that module's output, and `relu#1` the output of `relu`'s second call. A suffix asks
-//! for something else: `:in` its first argument, `:grad` and `:in:grad` their gradients, and `:module` its
+//! for something else: `:in` its first argument, `:args` the tensors among the others, `:grad` and `:in:grad` their gradients, and `:module` its
 //! class and options.
 
 use std::collections::HashMap;

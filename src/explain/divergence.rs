@@ -11,7 +11,7 @@ use crate::value::{Answer, Map, Value};
 
 /// One call of a layer, with both sides' taps of the step that it went wrong in.
 pub(super) struct Suspect {
-    /// As in a tap's name: `blocks.0.norm`, `relu#1`.
+    /// As in a tap's name: `blocks.0.norm`, `relu#1`, or for an input `blocks.0:in`.
     pub call: String,
     pub step: usize,
     /// Whether its forward pass agrees, and only its backward pass is wrong.
@@ -21,7 +21,7 @@ pub(super) struct Suspect {
     pub exact: Option<StepResults>,
 }
 
-/// Finds the first divergence, and gives that layer if its input is right. `evidence` is traced.
+/// Finds the first divergence. `evidence` is traced.
 pub(super) fn locate(
     plan: &Plan,
     outcome: &Outcome,
@@ -39,9 +39,8 @@ pub(super) fn locate(
     let trace = Trace::new(&found.taps, &judged);
     explanation.layers = Some(judged.layers.clone());
 
-    let by_hand = outcome.subject.steps.get(step).map(|step| &step.taps);
     let output_differs = judged.between_sides().any(|mismatch| mismatch.what.part == Part::Output);
-    let (call, backward) = match (trace.first_forward(by_hand), trace.first_backward()) {
+    let (call, backward) = match (trace.first_forward(), trace.first_backward()) {
         (Some(call), _) => (call, false),
         (None, Some(call)) if !output_differs => (call, true),
         _ => return Ok(None),
@@ -52,13 +51,12 @@ pub(super) fn locate(
     if let ([Some(actual), Some(wanted)], true) = (tensors, trace.differs(&shown.path)) {
         explanation.heat_map = HeatMap::of(&shown, &actual, &wanted);
     }
-    let inherited = !backward && (call.ends_with(":in") || trace.differs(&format!("{call}:in")));
-    if inherited {
+    if !split_name(call).1.is_empty() {
         let owner = path_of(call)
             .rsplit_once('.')
             .map_or("the model".to_owned(), |(parent, _)| format!("`{parent}`"));
         explanation.notes.push(format!(
-            "the input of `{}` differs already: look at the code of {owner} before that call",
+            "an input of `{}` differs already: look at the code of {owner} before that call",
             split_name(call).0
         ));
     }
@@ -74,7 +72,7 @@ pub(super) fn locate(
         reference: wanted.clone(),
         exact,
     };
-    Ok(Some(suspect).filter(|_| !inherited))
+    Ok(Some(suspect))
 }
 
 /// `relu` for `relu#1:in`.
@@ -156,14 +154,17 @@ impl<'a> Trace<'a> {
         self.taps.keys().map(String::as_str).filter(|name| split_name(name).1.is_empty())
     }
 
-    /// A module's output arrives after those of the modules inside it, so the first is the innermost.
-    /// An input counts if it was tapped `by_hand`: it then stands for code that is no module of its own.
-    fn first_forward(&self, by_hand: Option<&Map<Value>>) -> Option<&'a str> {
-        let counts = |name: &str| match split_name(name).1 {
-            ":in" => by_hand.is_some_and(|taps| taps.contains_key(name)),
-            suffix => suffix.is_empty(),
+    /// A module's output arrives after those of the modules inside it, so the first is the innermost. An
+    /// input stands for the code before that call, which is no module of its own.
+    fn first_forward(&self) -> Option<&'a str> {
+        let differing = || self.taps.keys().map(String::as_str).filter(|name| self.differs(name));
+        let first = differing().find(|name| ["", ":in"].contains(&split_name(name).1))?;
+        // Two right ports may pass a mask in two ways, so such an argument counts only if a value inside differs.
+        let is_around = |name: &&str| {
+            let rest = name.strip_suffix(":args").and_then(|call| path_of(first).strip_prefix(path_of(call)));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        self.taps.keys().map(String::as_str).find(|name| counts(name) && self.differs(name))
+        differing().take_while(|name| *name != first).find(is_around).or(Some(first))
     }
 
     /// Backward order is the reverse of the order in which calls began, which puts inner ones first too.

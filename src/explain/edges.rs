@@ -13,8 +13,8 @@ use crate::value::{Answer, DType, Tensor};
 /// Far from where any type's `exp` overflows, or its sigmoid is exactly 1.
 const TAME: f64 = 4.0;
 
-/// A change to the tensors of a trial, and the words for the mistake if it takes the mismatch away.
-type Remedy = (Box<dyn Fn(Place<'_>, &Tensor) -> Answer<Tensor>>, String);
+/// A change to a trial, and the words for the mistake if it takes the mismatch away.
+type Remedy = (Answer<Trial>, String);
 
 /// The results of the step that went wrong.
 struct Failure<'a> {
@@ -22,9 +22,11 @@ struct Failure<'a> {
     wrong: Vec<&'a Key>,
     subject: Found,
     reference: Found,
+    /// Whether both sides offer f32.
+    has_f32: bool,
 }
 
-const EDGES: [fn(&Failure<'_>) -> Option<Remedy>; 3] = [empty_input, overflow, kink];
+const EDGES: [fn(&Failure<'_>) -> Option<Remedy>; 4] = [empty_input, overflow, overflow_inside, kink];
 
 pub(super) fn cause(
     plan: &Plan,
@@ -43,13 +45,16 @@ pub(super) fn cause(
         wrong: wrong.filter(|key| key.part != Part::Tap).collect(),
         subject: found(&outcome.subject),
         reference: found(&outcome.evidence.rounded),
+        has_f32: [subject.description, reference.description]
+            .iter()
+            .all(|side| side.dtypes.contains(&DType::F32)),
     };
     // This test is cruder than the verdict's, and proves nothing if it passes what that failed.
     if failure.is_gone(&failure.subject, &failure.reference) {
         return Ok(None);
     }
-    for (change, words) in EDGES.iter().filter_map(|edge| edge(&failure)) {
-        let changed = trial.map_tensors(&mut |place, tensor| change(place, tensor))?;
+    for (changed, words) in EDGES.iter().filter_map(|edge| edge(&failure)) {
+        let changed = changed?;
         let wanted = found(&reference.run(&changed.for_reference()));
         if !wanted.is_empty() && failure.is_gone(&found(&subject.run_subject(plan, &changed)?), &wanted) {
             return Ok(Some(words));
@@ -72,26 +77,41 @@ impl Failure<'_> {
         })
     }
 
+    /// What an overflow leaves: NaN or infinity, or zeros from dividing by it.
+    fn ruins(&self) -> Option<&'static str> {
+        let pairs =
+            self.wrong.iter().filter_map(|&what| self.subject.get(what).zip(self.reference.get(what)));
+        let numbers =
+            pairs.flat_map(|(subject, reference)| subject.numbers().into_iter().zip(reference.numbers()));
+        let numbers: Vec<_> = numbers.filter(|(_, reference)| reference.is_finite()).collect();
+        let is_lost =
+            |(subject, reference): &(Complex64, Complex64)| subject.norm() == 0.0 && reference.norm() > 1e-3;
+        match numbers.iter().any(|(subject, _)| !subject.is_finite()) {
+            true => Some("NaN or infinity"),
+            false => numbers.iter().any(is_lost).then_some("zeros"),
+        }
+    }
+
     fn arguments(&self) -> impl Iterator<Item = Tensor> {
         self.trial.steps.iter().flat_map(|step| step.arguments().into_values())
     }
 }
 
 /// Changes each number of the floating arguments.
-fn each_number(words: String, change: impl Fn(Complex64) -> Complex64 + 'static) -> Remedy {
-    let change = move |place: Place<'_>, tensor: &Tensor| match place {
+fn each_number(trial: &Trial, words: String, change: impl Fn(Complex64) -> Complex64) -> Remedy {
+    let mut change = |place: Place<'_>, tensor: &Tensor| match place {
         Place::Argument(_) if tensor.dtype().is_floating() => {
             let numbers = tensor.numbers().into_iter().map(&change);
             Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
         }
         _ => Ok(tensor.clone()),
     };
-    (Box::new(change), words)
+    (trial.map_tensors(&mut change), words)
 }
 
 fn empty_input(failure: &Failure<'_>) -> Option<Remedy> {
     failure.arguments().find(|tensor| tensor.numel() == 0)?;
-    let filled = |_: Place<'_>, tensor: &Tensor| {
+    let mut filled = |_: Place<'_>, tensor: &Tensor| {
         if tensor.numel() > 0 {
             return Ok(tensor.clone());
         }
@@ -101,23 +121,40 @@ fn empty_input(failure: &Failure<'_>) -> Option<Remedy> {
         let numbers = numbers.map(|x| if tensor.dtype().is_floating() { x } else { 0.0 });
         Tensor::from_numbers(tensor.dtype(), &shape, numbers)
     };
-    Some((Box::new(filled), "an empty input is mishandled: the sides agree once it has elements".to_owned()))
+    Some((
+        failure.trial.map_tensors(&mut filled),
+        "an empty input is mishandled: the sides agree once it has elements".to_owned(),
+    ))
 }
 
 fn overflow(failure: &Failure<'_>) -> Option<Remedy> {
-    let pairs =
-        failure.wrong.iter().filter_map(|&what| failure.subject.get(what).zip(failure.reference.get(what)));
-    let mut numbers =
-        pairs.flat_map(|(subject, reference)| subject.numbers().into_iter().zip(reference.numbers()));
-    numbers.find(|(subject, reference)| !subject.is_finite() && reference.is_finite())?;
+    let ruins = failure.ruins()?;
     let floating = failure.arguments().filter(|tensor| tensor.dtype().is_floating());
     let sizes = floating.flat_map(|tensor| tensor.numbers()).filter(|z| z.is_finite()).map(Complex64::norm);
     let largest = sizes.reduce(f64::max).filter(|&largest| largest > 2.0 * TAME)?;
+    // Zeros have many causes, so they count only where a sum of squares can overflow.
+    let root_of_most = if failure.trial.build.dtype == DType::F16 { 256.0 } else { 1.8e19 };
+    (ruins != "zeros" || 16.0 * largest > root_of_most).then_some(())?;
     let words = format!(
-        "an overflow or underflow: inputs as large as {largest:.0} give NaN or infinity, and the sides agree once \
+        "an overflow or underflow: inputs as large as {largest:.0} give {ruins}, and the sides agree once \
          they are cut to {TAME}"
     );
-    Some(each_number(words, |z| if z.is_finite() && z.norm() > TAME { z * TAME / z.norm() } else { z }))
+    Some(each_number(failure.trial, words, |z| {
+        if z.is_finite() && z.norm() > TAME { z * TAME / z.norm() } else { z }
+    }))
+}
+
+/// In a model, what overflows may be far larger than any input.
+fn overflow_inside(failure: &Failure<'_>) -> Option<Remedy> {
+    let ruins = failure.ruins().filter(|_| failure.trial.build.dtype == DType::F16 && failure.has_f32)?;
+    let widened = failure.trial.map_tensors(&mut |_, tensor| {
+        Ok(if tensor.dtype() == DType::F16 { tensor.cast(DType::F32) } else { tensor.clone() })
+    });
+    let in_f32 = widened.map(|mut trial| {
+        (trial.build.dtype, trial.build.case_dtype) = (DType::F32, DType::F32);
+        trial
+    });
+    Some((in_f32, format!("an overflow or underflow of f16 gives {ruins}: the sides agree in f32")))
 }
 
 fn kink(failure: &Failure<'_>) -> Option<Remedy> {
@@ -130,7 +167,7 @@ fn kink(failure: &Failure<'_>) -> Option<Remedy> {
     let words = "another gradient at a kink or tie: the sides agree once the inputs are moved by a hair";
     // Each number moves in a way of its own, since a kink may lie where two are equal.
     let moves = std::cell::Cell::new(0.0_f64);
-    Some(each_number(words.to_owned(), move |z| {
+    Some(each_number(failure.trial, words.to_owned(), |z| {
         z + hair * z.norm().clamp(1.0, 1e3) * moves.replace(moves.get() + 1.0).cos()
     }))
 }

@@ -8,9 +8,11 @@ use crate::catalog::{self, Entry};
 use crate::compare::Limits;
 use crate::execute::{Results, Session, StepResults, with_batch_axis_as_in};
 use crate::judge::Outcome;
-use crate::plan::{Key, Keyed, Part, Plan, Step, Trial};
+use crate::plan::{Key, Keyed, Part, Plan, Step, Target, Trial};
+use crate::script::parameters_of;
 use crate::side::{Build, Call, Description};
-use crate::value::{Answer, Args, Kind, Layout, Map, Mode, ModuleArg, State, Tensor, Value};
+use crate::spec::plain_text;
+use crate::value::{Answer, Args, DType, Kind, Layout, Map, Mode, ModuleArg, State, Tensor, Value};
 
 /// A mistake must leave less than this share of the difference unexplained.
 const UNEXPLAINED: f64 = 0.05;
@@ -34,6 +36,11 @@ pub(super) struct Lab<'a> {
     pub to_reproduce: IndexSet<Key>,
     /// Those of them that differ.
     pub wrong: Vec<Key>,
+    /// Those of a script's class or function, with their defaults.
+    pub script_parameters: Map<Value>,
+    /// The options that have been named as a cause, and causes beyond the first that an experiment found.
+    pub named_options: Vec<String>,
+    pub also_found: Vec<String>,
     exact: Found,
     run: Box<dyn FnMut(&Trial) -> Results + 'a>,
     spent: usize,
@@ -49,7 +56,25 @@ impl<'a> Lab<'a> {
             verdict.between_sides().filter(|it| it.step == step).map(|mismatch| mismatch.what.clone());
         let exact = evidence.exact.as_ref().map(|exact| found_in(exact, index)).unwrap_or_default();
         let results = [found_in(subject, index), found_in(&evidence.rounded, index), exact];
-        Self { entry: plan.target.entry, ..Self::new(trial, reference, results, wrong.collect()) }
+        let script_parameters = script_parameters(plan, reference).unwrap_or_default();
+        Self {
+            entry: plan.target.entry,
+            script_parameters,
+            ..Self::new(trial, reference, results, wrong.collect())
+        }
+    }
+
+    /// A layer's input that is wrong already. No experiment can be run on it, but its numbers can be studied.
+    pub fn for_input(outcome: &Outcome, suspect: &Suspect, reference: &'a mut Session<'_>) -> Self {
+        let key = Part::Check.at(&suspect.call);
+        let found = |results: Option<&StepResults>| {
+            let tensor =
+                results.and_then(|results| results.tensors().swap_remove(&Part::Tap.at(&suspect.call)));
+            Found::from_iter(tensor.map(|tensor| (key.clone(), tensor)))
+        };
+        let results = [Some(&suspect.subject), Some(&suspect.reference), suspect.exact.as_ref()].map(found);
+        let trial = outcome.evidence.trial.for_reference();
+        Self { spent: BUDGET, ..Self::new(trial, reference, results, vec![key.clone()]) }
     }
 
     /// The suspect alone, on the input that it had in the reference.
@@ -155,6 +180,9 @@ impl<'a> Lab<'a> {
             reference,
             to_reproduce,
             wrong,
+            script_parameters: Map::new(),
+            named_options: Vec::new(),
+            also_found: Vec::new(),
             exact,
             run: Box::new(|trial| side.run(trial)),
             spent: 0,
@@ -223,9 +251,14 @@ impl<'a> Lab<'a> {
 
     pub fn reproduces(&self, found: &Found) -> bool {
         let explained = |what: &Key| {
-            let subject = self.subject.get(what);
-            distance(subject, found.get(what))
-                <= UNEXPLAINED * distance(subject, self.reference.get(what)).min(f64::MAX)
+            let (subject, reference) = (self.subject.get(what), self.reference.get(what));
+            let difference = distance(subject, reference).min(f64::MAX);
+            // A mistake that is barely past the limit leaves the rounding of both sides.
+            let rounding = self.exact.get(what).map_or(0.0, |exact| {
+                3.0 * distance(reference, Some(exact))
+                    + self.trial.build.dtype.epsilon() * distance(reference, None)
+            });
+            distance(subject, found.get(what)) <= rounding.clamp(UNEXPLAINED * difference, difference / 4.0)
         };
         // Where only a type differs, any mistake would seem to explain the numbers.
         let differs = |what: &Key| distance(self.subject.get(what), self.reference.get(what)) > 0.0;
@@ -260,7 +293,10 @@ impl<'a> Lab<'a> {
     }
 
     fn stands_out(&self, what: &Key) -> bool {
-        !self.is_close(what, self.subject.get(what), self.reference.get(what))
+        let (subject, reference) = (self.subject.get(what), self.reference.get(what));
+        let noise = self.exact.get(what).map_or(0.0, |exact| distance(reference, Some(exact)));
+        let step = Limits::of(self.trial.build.dtype).epsilon * distance(reference, None);
+        distance(subject, reference) > (2.0 * noise + step).min(f64::MAX)
     }
 
     /// The subject's and the reference's value of each wrong result, if all have one shape on both.
@@ -271,6 +307,17 @@ impl<'a> Lab<'a> {
             .map(|pair| pair.filter(|(_, subject, reference)| subject.shape() == reference.shape()))
             .collect()
     }
+}
+
+/// Python knows them for any class, and else the script's text tells those of its own.
+fn script_parameters(plan: &Plan, reference: &mut Session<'_>) -> Option<Map<Value>> {
+    const FUNCTION: &str = "nnparity.parameters";
+    let Target { name, script, .. } = Some(&plan.target).filter(|target| target.is_in_script)?;
+    if !reference.description.functions.contains(FUNCTION) {
+        return parameters_of(&plain_text(&std::fs::read(script.as_ref()?).ok()?).ok()?, name);
+    }
+    let args = Args::new([script.as_ref()?.to_str()?.into(), name.as_str().into()], Map::new());
+    reference.call_function_with(&Build::new(Kind::Function, FUNCTION, DType::F32), args).ok()?.to().ok()
 }
 
 /// The results of one step, without its taps.

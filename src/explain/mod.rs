@@ -10,7 +10,7 @@ mod pattern;
 use lab::Lab;
 
 use crate::evidence::{Reach, Source};
-use crate::execute::Session;
+use crate::execute::{Session, split_name};
 use crate::judge::{HeatMap, LayerError, Outcome, Status, Verdict};
 use crate::plan::Plan;
 use crate::value::Answer;
@@ -83,20 +83,25 @@ fn investigate(
             .push("the cause is unavailable against a recording: finding it reruns the reference".into());
         return Ok(());
     };
-    found.cause = edges::cause(plan, outcome, subject, reference)?;
-    if let (Some(suspect), None) = (&suspect, &found.cause) {
-        found.cause =
-            Lab::for_layer(outcome, suspect, reference)?.and_then(|mut lab| hypotheses::cause(&mut lab));
+    let mut causes = Vec::from_iter(edges::cause(plan, outcome, subject, reference)?);
+    if let (Some(suspect), true) = (&suspect, causes.is_empty()) {
+        let lab = match split_name(&suspect.call).1 {
+            "" => Lab::for_layer(outcome, suspect, reference)?,
+            _ => Some(Lab::for_input(outcome, suspect, reference)),
+        };
+        causes.extend(lab.into_iter().flat_map(|mut lab| hypotheses::causes(&mut lab)));
     }
-    if found.cause.is_none() {
+    if causes.is_empty() {
         let mut lab = Lab::for_case(plan, outcome, reference);
-        found.cause = hypotheses::cause(&mut lab);
-        if lab.is_spent() && found.cause.is_none() && found.first_divergence.is_none() {
+        causes = hypotheses::causes(&mut lab);
+        if lab.is_spent() && causes.is_empty() && found.first_divergence.is_none() {
             let advice =
                 "only a few causes could be tried on the whole model; taps would narrow it to a layer";
             found.notes.push(advice.into());
         }
     }
+    found.cause = causes.first().cloned();
+    found.notes.extend(causes.iter().skip(1).map(|other| format!("this fits too: {other}")));
     if found.cause.is_none() {
         found.notes.extend(pattern::describe(outcome));
     }

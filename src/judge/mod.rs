@@ -78,7 +78,7 @@ pub(crate) fn judge(
     }
     findings.inconclusive = findings.inconclusive.or_else(|| blank::nothing_to_compare(plan, evidence));
     let mut verdict = conclude(findings, fault);
-    if !verdict.mismatches.is_empty()
+    if verdict.mismatches.iter().any(|mismatch| !unread::is_of_rounding_size(mismatch, working_dtype))
         && let Some(cause) = unread::likely_cause(plan, &evidence.trial.build, subject)
     {
         verdict.note(cause);

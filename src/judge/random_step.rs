@@ -30,7 +30,11 @@ impl StepJudge<'_> {
             self.state(actual, wanted);
         }
         let Some(Ok(inferred)) = inferred else { return };
-        let label = step.labels.get("input").or(step.labels.get("logits")).cloned().unwrap_or_default();
+        let label = ["input", "logits", "0"]
+            .iter()
+            .find_map(|name| step.labels.get(*name))
+            .cloned()
+            .unwrap_or_default();
         let Some(input) = self.arguments.get(&label).cloned() else { return };
         let in_place = reference.changed.contains_key(&label);
 

@@ -227,7 +227,7 @@ impl<'a> StepJudge<'a> {
                     );
                 }
                 let rounded = rounded.as_ref().unwrap_or(wanted);
-                Rule::Noise(Noise { dtype, rounded, exact: exact.as_ref(), sampled, pinned })
+                Rule::Noise(Noise { dtype, rounded, exact: exact.as_ref(), sampled, pinned, is_gradient })
             }
         };
         let comparison = compare::values(actual, wanted, &rule, scale);

@@ -1,10 +1,19 @@
 //! What a subject was given and never looked at, as the likely cause of a mismatch.
 
+use super::Mismatch;
 use crate::catalog::Entry;
+use crate::compare::{Difference, Limits};
 use crate::execute::Results;
 use crate::plan::Plan;
 use crate::side::Build;
 use crate::value::{Args, DType, Value};
+
+/// Such a miss is far likelier to come from careless arithmetic than from an argument that was left out.
+pub(super) fn is_of_rounding_size(mismatch: &Mismatch, dtype: DType) -> bool {
+    let Difference::Elements(found) = &mismatch.difference else { return false };
+    let step = Limits::of(dtype).epsilon;
+    found.excess.is_some_and(|excess| excess.ratio() * step < 10.0 * step.max(f32::EPSILON.into()))
+}
 
 pub(super) fn likely_cause(plan: &Plan, build: &Build, subject: &Results) -> Option<String> {
     let entry = plan.target.entry.filter(|_| build.state.is_some());

@@ -5,7 +5,7 @@ use num_complex::Complex64;
 use crate::catalog::Entry;
 use crate::evidence::Evidence;
 use crate::side::{Build, Call, Gradients, NoHost, Side};
-use crate::value::{Answer, Args, FaultKind, Map, State, Tensor, Value};
+use crate::value::{Answer, Args, FaultKind, Kind, Map, State, Tensor, Value};
 
 #[derive(Clone)]
 pub(super) struct Example {
@@ -41,6 +41,18 @@ impl Example {
         output.is_err_and(|fault| fault.kind == FaultKind::Rejected)
     }
 
+    /// Whether it gives only what a call needs.
+    pub fn has_default_options(&self, entry: &Entry) -> bool {
+        [(&self.build.args, &entry.constructor), (&self.call.args, &entry.call)].iter().all(
+            |(args, signature)| {
+                args.iter().all(|(name, value)| {
+                    let default = signature.parameter(name).and_then(|parameter| parameter.default.as_ref());
+                    default.is_none_or(|default| default == value || is_needed(entry, name))
+                })
+            },
+        )
+    }
+
     pub fn is_large(&self) -> bool {
         self.call.args.tensors().iter().any(|(_, tensor)| tensor.numel() > 1000)
     }
@@ -68,6 +80,22 @@ impl Example {
         };
         let shown = show();
         side.release(instance).and(shown)
+    }
+}
+
+/// Arguments that have a default in name only, since no real call leaves them all out.
+fn is_needed(entry: &Entry, name: &str) -> bool {
+    let sizes = ["size", "scale_factor", "output_size", "dim", "min", "max", "weight", "bias", "offsets"];
+    match entry.family {
+        "transformer" => {
+            ["dropout", "d_model", "nhead", "dim_feedforward"].contains(&name) || name.starts_with("num_")
+        }
+        "loss" => false,
+        "dropout" => ["p", "training"].contains(&name),
+        _ => {
+            sizes.contains(&name) && (entry.kind == Kind::Function || name != "bias")
+                || name == "_random_samples"
+        }
     }
 }
 

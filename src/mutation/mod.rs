@@ -23,6 +23,14 @@ use crate::plan::Plan;
 use crate::spec::Case;
 use crate::value::Answer;
 
+#[derive(Clone, Copy)]
+pub(crate) struct Aims {
+    /// Whether to ask for the cause of each mismatch.
+    pub causes: bool,
+    /// Whether the port has no options, and so meets only the cases that give none.
+    pub no_options: bool,
+}
+
 /// What became of one mutant.
 pub(crate) struct Fate {
     entry: &'static str,
@@ -39,7 +47,7 @@ pub(crate) fn run(
     engine: &Engine,
     entry: &'static Entry,
     cases: &[&Case],
-    causes: bool,
+    Aims { causes, no_options }: Aims,
 ) -> Answer<Vec<Fate>> {
     // A case that fails anyway proves nothing.
     let mut passing: Vec<(Plan, Evidence)> = Vec::new();
@@ -48,6 +56,7 @@ pub(crate) fn run(
         let outcome = engine.run_with(&plan, &mut engine.lease_subject()?, false).ok();
         passing.extend(outcome.filter(|it| it.verdict.status == Status::Pass).map(|it| (plan, it.evidence)));
     }
+    passing.retain(|(_, evidence)| !no_options || Example::of(evidence).has_default_options(entry));
     // The simplest cases come first: they are the quickest, and their causes the easiest to find.
     passing.sort_by_key(|(plan, evidence)| {
         (plan.criteria.raises, Example::of(evidence).is_large(), !plan.has_open_dtype())
@@ -57,7 +66,9 @@ pub(crate) fn run(
 
     let generators = [options::mutants, gradients::mutants, state::mutants, field::mutants];
     let mut fates = Vec::new();
-    for mutant in generators.iter().flat_map(|generate| generate(entry, &examples)) {
+    for mutant in
+        generators.iter().skip(usize::from(no_options)).flat_map(|generate| generate(entry, &examples))
+    {
         if mutant.applies(engine, &examples)? {
             fates.push(hunt(engine, entry, &mutant, &passing, causes)?);
         }

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use super::Fate;
+use super::{Aims, Fate};
 use crate::value::Map;
 
 /// Paragraphs of a `#` reason, then `mistake: Entry entry ...` lines.
 const LISTED: &str = include_str!("survivors.txt");
+/// The further ones for a port with no options.
+const LISTED_WITHOUT_OPTIONS: &str = include_str!("survivors_without_options.txt");
 const LEAST_SHARE: f64 = 99.0;
 
 pub(crate) struct Summary {
@@ -20,13 +22,16 @@ fn percent(part: usize, whole: usize) -> f64 {
 }
 
 impl Summary {
-    pub fn new(fates: Vec<Fate>) -> Self {
-        Self::with_list(fates, LISTED)
+    pub fn new(fates: Vec<Fate>, aims: Aims) -> Self {
+        Self::with_lists(fates, &[LISTED, if aims.no_options { LISTED_WITHOUT_OPTIONS } else { "" }])
     }
 
-    fn with_list(fates: Vec<Fate>, list: &'static str) -> Self {
-        let lines =
-            list.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+    fn with_lists(fates: Vec<Fate>, lists: &[&'static str]) -> Self {
+        let lines = lists
+            .iter()
+            .flat_map(|list| list.lines())
+            .filter(|line| !line.starts_with('#'))
+            .filter_map(|line| line.split_once(": "));
         let listed =
             lines.flat_map(|(mistake, entries)| entries.split(' ').map(move |entry| (mistake, entry)));
         Self { fates, listed: listed.collect() }
@@ -69,7 +74,7 @@ impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.causes(f)?;
         let sections = [
-            ("survived, as src/mutation/survivors.txt explains", false, true),
+            ("survived, as the lists in src/mutation explain", false, true),
             ("listed as survivors, but caught", true, true),
             ("survived: add a case, or list the reason", false, false),
         ];
@@ -115,7 +120,7 @@ mod tests {
             |entry, caught| Fate { entry, kind: "", mistake: "eps ignored".to_owned(), caught, cause: None };
         let fates =
             (0..caught).map(|_| fate("A", true)).chain(survivors.iter().map(|&entry| fate(entry, false)));
-        Summary::with_list(fates.collect(), list).passes()
+        Summary::with_lists(fates.collect(), &[list]).passes()
     }
 
     #[test]

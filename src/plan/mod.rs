@@ -145,10 +145,11 @@ impl Plan {
 
     /// How each step is random, if the catalog says that it is. The reference's options decide for both sides.
     pub fn randomness(&self, trial: &Trial) -> Vec<Option<Randomness>> {
-        let mut mode = Mode::Train;
+        let (mut mode, called) = (Mode::Train, self.target.called(trial));
         let each = trial.steps.iter().map(|step| {
             mode = step.call.mode.unwrap_or(mode);
-            self.target.called_entry()?.randomness(trial.reference_constructor(), &step.call.args, mode)
+            let (entry, constructor) = called.as_ref()?;
+            entry.randomness(constructor, &step.call.args, mode)
         });
         each.collect()
     }

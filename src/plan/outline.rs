@@ -47,12 +47,13 @@ impl Plan {
 
     /// For each step, what the catalog's shape rule or the graph says that the reference returns.
     pub fn inferred_outputs(&self, trial: &Trial) -> Vec<Option<Answer<Value>>> {
-        let outputs = match self.target.called_entry() {
+        let outputs = match self.target.called(trial) {
             _ if self.target.has_own_graph() => self.target.outputs_of_graph(trial),
-            Some(entry) => {
-                let (constructor, dtype) = (trial.reference_constructor(), trial.build.dtype);
-                trial.steps.iter().map(|step| entry.output(constructor, &step.call.args, dtype)).collect()
-            }
+            Some((entry, constructor)) => trial
+                .steps
+                .iter()
+                .map(|step| entry.output(&constructor, &step.call.args, trial.build.dtype))
+                .collect(),
             None => return vec![None; trial.steps.len()],
         };
         let is_unknown =

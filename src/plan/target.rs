@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use super::Plan;
 use super::draw::call_recipes;
 use super::graph::names_in_script;
+use super::{Plan, Trial};
 use crate::catalog::{self, Entry};
 use crate::script::Saved;
 use crate::side::{Build, Description};
 use crate::spec::{Case, Lined, Problem, Recipe};
-use crate::value::{DType, Kind, did_you_mean};
+use crate::value::{Args, DType, Kind, did_you_mean};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
@@ -60,6 +60,13 @@ impl Target {
     /// The catalog's entry, if the case calls what that describes and not another method.
     pub fn called_entry(&self) -> Option<&'static Entry> {
         self.entry.filter(|_| ["", "forward"].contains(&self.call.as_str()))
+    }
+
+    /// The entry that describes the trial's calls, which may be that of a part, with its constructor's arguments.
+    pub(super) fn called(&self, trial: &Trial) -> Option<(&'static Entry, Args)> {
+        let constructor = trial.reference_constructor();
+        let whole = self.called_entry().map(|entry| (entry, constructor.clone()));
+        whole.or_else(|| self.entry?.dropout_at(&self.call, constructor))
     }
 }
 

@@ -14,6 +14,10 @@ pub(crate) fn defined_names(_source: &str) -> Option<Vec<String>> {
     None
 }
 
+pub(crate) fn parameters_of(_source: &str, _name: &str) -> Option<Map<Value>> {
+    None
+}
+
 pub(crate) fn depends_on_data(_: &Fault) -> bool {
     false
 }

@@ -21,7 +21,7 @@ mod shapes;
 mod source;
 
 pub(crate) use array::{Backend, Layer, Ran, Selection};
-pub(crate) use compile::defined_names;
+pub(crate) use compile::{defined_names, parameters_of};
 pub(crate) use entry::Invocation;
 pub(crate) use graph::Program;
 pub(crate) use passes::PASSES;

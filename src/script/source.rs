@@ -14,10 +14,11 @@ use crate::spec::plain_text;
 use crate::value::{Answer, Args, DType, Fault, Kind, Map, Value};
 
 /// In the order in which they run.
-const LIBRARY: [&str; 9] = [
+const LIBRARY: [&str; 10] = [
     include_str!("library/core.script"),
     include_str!("library/collections.script"),
     include_str!("library/tensor.script"),
+    include_str!("library/memory.script"),
     include_str!("library/indexing.script"),
     include_str!("library/torch.script"),
     include_str!("library/modules.script"),

@@ -10,12 +10,14 @@ use crate::value::Tensor;
 /// Gives the words for a mistake, if an experiment confirms it.
 type Hypothesis = fn(&mut Lab<'_>) -> Option<String>;
 
-/// The first that holds is named, so the more specific ones come first and those that fit a number last.
+/// The likelier mistakes come first.
 const HYPOTHESES: &[Hypothesis] = &[
+    numbers::computed_in_f32,
     numbers::gradient_missing,
     numbers::state_not_updated,
     weights::strides_ignored,
     options::ignored,
+    options::without_effect,
     options::another_choice,
     options::wrong_mode,
     numbers::not_in_place,
@@ -33,17 +35,28 @@ const HYPOTHESES: &[Hypothesis] = &[
     numbers::reshaped,
     numbers::nan_swallowed,
     numbers::axes_permuted,
-    options::another_number,
-    numbers::factor_or_offset,
 ];
 
-pub(super) fn cause(lab: &mut Lab<'_>) -> Option<String> {
+/// These fit a number, which almost any other mistake could be dressed up as. They are tried if none above holds.
+const FITS: &[Hypothesis] = &[options::another_number, numbers::factor_or_offset, weights::scaled];
+
+/// Every mistake that gives the subject's numbers, the likeliest first.
+pub(super) fn causes(lab: &mut Lab<'_>) -> Vec<String> {
     // Any number of mistakes give a result that is empty or all NaN, so one of those confirms none.
     let is_blank = |tensor: &Tensor| !tensor.numbers().iter().any(|z| z.is_finite());
     if lab.wrong.iter().all(|what| lab.subject.get(what).is_some_and(is_blank)) {
-        return None;
+        return Vec::new();
     }
-    HYPOTHESES.iter().find_map(|hypothesis| hypothesis(lab))
+    let mut found = Vec::new();
+    for hypothesis in HYPOTHESES {
+        found.extend(hypothesis(lab));
+        found.append(&mut lab.also_found);
+    }
+    if found.is_empty() {
+        found.extend(FITS.iter().find_map(|hypothesis| hypothesis(lab)));
+        found.append(&mut lab.also_found);
+    }
+    found
 }
 
 /// Starts the words for a mistake that was tried on the reference.

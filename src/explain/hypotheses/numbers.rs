@@ -5,9 +5,10 @@ use num_complex::Complex64;
 
 use super::weights::{permutations, reworked};
 use super::{python, shortest};
+use crate::compare::fits_f32;
 use crate::explain::lab::{Found, Lab, distance, norm};
 use crate::plan::{Key, Part};
-use crate::value::{Answer, Tensor};
+use crate::value::{Answer, DType, Tensor};
 
 /// Whether the subject's numbers are the reference's, with each wrong result changed so.
 fn holds_with(lab: &Lab<'_>, change: impl Fn(&Tensor) -> Option<Answer<Tensor>>) -> bool {
@@ -21,6 +22,17 @@ fn listed(lab: &Lab<'_>) -> String {
         [first, second, rest @ ..] if rest.len() > 1 => format!("{first}, {second} and {} more", rest.len()),
         few => few.iter().map(Key::to_string).collect::<Vec<_>>().join(", "),
     }
+}
+
+pub(super) fn computed_in_f32(lab: &mut Lab<'_>) -> Option<String> {
+    let is_rounded = |(_, subject, reference): &(&Key, &Tensor, &Tensor)| {
+        let near = 100.0 * f64::from(f32::EPSILON) * distance(Some(reference), None);
+        subject.dtype().real() == DType::F64
+            && fits_f32(subject)
+            && distance(Some(subject), Some(reference)) < near
+    };
+    let words = format!("the subject computes in f32: {} has no more digits than that", listed(lab));
+    lab.wrong_pairs()?.iter().all(is_rounded).then_some(words)
 }
 
 pub(super) fn gradient_missing(lab: &mut Lab<'_>) -> Option<String> {
@@ -129,7 +141,8 @@ pub(super) fn factor_or_offset(lab: &mut Lab<'_>) -> Option<String> {
     };
     let factor = numbers.iter().map(|(s, r)| (s * r.conj()).re).sum::<f64>()
         / norm(numbers.iter().map(|(_, r)| *r)).powi(2);
-    if let Some(factor) = shortest(factor, |factor| holds(factor, 0.0)) {
+    // Zeros are what is left by an overflow or by code that never ran, and no factor is the cause of those.
+    if let Some(factor) = shortest(factor, |factor| factor != 0.0 && holds(factor, 0.0)) {
         return Some(format!(
             "{} is the reference's times a constant factor, {}",
             listed(lab),

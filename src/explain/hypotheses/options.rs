@@ -2,7 +2,7 @@
 
 use num_complex::Complex64;
 
-use super::{matches, python, shortest};
+use super::{matches, numbers, python, shortest, weights};
 use crate::explain::lab::{Found, Lab};
 use crate::plan::{Key, Trial};
 use crate::side::{Build, Call};
@@ -31,6 +31,8 @@ const ACTIVATIONS: &[(&str, Option<&str>, &str)] = &[
 /// An argument of the constructor or the call.
 #[derive(Clone)]
 struct Setting {
+    /// Its key among the arguments, which for a script's class may be a position.
+    key: String,
     name: String,
     of_call: bool,
     /// As given, else the default.
@@ -43,11 +45,11 @@ impl Setting {
     /// `None` leaves it out.
     fn set(&self, trial: &mut Trial, value: Option<Value>) {
         let change = |args: &mut Args| match value.clone() {
-            Some(value) => drop(args.values.insert(self.name.clone(), value)),
+            Some(value) => drop(args.values.insert(self.key.clone(), value)),
             None => {
                 args.positional =
-                    args.values.get_index_of(&self.name).map_or(args.positional, |i| i.min(args.positional));
-                args.values.shift_remove(&self.name);
+                    args.values.get_index_of(&self.key).map_or(args.positional, |i| i.min(args.positional));
+                args.values.shift_remove(&self.key);
             }
         };
         match self.of_call {
@@ -56,7 +58,7 @@ impl Setting {
         }
         // State that is a copy of an option, such as a loss's class weights, would bring the option back.
         if let (Some(state), Value::Tensor(_), false) = (&mut trial.build.state, &self.value, self.of_call) {
-            state.shift_remove(&self.name);
+            state.shift_remove(&self.key);
         }
     }
 
@@ -67,7 +69,8 @@ impl Setting {
     }
 }
 
-/// What was given, and then what the catalog says could have been.
+/// What was given, and then what the catalog or the script says could have been. An option that has already
+/// been named as a cause is left out.
 fn settings(lab: &Lab<'_>) -> Vec<Setting> {
     let call = lab.trial.steps.last().map(|step| step.call.args.clone()).unwrap_or_default();
     let mut settings = Vec::new();
@@ -75,42 +78,84 @@ fn settings(lab: &Lab<'_>) -> Vec<Setting> {
         [(&lab.trial.build.args, false), (&call, true)].into_iter().filter(|_| lab.prefix.is_empty())
     {
         let signature = lab.entry.map(|entry| if of_call { &entry.call } else { &entry.constructor });
-        for (i, (name, value)) in args.iter().enumerate() {
-            let has_default = |signature: &crate::catalog::Signature| {
-                signature.parameter(name).is_some_and(|p| p.default.is_some())
-            };
-            let can_be_left_out = signature.map_or(i >= args.positional, has_default);
-            settings.push(Setting { name: name.to_owned(), of_call, value: value.clone(), can_be_left_out });
-        }
-        let parameters = signature.into_iter().flat_map(|signature| signature.parameters());
-        let others = parameters.filter(|p| {
-            !p.deprecated && !["device", "dtype"].contains(&p.name) && !args.values.contains_key(p.name)
-        });
-        let by_default = |p: &crate::catalog::Parameter| {
-            Some(Setting {
-                name: p.name.to_owned(),
-                of_call,
-                value: p.default.clone()?,
-                can_be_left_out: false,
-            })
+        let in_script =
+            lab.script_parameters.iter().filter(|_| of_call == (lab.trial.build.kind == Kind::Function));
+        let mut defaults: Map<Option<Value>> = match signature {
+            None => in_script
+                .map(|(name, it)| (name.clone(), Some(it.clone()).filter(|it| *it != Value::None)))
+                .collect(),
+            Some(signature) => {
+                let usable = signature.parameters().iter().filter(|it| !it.deprecated);
+                usable.map(|it| (it.name.to_owned(), it.default.clone())).collect()
+            }
         };
-        settings.extend(others.filter_map(by_default));
+        let names: Vec<String> = defaults.keys().cloned().collect();
+        for (i, (key, value)) in args.iter().enumerate() {
+            let name = names.get(i).filter(|_| key == i.to_string()).map_or(key, String::as_str).to_owned();
+            let has_default = defaults.shift_remove(&name).flatten().is_some();
+            let can_be_left_out = if signature.is_some() { has_default } else { i >= args.positional };
+            settings.push(Setting {
+                key: key.to_owned(),
+                name,
+                of_call,
+                value: value.clone(),
+                can_be_left_out,
+            });
+        }
+        defaults.retain(|name, _| !["device", "dtype"].contains(&name.as_str()));
+        settings.extend(defaults.into_iter().filter_map(|(name, default)| {
+            Some(Setting { key: name.clone(), name, of_call, value: default?, can_be_left_out: false })
+        }));
     }
+    settings.retain(|setting| !lab.named_options.contains(&setting.name));
     settings
 }
 
+/// The first setting for which `experiment` holds. The lab keeps the others.
+fn each_setting(
+    lab: &mut Lab<'_>,
+    mut experiment: impl FnMut(&mut Lab<'_>, &Setting) -> Option<String>,
+) -> Option<String> {
+    let mut found = Vec::new();
+    for setting in settings(lab) {
+        if let Some(words) = experiment(lab, &setting) {
+            lab.named_options.push(setting.name);
+            found.push(words);
+        }
+    }
+    let mut found = found.into_iter();
+    let first = found.next();
+    lab.also_found.extend(found);
+    first
+}
+
 pub(super) fn ignored(lab: &mut Lab<'_>) -> Option<String> {
-    let mut given = settings(lab).into_iter().filter(|setting| setting.can_be_left_out);
-    let setting = given.find(|setting| lab.confirms(|trial| setting.set(trial, None)))?;
-    let signature = lab.entry.map(|entry| if setting.of_call { &entry.call } else { &entry.constructor });
-    let default = signature.and_then(|signature| signature.parameter(&setting.name)?.default.clone());
-    let default = default.map(|value| format!(" (the default is {value})")).unwrap_or_default();
-    Some(format!("{} with {} ignored{default}", matches(lab), setting.name))
+    each_setting(lab, |lab, setting| {
+        (setting.can_be_left_out && lab.confirms(|trial| setting.set(trial, None))).then_some(())?;
+        let signature = lab.entry.map(|entry| if setting.of_call { &entry.call } else { &entry.constructor });
+        let default = signature.and_then(|signature| signature.parameter(&setting.name)?.default.clone());
+        let default = default.map(|value| format!(" (the default is {value})")).unwrap_or_default();
+        Some(format!("{} with {} ignored{default}", matches(lab), setting.name))
+    })
+}
+
+/// A real option of a script at a value that takes it out of the formula, as 1 does a factor and infinity a cap.
+pub(super) fn without_effect(lab: &mut Lab<'_>) -> Option<String> {
+    lab.entry.is_none().then_some(())?;
+    each_setting(lab, |lab, setting| {
+        matches!(setting.value, Value::Float(_)).then_some(())?;
+        [1.0, 0.0].into_iter().find_map(|neutral| setting.confirms(lab, neutral.into())).or_else(|| {
+            let holds = [1e30, 1e4]
+                .into_iter()
+                .any(|huge| lab.confirms(|trial| setting.set(trial, Some(huge.into()))));
+            holds.then(|| format!("{} with {} so large that it has no effect", matches(lab), setting.name))
+        })
+    })
 }
 
 /// A flag, a word or an integer at another value.
 pub(super) fn another_choice(lab: &mut Lab<'_>) -> Option<String> {
-    settings(lab).into_iter().find_map(|setting| {
+    each_setting(lab, |lab, setting| {
         let small = [0, 1, 2, 3, 4, -1].map(Value::Int);
         let mut others: Vec<Value> = match &setting.value {
             Value::Bool(flag) => vec![(!flag).into()],
@@ -207,7 +252,8 @@ pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
     let enough =
         lab.to_reproduce.iter().filter_map(|what| lab.subject.get(what)).map(|t| t.numel()).sum::<usize>()
             >= 3;
-    let found = settings(lab).into_iter().filter(|_| enough).find_map(|setting| {
+    let found = each_setting(lab, |lab, setting| {
+        enough.then_some(())?;
         let start = match setting.value {
             Value::Float(x) if x.is_finite() => x,
             Value::Int(n) => n as f64,
@@ -215,10 +261,16 @@ pub(super) fn another_number(lab: &mut Lab<'_>) -> Option<String> {
             Value::None => 1.0,
             _ => return None,
         };
-        let usual = [1e-5, 1e-6, 1e-3, 1e-8, 1e-12, 0.0].into_iter().filter(|_| setting.name == "eps");
+        let usual = [1e-5, 1e-6, 1e-3, 1e-8, 1e-12, 0.0].into_iter().filter(|_| setting.name.contains("eps"));
         let holds = |lab: &mut Lab<'_>, x: f64| lab.confirms(|trial| setting.set(trial, Some(x.into())));
         let x = usual.into_iter().find(|&x| holds(lab, x)).or_else(|| {
-            let fitted = fit(lab, &setting, start)?;
+            // If all rows have about one variance, some `eps` mimics any rescaling.
+            if setting.name.contains("eps")
+                && numbers::factor_or_offset(lab).or_else(|| weights::scaled(lab)).is_some()
+            {
+                return None;
+            }
+            let fitted = fit(lab, setting, start)?;
             shortest(fitted, |x| holds(lab, x))
         })?;
         // Where the results only jump with the option, a whole range of values fits, and none is the cause.

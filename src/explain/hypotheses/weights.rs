@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use ndarray::{ArrayD, Axis, Slice};
 use num_complex::Complex64;
 
-use super::matches;
+use super::{matches, python, shortest};
 use crate::catalog::{Statistic, is_weight_argument, packs_gates};
 use crate::explain::lab::Lab;
 use crate::plan::{Key, Part, Trial};
@@ -125,6 +125,32 @@ pub(super) fn left_out(lab: &mut Lab<'_>) -> Option<String> {
             .then(|| reworked(weight, |w| w.mapv(|_| f64::from(u8::from(is_factor)).into())))
     })?;
     Some(format!("{} with {name} left out", matches(lab)))
+}
+
+/// The layer's `weight` times one number, which is also what any rescaling before that weight looks like.
+pub(super) fn scaled(lab: &mut Lab<'_>) -> Option<String> {
+    let (name, weight) =
+        weights(lab).into_iter().find(|(name, _)| *name == format!("{}weight", lab.prefix))?;
+    let times = |factor: f64| {
+        let weight = &weight;
+        move |tensor: &Tensor| match tensor.is_same(weight) {
+            true => reworked(tensor, |all| all.mapv(|z| z * factor)),
+            false => Ok(tensor.clone()),
+        }
+    };
+    let doubled = lab.trial.map_tensors(&mut |_, tensor| times(2.0)(tensor)).ok()?;
+    let doubled = lab.attempt(&doubled)?;
+    let (mut along, mut length, mut count) = (0.0, 0.0, 0);
+    for (key, subject, reference) in lab.wrong_pairs()? {
+        let numbers = subject.numbers().into_iter().zip(reference.numbers()).zip(doubled.get(key)?.numbers());
+        for ((subject, reference), doubled) in numbers {
+            along += ((subject - reference) * (doubled - reference).conj()).re;
+            (length, count) = (length + (doubled - reference).norm_sqr(), count + 1);
+        }
+    }
+    let holds = |factor: f64| count >= 3 && factor.abs() > 1e-3 && confirms_with(lab, &times(factor));
+    let factor = shortest(1.0 + along / length, holds)?;
+    Some(format!("{} with {name} times a constant factor, {}", matches(lab), python(factor)))
 }
 
 pub(super) fn gates_permuted(lab: &mut Lab<'_>) -> Option<String> {

@@ -16,7 +16,7 @@ pub(super) struct Label {
 type Body<'b, 'c> = &'b mut dyn FnMut(&mut Compiler<'c>) -> Answer<()>;
 
 impl<'c> Compiler<'c> {
-    fn label(&mut self, extra: usize, names: &[String]) -> Label {
+    pub(super) fn label(&mut self, extra: usize, names: &[String]) -> Label {
         let outputs = (0..=extra + names.len()).map(|_| self.scope.graph.fresh_register()).collect();
         Label { outputs, names: names.to_vec() }
     }
@@ -26,7 +26,7 @@ impl<'c> Compiler<'c> {
         extra
     }
 
-    fn jump(&mut self, label: &Label, mut extra: Vec<Operand>) {
+    pub(super) fn jump(&mut self, label: &Label, mut extra: Vec<Operand>) {
         extra.insert(0, Operand::Register(label.outputs[0]));
         self.push(Op::Jump, Vec::new(), self.values(label, extra));
     }
@@ -53,7 +53,7 @@ impl<'c> Compiler<'c> {
         Ok(())
     }
 
-    fn block(&mut self, label: &Label, body: Body<'_, 'c>) -> Answer<()> {
+    pub(super) fn block(&mut self, label: &Label, body: Body<'_, 'c>) -> Answer<()> {
         self.nested(Op::Block, label.outputs.clone(), Vec::new(), body)?;
         self.arrive(label);
         Ok(())
@@ -166,7 +166,7 @@ impl<'c> Compiler<'c> {
     }
 
     /// `enumerate` and `zip` become part of the loop, so they see changes to a list as Python's do.
-    fn source(&mut self, iterable: Syntax) -> Answer<Source> {
+    pub(super) fn source(&mut self, iterable: Syntax) -> Answer<Source> {
         if let (Some(function), Some(arguments)) =
             (iterable.optional("function"), iterable.optional("arguments"))
             && arguments.kind() == "argument_list"
@@ -215,7 +215,7 @@ impl<'c> Compiler<'c> {
         })
     }
 
-    fn for_each(
+    pub(super) fn for_each(
         &mut self,
         source: &Source,
         names: &[String],
@@ -224,50 +224,6 @@ impl<'c> Compiler<'c> {
         self.repeat(names, &mut |this, count, done| {
             let item = this.next_item(source, &count, done)?;
             body(this, item)
-        })
-    }
-
-    pub(super) fn comprehension(&mut self, syntax: Syntax) -> Answer<Operand> {
-        let result =
-            self.emit(if syntax.kind() == "dictionary_comprehension" { Op::Dict } else { Op::List }, vec![]);
-        let clauses = syntax.children();
-        if clauses.len() > 10 {
-            return Err(syntax.unsupported());
-        }
-        self.clauses(&clauses[1..], clauses[0], &result)?;
-        Ok(result)
-    }
-
-    fn clauses(&mut self, clauses: &[Syntax], element: Syntax, result: &Operand) -> Answer<()> {
-        let Some((clause, rest)) = clauses.split_first() else {
-            let is_pair = element.kind() == "pair";
-            let mut inputs = vec![result.clone()];
-            for part in if is_pair { element.children() } else { vec![element] } {
-                inputs.push(self.expression(part)?);
-            }
-            self.emit(if is_pair { Op::SetItem } else { Op::Append }, inputs);
-            return Ok(());
-        };
-        if clause.kind() == "if_clause" {
-            let condition = self.expression(clause.only_child()?)?;
-            return self.when(condition, true, &mut |this| this.clauses(rest, element, result));
-        }
-        let ([iterable], false) = (&clause.fields("right")[..], clause.has_token("async")) else {
-            return Err(clause.unsupported());
-        };
-        let (source, target) = (self.source(*iterable)?, clause.field("left")?);
-        self.for_each(&source, &[], &mut |this, item| {
-            // Its variables are its own, even at the top level.
-            let namespace = this.scope.namespace.take();
-            let captured = std::mem::take(&mut this.scope.captured);
-            this.scope.changing.extend(target.targets());
-            let assigned = this.assign(target, item);
-            this.scope.captured = captured;
-            this.scope.namespace = namespace.map(|(owner, mut names)| {
-                names.retain(|name| !target.targets().contains(name));
-                (owner, names)
-            });
-            assigned.and_then(|()| this.clauses(rest, element, result))
         })
     }
 
@@ -303,7 +259,7 @@ impl<'c> Compiler<'c> {
     }
 }
 
-enum Source {
+pub(super) enum Source {
     Count,
     Sequence(Operand),
     Together(Vec<Source>),

@@ -170,22 +170,9 @@ impl Compiler<'_> {
         })
     }
 
-    /// A generator runs at once here, so it may stand only where it is about to be consumed.
-    fn argument(&mut self, syntax: Syntax) -> Answer<Operand> {
-        let mut inner = syntax;
-        while matches!(inner.kind(), "list_splat" | "parenthesized_expression") {
-            inner = inner.only_child()?;
-        }
-        if inner.kind() != "generator_expression" {
-            return self.expression(syntax);
-        }
-        let items = self.comprehension(inner)?;
-        Ok(self.call_library(".Iterator", vec![items]))
-    }
-
     /// The value of an assignment: a generator may be unpacked.
     pub(super) fn assigned_value(&mut self, value: Syntax, target: Syntax) -> Answer<Operand> {
-        if target.kind().contains("pattern") { self.argument(value) } else { self.expression(value) }
+        if target.kind().contains("pattern") { self.consumed(value, "tuple") } else { self.expression(value) }
     }
 
     pub(super) fn sequence(&mut self, op: Op, items: &[Syntax]) -> Answer<Operand> {
@@ -196,7 +183,7 @@ impl Compiler<'_> {
         let mut joined = None;
         for run in items.chunk_by(|a, b| !is_starred(a) && !is_starred(b)) {
             let part = if is_starred(&run[0]) {
-                let iterable = self.argument(run[0])?;
+                let iterable = self.consumed(run[0], "tuple")?;
                 let items = self.emit(Op::Iter, vec![iterable]);
                 self.emit(Op::Freeze, vec![items])
             } else {
@@ -251,14 +238,38 @@ impl Compiler<'_> {
             return Ok(self.emit(Op::Apply, inputs));
         }
         let mut inputs = vec![callee];
+        let name = function.optional("attribute").unwrap_or(function).text();
         for argument in positional {
-            inputs.push(self.argument(argument)?);
+            let value = match function.text() {
+                "print" => self.message(argument)?,
+                "str" | "type" => self.shown(argument)?,
+                _ => self.consumed(argument, name)?,
+            };
+            inputs.push(value);
         }
         let mut named = Vec::new();
         for keyword in keywords {
             named.push((keyword.field("name")?.text().into(), self.expression(keyword.field("value")?)?));
         }
         Ok(self.emit_with(Op::Call, inputs, named))
+    }
+
+    /// What is only raised or printed, and so may be worded otherwise than in Python.
+    pub(super) fn message(&mut self, syntax: Syntax) -> Answer<Operand> {
+        let outer = std::mem::replace(&mut self.in_message, true);
+        let value = self.expression(syntax);
+        self.in_message = outer;
+        value
+    }
+
+    /// A value whose class or text is asked for.
+    fn shown(&mut self, syntax: Syntax) -> Answer<Operand> {
+        let value = self.expression(syntax)?;
+        if self.in_library() || self.in_message {
+            return Ok(value);
+        }
+        let is_likely = [".shape", ".size("].iter().any(|word| syntax.text().contains(word));
+        Ok(self.call_library(".unless_shape", vec![value, is_likely.into()]))
     }
 
     /// In the library, `vm.len(x)` is the node `len`.
@@ -287,7 +298,7 @@ impl Compiler<'_> {
                         .as_str()
                         .into(),
                     "interpolation" if part.tokens().len() == 3 => {
-                        let value = self.expression(part.field("expression")?)?;
+                        let value = self.shown(part.field("expression")?)?;
                         self.call_library("str", vec![value])
                     }
                     _ => return Err(part.unsupported()),

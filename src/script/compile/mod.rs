@@ -1,6 +1,7 @@
 //! A subset of Python to graphs. A statement outside the subset compiles to a `fail` node, so it
 //! matters only if it is reached.
 
+mod comprehensions;
 mod control;
 mod definitions;
 mod expressions;
@@ -17,7 +18,7 @@ use self::control::Label;
 use self::syntax::Syntax;
 use super::graph::{Graph, Node, Op, Operand, Program, Register};
 use super::heap::{Cell, Function, Item};
-use crate::value::{Answer, Fault};
+use crate::value::{Answer, Fault, Map, Value};
 
 /// Adds a file's graphs to the program. Returns a function that runs the file in `globals`.
 /// `library` is the library's namespace; the file is part of it if the two are one.
@@ -27,7 +28,7 @@ pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, libra
     let (globals, library) = (globals.clone(), library.clone());
     let root = Syntax::root(&tree, source);
     let top_level = if globals.is(&library) { Vec::new() } else { root.assigned() };
-    let mut compiler = Compiler { program, globals, library, top_level, scope, line: 0 };
+    let mut compiler = Compiler { program, globals, library, top_level, scope, line: 0, in_message: false };
     compiler.body(root);
     let graph = compiler.finish_graph(Scope::default())?;
     Ok(program.heap.add(Cell::Function(Function { graph, bound: Vec::new(), defaults: Vec::new() })))
@@ -41,6 +42,34 @@ pub(crate) fn defined_names(source: &str) -> Option<Vec<String>> {
     (!imports_all).then(|| root.assigned())
 }
 
+/// The parameters of a function or of a class's constructor at the top level, each with its default if that is
+/// a number, a string or a flag.
+pub(crate) fn parameters_of(source: &str, name: &str) -> Option<Map<Value>> {
+    let tree = syntax::parse(source, "").ok()?;
+    let mut found = definition_in(Syntax::root(&tree, source), name)?;
+    let is_class = found.kind() == "class_definition";
+    if is_class {
+        found = definition_in(found.optional("body")?, "__init__")?;
+    }
+    let parameters = found.optional("parameters")?.children().into_iter().skip(usize::from(is_class));
+    let each = parameters.filter(|it| !it.kind().ends_with("separator")).map(|parameter| {
+        let default = parameter.optional("value").map_or(Value::None, |value| match value.text() {
+            "True" | "False" => (value.kind() == "true").into(),
+            text if value.kind() == "string" => text.trim_matches(['"', '\'']).into(),
+            text => text.parse().map(Value::Int).or(text.parse().map(Value::Float)).unwrap_or_default(),
+        });
+        (parameter.text().split([':', '=']).next().unwrap_or_default().trim().to_owned(), default)
+    });
+    Some(each.take_while(|(name, _)| !name.starts_with('*')).collect())
+}
+
+fn definition_in<'a>(block: Syntax<'a>, name: &str) -> Option<Syntax<'a>> {
+    let mut definitions = block.children().into_iter().map(|it| it.optional("definition").unwrap_or(it));
+    definitions.rfind(|it| {
+        it.kind().ends_with("_definition") && it.optional("name").is_some_and(|it| it.text() == name)
+    })
+}
+
 struct Compiler<'a> {
     program: &'a mut Program,
     globals: Item,
@@ -49,6 +78,8 @@ struct Compiler<'a> {
     top_level: Vec<String>,
     scope: Scope,
     line: usize,
+    /// Whether the current expression is only raised or printed.
+    in_message: bool,
 }
 
 #[derive(Clone)]

@@ -53,14 +53,14 @@ impl Compiler<'_> {
                 let parts = statement.children();
                 let condition = self.expression(parts[0])?;
                 self.when(condition, false, &mut |this| {
-                    let message = parts.get(1).map(|message| this.expression(*message)).transpose()?;
+                    let message = parts.get(1).map(|message| this.message(*message)).transpose()?;
                     let error = this.call_library("AssertionError", message.into_iter().collect());
                     this.raise(error);
                     Ok(())
                 })?;
             }
             "raise_statement" => {
-                let error = self.expression(statement.only_child()?)?;
+                let error = self.message(statement.only_child()?)?;
                 self.raise(error);
             }
             "if_statement" => self.if_statement(statement)?,

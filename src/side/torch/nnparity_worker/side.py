@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import inspect
 import itertools
 import sys
 from typing import Any
@@ -49,6 +50,7 @@ class Side:
             self.scripts.load_prelude(self.prelude)
         self.modules, self.functions = names.modules(), names.functions()
         self.functions["nnparity.imported_files"] = self.scripts.imported_files
+        self.functions["nnparity.parameters"] = self.parameters
         return {
             "name": f"PyTorch {torch.__version__}",
             "modules": list(self.modules),
@@ -62,6 +64,12 @@ class Side:
             "plain_arithmetic": True,
             "marks_reads": True,
         }
+
+    def parameters(self, script: str, name: str) -> Body:
+        """Those of a script's class or function, each with its default if that is a number, a string or a flag."""
+        found = inspect.signature(getattr(self.scripts.load(script), name)).parameters.values()
+        named = [one for one in found if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
+        return {one.name: one.default if isinstance(one.default, int | float | str) else None for one in named}
 
     def build(self, build: Body) -> int:
         if build["graph"] is not None and not build["script"]:

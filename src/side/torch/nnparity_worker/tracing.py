@@ -65,6 +65,8 @@ class Tracer:
             self.channel.ask("tap", name=f"{name}:module", value=recipe)
         first = next(iter([*args, *kwargs.values()]), None)
         tapped = self.tap(f"{name}:in", first)
+        if others := tensors_in([value for value in [*args, *kwargs.values()] if value is not first]):
+            self.show(f"{name}:args", others)
         pairs = zip(tensors_in(first), tensors_in(tapped), strict=True)
         lent = [(old, new, new._version) for old, new in pairs if new is not old]
         self.running[module].append(RunningCall(name, lent))
