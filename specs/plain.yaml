@@ -68,3 +68,46 @@ cases:
     kwargs: {attn_mask: *masked}
     dtype: [f32, bf16]
     no_grad: true
+---
+# Losses that are only ever averaged, at NaN and with no rows.
+x-spoilt: &spoilt {values: [[0.5, .nan, 0.25], [0.75, 0.5, 0.125]]}
+x-sound: &sound {shape: [2, 3], fill: rand}
+x-none: &none {shape: [0, 3]}
+
+defaults: {desc: mean_of_nan, inputs: [*spoilt], target: *sound, no_grad: true}
+cases:
+  - each: [BCEWithLogitsLoss, HingeEmbeddingLoss, HuberLoss, KLDivLoss, L1Loss, MSELoss, MultiLabelSoftMarginLoss,
+           PoissonNLLLoss, SmoothL1Loss, SoftMarginLoss, binary_cross_entropy_with_logits, hinge_embedding_loss,
+           huber_loss, kl_div, l1_loss, mse_loss, multilabel_soft_margin_loss, poisson_nll_loss, smooth_l1_loss,
+           soft_margin_loss]
+  - {each: [CrossEntropyLoss, NLLLoss, cross_entropy, nll_loss], target: {values: [1, 2], dtype: i64}}
+  - each: [GaussianNLLLoss, MarginRankingLoss, TripletMarginLoss, TripletMarginWithDistanceLoss,
+           gaussian_nll_loss, margin_ranking_loss, triplet_margin_loss, triplet_margin_with_distance_loss]
+    inputs: [*spoilt, *sound]
+  - each: [BCELoss, BCEWithLogitsLoss, HingeEmbeddingLoss, KLDivLoss, MultiLabelSoftMarginLoss, PoissonNLLLoss,
+           SoftMarginLoss, binary_cross_entropy, binary_cross_entropy_with_logits, hinge_embedding_loss, kl_div,
+           multilabel_soft_margin_loss, poisson_nll_loss, soft_margin_loss]
+    desc: mean_of_nothing
+    inputs: [*none]
+    target: *none
+  - each: [MultiMarginLoss, multi_margin_loss]
+    desc: mean_of_nothing
+    inputs: [*none]
+    target: {shape: [0], fill: randint, high: 3}
+---
+# Layouts, single samples and refusals, for layers whose other cases give a hidden state or an option.
+defaults: {desc: bare}
+cases:
+  - {each: &cells [RNNCell, GRUCell, LSTMCell], constructor_args: [3, 5], input_size: [2, 3], layout: [transposed, offset]}
+  - {each: *cells, desc: bare_unbatched, constructor_args: [3, 5], input_size: [3]}
+  - {each: [instance_norm], input_size: [2, 3, 5], layout: [transposed, offset]}
+  - {each: [instance_norm], desc: bare_one_value, input_size: [2, 3, 1], raises: true}
+  - {each: [InstanceNorm1d], desc: bare_unbatched, constructor_args: [3], input_size: [3, 5]}
+  - {each: [InstanceNorm2d], desc: bare_unbatched, constructor_args: [3], input_size: [3, 4, 5]}
+  - {each: [InstanceNorm3d], desc: bare_unbatched, constructor_args: [3], input_size: [3, 2, 4, 5]}
+  - {each: [Conv3d, ConvTranspose3d], constructor_args: [2, 3, 2], input_size: [2, 2, 3, 4, 3], layout: [transposed]}
+  - {each: [conv_transpose2d], desc: bare_wrong_channels, inputs: [{shape: [2, 3, 4, 5]}, {shape: [2, 3, 2, 2]}], raises: true}
+  - {each: [Flatten], desc: bare_vector, input_size: [3], raises: true}
+  - each: [Transformer]
+    constructor_args: {d_model: 4, nhead: 2, num_encoder_layers: 2, num_decoder_layers: 2, dim_feedforward: 6, dropout: 0}
+    inputs: [{shape: [3, 2, 4]}, {shape: [4, 2, 4]}]

@@ -174,6 +174,6 @@ cases:
     inputs: [*target, *source]
     mode: eval
   # The default rate of dropout shows only where one of the dropouts is called alone.
-  - {<<: *encoder_layer, desc: default_dropout, constructor_args: [4, 2, 6], call: dropout1, input_size: &many [40, 25, 4]}
+  - {<<: *encoder_layer, desc: default_dropout, constructor_args: [4, 2, 6], call: dropout1, input_size: &many [60, 60, 4]}
   - {<<: *decoder_layer, desc: default_dropout, constructor_args: [4, 2, 6], call: dropout3, input_size: *many}
   - {module_name: Transformer, desc: default_dropout, constructor_args: *sizes, call: encoder.layers.0.dropout1, input_size: *many}

@@ -227,7 +227,11 @@ impl Judge {
             let is_close = band.from_rounded.l2() <= few_ulp * size
                 || error <= few_ulp.max(WIDEST_LIMIT / self.limits.noise) * size;
             if share > WIDEST_LIMIT && !is_close {
-                if error > band.noise.l2().min(LARGEST_ERROR * size) {
+                // A gradient that nearly cancels, as that of a norm over two values does, is mostly the rounding
+                // of its terms.
+                let terms = self.sorting.scale.0 * (band.count as f64).sqrt();
+                let has_cancelled = self.is_gradient && error <= FEW_ULP * few_ulp * terms && size < terms;
+                if error > band.noise.l2().min(LARGEST_ERROR * size) && !has_cancelled {
                     return Comparison::TooNoisy(share);
                 }
                 meaning = Comparison::Coarse { ratio, share };

@@ -256,3 +256,76 @@ proptest! {
         prop_assert!(!(stray && matches(in_f64(&subject, &rounded, ORDINARY))));
     }
 }
+
+/// A result with no noise but its own rounding, against a subject that is `change`d and then rounded.
+fn measure_of(
+    dtype: DType,
+    shape: &[usize],
+    exact: fn(f64) -> f64,
+    change: impl Fn(usize, f64) -> f64,
+) -> Option<Measure> {
+    let numbers = || (0..shape.iter().product()).map(|i: usize| exact((i as f64 * 0.77).sin()));
+    let [rounded, exact] = [dtype, F64].map(|dtype| Tensor::from_numbers(dtype, shape, numbers()).unwrap());
+    let actual =
+        Tensor::from_numbers(dtype, shape, numbers().enumerate().map(|(i, x)| change(i, x))).unwrap();
+    let noise = Noise {
+        dtype,
+        rounded: &rounded,
+        exact: Some(&exact),
+        sampled: None,
+        pinned: false,
+        is_gradient: false,
+    };
+    match values(&actual, &rounded, &Rule::Noise(noise), ORDINARY) {
+        Comparison::Match(_) => None,
+        other => differing(other).excess.map(|excess| excess.measure),
+    }
+}
+
+#[test]
+fn one_row_that_is_slightly_off_is_found_among_many() {
+    let off = |factor: f64| move |i: usize, x: f64| if i / 64 == 7 { x * factor } else { x };
+    assert_eq!(measure_of(Bf16, &[256, 64], |x| x.powi(3), off(1.024)), Some(Measure::Row));
+    assert_eq!(measure_of(Bf16, &[256, 64], |x| x.powi(3), off(1.005)), None);
+}
+
+#[test]
+fn a_small_element_may_share_an_absolute_error_but_not_be_lost() {
+    let falling = |x: f64| (15.0 * (x - 1.0)).exp();
+    assert_eq!(
+        measure_of(F32, &[4096], falling, |_, x| if x < 1e-9 { 0.0 } else { x }),
+        Some(Measure::Small)
+    );
+    assert_eq!(measure_of(F32, &[4096], falling, |_, x| f64::from((1.0 + x) as f32 - 1.0)), None);
+}
+
+#[test]
+fn f64_allows_a_constant_in_f32_but_no_arithmetic_in_it() {
+    assert_eq!(measure_of(F64, &[64], |x| x / 6.0, |_, x| x * 6.0 * f64::from(1.0_f32 / 6.0)), None);
+    assert!(measure_of(F64, &[64], |x| x / 6.0, |_, x| f64::from(x as f32)).is_some());
+    assert!(measure_of(F64, &[], |_| 0.1, |_, x| f64::from(x as f32)).is_some());
+}
+
+#[test]
+fn a_huge_f64_result_is_still_judged() {
+    assert!(measure_of(F64, &[64], |x| x * 1e300, |_, x| x * 1.001).is_some());
+}
+
+#[test]
+fn integers_may_differ_only_as_the_reference_does_between_its_runs() {
+    let whole = |shape: &[usize], numbers: &[i64]| Tensor::new(shape, numbers).unwrap();
+    let (rounded, runs) = (whole(&[4], &[7, 3, 9, 1]), whole(&[2, 4], &[7, 9, 3, 1, 7, 3, 9, 1]));
+    let passes = |actual: &[i64]| {
+        let noise = Noise {
+            dtype: Bf16,
+            rounded: &rounded,
+            exact: None,
+            sampled: Some(&runs),
+            pinned: false,
+            is_gradient: false,
+        };
+        matches(values(&whole(&[4], actual), &rounded, &Rule::Noise(noise), ORDINARY))
+    };
+    assert!(passes(&[7, 9, 3, 1]));
+    assert!(!passes(&[3, 7, 9, 1]) && !passes(&[7, 5, 9, 1]) && !passes(&[7, 1, 9, 1]));
+}

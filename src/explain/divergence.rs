@@ -158,7 +158,12 @@ impl<'a> Trace<'a> {
     /// input stands for the code before that call, which is no module of its own.
     fn first_forward(&self) -> Option<&'a str> {
         let differing = || self.taps.keys().map(String::as_str).filter(|name| self.differs(name));
-        let first = differing().find(|name| ["", ":in"].contains(&split_name(name).1))?;
+        // An input that its module makes no use of is no cause.
+        let is_unused = |call: &str| self.taps.contains_key(call) && !self.differs(call);
+        let first = differing().find(|name| match split_name(name) {
+            (call, ":in") => !is_unused(call),
+            (_, suffix) => suffix.is_empty(),
+        })?;
         // Two right ports may pass a mask in two ways, so such an argument counts only if a value inside differs.
         let is_around = |name: &&str| {
             let rest = name.strip_suffix(":args").and_then(|call| path_of(first).strip_prefix(path_of(call)));

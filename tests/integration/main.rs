@@ -5,6 +5,7 @@ mod c_kernel;
 mod command;
 #[path = "../fixtures/sides/compile.rs"]
 mod compile;
+mod exactness;
 mod faulty;
 mod init;
 mod isolation;

@@ -81,3 +81,19 @@ fn unread_state_is_named() {
     assert_says(&wrong, Status::Mismatch, "never read `bias`");
     assert_says(&wrong, Status::Mismatch, "with bias=false");
 }
+
+#[test]
+fn a_new_modules_ones_hide_no_ignored_weight() {
+    let port = |applies: bool| {
+        move || {
+            Port::new("test").forward("RMSNorm", move |cx| {
+                let (x, weight): (Array1<f32>, Array1<f32>) = (cx.input(0)?, cx.state("weight")?);
+                let unit = &x / (x.dot(&x) / 8.0 + cx.get::<f32>("eps")?).sqrt();
+                Ok(if applies { unit * weight } else { unit })
+            })
+        }
+    };
+    let case = "module_name: RMSNorm, constructor_args: [8, 1e-6], input_size: [8], state: reference";
+    assert_eq!(verdict(case, port(true)).status, Status::Pass);
+    assert_says(&verdict(case, port(false)), Status::Mismatch, "with the state disturbed");
+}

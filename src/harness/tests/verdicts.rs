@@ -54,6 +54,37 @@ fn what_a_spec_writes_out_is_never_passed_unchecked() {
 }
 
 #[test]
+fn a_subject_that_is_wrong_every_second_time_fails() {
+    for wrong_turn in [0, 1] {
+        let calls = std::sync::Arc::new(std::sync::atomic::AtomicUsize::new(0));
+        let port = move || {
+            let calls = calls.clone();
+            Port::new("test").forward("Tanh", move |cx| {
+                let is_wrong = calls.fetch_add(1, std::sync::atomic::Ordering::SeqCst) % 2 == wrong_turn;
+                Ok(cx.input::<ArrayD<f32>>(0)?.mapv(|x| if is_wrong { x } else { x.tanh() }))
+            })
+        };
+        assert_says(&verdict(TANH, port), Status::Mismatch, "differs from itself");
+    }
+}
+
+#[test]
+fn an_f64_port_that_computes_in_f32_fails_but_a_written_number_may_be_short() {
+    let port = |narrows: bool| {
+        move || {
+            Port::new("test").dtypes([crate::DType::F64]).forward("Tanh", move |cx| {
+                Ok(cx
+                    .input::<ArrayD<f64>>(0)?
+                    .mapv(|x| if narrows { (x as f32).tanh().into() } else { x.tanh() }))
+            })
+        }
+    };
+    assert_says(&verdict(TANH, port(true)), Status::Mismatch, "computes in f32");
+    let written = "module_name: Tanh, inputs: [{values: [1]}], expect: {output: {values: [0.7615942]}}";
+    assert_eq!(verdict(written, port(false)).status, Status::Pass);
+}
+
+#[test]
 fn a_tolerance_holds_for_integers() {
     let status = |atol: u32| {
         let case = "module_name: Identity, inputs: [{values: [169], dtype: u8}]";

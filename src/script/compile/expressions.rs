@@ -265,7 +265,7 @@ impl Compiler<'_> {
     /// A value whose class or text is asked for.
     fn shown(&mut self, syntax: Syntax) -> Answer<Operand> {
         let value = self.expression(syntax)?;
-        if self.in_library() || self.in_message {
+        if self.in_library() || self.in_message || syntax.kind() == "tuple" {
             return Ok(value);
         }
         let is_likely = [".shape", ".size("].iter().any(|word| syntax.text().contains(word));

@@ -40,6 +40,27 @@ fn what_could_mean_something_else_than_in_python_is_refused() {
     assert_unsupported("return [lambda: i for i in range(2)]", 4, "a loop changes");
     assert_unsupported("pairs = zip([1], [2])\nlist(pairs)\nlist(pairs)", 6, "twice");
     assert_unsupported("if x.dim() > 2:\n    y = 1\nreturn y", 6, "before it has a value");
+    assert_unsupported("y = x.relu()\ny += 1", 5, "the backward pass needs");
+    assert_unsupported("y = x + 1\ny += y.sin()", 5, "the backward pass needs");
+    assert_unsupported("return list(enumerate(y for y in x))", 4, "a generator");
+    assert_unsupported("return type(x.shape) is tuple", 4, "`torch.Size`");
+    assert_unsupported("return isinstance((1, 2), torch.Size)", 4, "`torch.Size`");
+    assert_unsupported("size = x.shape\nreturn f'{size}'", 5, "`torch.Size`");
+}
+
+#[test]
+fn what_a_constructor_drew_and_is_no_state_is_refused() {
+    for kept in ["self.register_buffer('noise', drawn, persistent=False)", "self.noise = drawn"] {
+        let text = format!(
+            "class Model(nn.Module):\n    def __init__(self):\n        super().__init__()\n        \
+             drawn = torch.randn(2).exp()[None]\n        {kept}\n    def forward(self, x):\n        return x + self.noise"
+        );
+        let fault = model(&text).and_then(|program| run(&program, input())).unwrap_err();
+        assert!(
+            fault.kind == FaultKind::Unsupported && fault.message.contains("persistent buffer"),
+            "{fault}"
+        );
+    }
 }
 
 #[test]

@@ -69,7 +69,9 @@ class Side:
         """Those of a script's class or function, each with its default if that is a number, a string or a flag."""
         found = inspect.signature(getattr(self.scripts.load(script), name)).parameters.values()
         named = [one for one in found if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
-        return {one.name: one.default if isinstance(one.default, int | float | str) else None for one in named}
+        return {
+            one.name: one.default if isinstance(one.default, int | float | str) else None for one in named
+        }
 
     def build(self, build: Body) -> int:
         if build["graph"] is not None and not build["script"]:
