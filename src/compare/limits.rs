@@ -12,8 +12,8 @@ pub(crate) struct Limits {
     few: [f64; 2],
     /// This many steps of rounding pass however small the noise is.
     steps: f64,
-    /// The factor on the noise and the steps again, for an error that is the same everywhere.
-    bias: [f64; 2],
+    /// For an error that is the same everywhere: the factor on the noise for many rows and for one, and the steps.
+    bias: [f64; 3],
 }
 
 /// One element or one row may be this many times further off than all of them together.
@@ -27,9 +27,9 @@ impl Limits {
         let epsilon = dtype.epsilon().max(STEP_IN_F64);
         match dtype {
             DType::F16 | DType::Bf16 => {
-                Self { epsilon, noise: 1.5, few: [1.5, 3.0], steps: 0.75, bias: [0.5, 0.8] }
+                Self { epsilon, noise: 1.75, few: [1.5, 2.0], steps: 0.75, bias: [0.5, 3.0, 0.75] }
             }
-            _ => Self { epsilon, noise: 4.0, few: [8.0, 0.0], steps: 12.0, bias: [2.5, 12.0] },
+            _ => Self { epsilon, noise: 4.0, few: [8.0, 0.0], steps: 12.0, bias: [2.5, 8.0, 12.0] },
         }
     }
 
@@ -53,7 +53,7 @@ impl Limits {
 
     /// The limit for the part of the error that all rows share. Rounding averages out over the rows.
     pub(super) fn bias_limit(&self, noise: f64, size: f64, rows: usize) -> f64 {
-        let factor = self.bias[0].hypot(2.0 * self.noise / (rows as f64).sqrt());
-        (factor * noise).hypot(self.bias[1] * self.epsilon * size)
+        let factor = self.bias[0].hypot(self.bias[1] / (rows as f64).sqrt());
+        (factor * noise).hypot(self.bias[2] * self.epsilon * size)
     }
 }

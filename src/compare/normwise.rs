@@ -149,7 +149,8 @@ impl Judge {
             while neighbours.count < NEIGHBOURS {
                 neighbours = Group::of([&neighbours, above.next()?.1]);
             }
-            if self.is_gradient && 2 * octave.lost <= octave.count.max(NEIGHBOURS) {
+            let is_resolved = index > 0 && 4.0 * octave.noise.max < octave.size.max;
+            if self.is_gradient && !(is_resolved && 2 * octave.lost > octave.count.max(NEIGHBOURS)) {
                 return None;
             }
             let mut octave = *octave;

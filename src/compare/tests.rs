@@ -283,10 +283,30 @@ fn measure_of(
 }
 
 #[test]
-fn one_row_that_is_slightly_off_is_found_among_many() {
-    let off = |factor: f64| move |i: usize, x: f64| if i / 64 == 7 { x * factor } else { x };
-    assert_eq!(measure_of(Bf16, &[256, 64], |x| x.powi(3), off(1.024)), Some(Measure::Row));
-    assert_eq!(measure_of(Bf16, &[256, 64], |x| x.powi(3), off(1.005)), None);
+fn a_row_that_jumps_hides_neither_another_row_nor_a_mistake_in_all() {
+    let tensor =
+        |dtype, number: &dyn Fn(usize) -> f64| Tensor::from_numbers(dtype, &[64, 16], (0..1024).map(number));
+    let exact = tensor(F64, &|i| (i as f64).sin()).unwrap();
+    let sampled = tensor(F32, &|i| if i < 16 { 0.1 } else { 1e-7 }).unwrap();
+    let measure = |factor: &dyn Fn(usize) -> f64, is_gradient| {
+        let (actual, rounded) =
+            (tensor(F32, &|i| (i as f64).sin() * factor(i / 16)).unwrap(), &exact.cast(F32));
+        let noise = Noise {
+            dtype: F32,
+            rounded,
+            exact: Some(&exact),
+            sampled: Some(&sampled),
+            pinned: false,
+            is_gradient,
+        };
+        match values(&actual, rounded, &Rule::Noise(noise), ORDINARY) {
+            Comparison::Differs(Difference::Elements(found)) => found.excess.map(|excess| excess.measure),
+            _ => None,
+        }
+    };
+    assert_eq!(measure(&|row| if row == 0 { 1.1 } else { 1.0 }, false), None);
+    assert_eq!(measure(&|row| if row == 7 { 1.001 } else { 1.0 }, false), Some(Measure::Row));
+    assert_eq!(measure(&|_| 1.001, true), Some(Measure::ManyRows));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-"""Modules in several forms each. `how` is "pytorch" for the reference, and names a fair or a wrong way otherwise."""
+"""Modules in several forms each. `how` is "pytorch" for the reference, or else a fair or a wrong way."""
 
 import math
 

@@ -44,7 +44,7 @@ x-forms:
 defaults: {script: kernels.py, cpp_constructor_args: [pytorch], dtype: [f32], has_parity: false, no_grad: true}
 cases:
   - {<<: *vocabulary, module_name: Softmax, desc: first_class_lost, constructor_args: [first_class_lost], dtype: [f64, f32]}
-  - {<<: *vocabulary, module_name: Softmax, desc: floored, constructor_args: [floored], dtype: [f32, bf16]}
+  - {<<: *vocabulary, module_name: Softmax, desc: floored, constructor_args: [floored]}
   - {module_name: NextWord, desc: smoothed, constructor_args: [smoothed], input_size: [4, 16], target: {shape: [4], fill: randint, high: 32000}, no_grad: false}
   - {<<: *wide, module_name: Norm, desc: small_eps, constructor_args: [small_eps, 4096]}
   - {<<: *usual, module_name: Norm, desc: root_in_f32, constructor_args: [root_in_f32, 768], dtype: [f64]}

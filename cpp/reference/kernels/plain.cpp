@@ -42,8 +42,9 @@ void PlainArithmetic::approximate(Tensor& x) {
 }
 
 double PlainArithmetic::constant(double number) {
-  // A small number that 1 - x gives exactly has fewer digits than any other.
+  // A small number that 1 - x gives exactly has fewer digits than other doubles, and more than a float.
   bool is_difference = number > 1e-6 && number < 1.0 / 64 && 1 - (1 - number) == number;
+  is_difference &= double{static_cast<float>(number)} != number;
   return holds() && is_difference ? 1 - double{static_cast<float>(1 - number)} : number;
 }
 

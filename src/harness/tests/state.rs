@@ -88,7 +88,7 @@ fn a_new_modules_ones_hide_no_ignored_weight() {
         move || {
             Port::new("test").forward("RMSNorm", move |cx| {
                 let (x, weight): (Array1<f32>, Array1<f32>) = (cx.input(0)?, cx.state("weight")?);
-                let unit = &x / (x.dot(&x) / 8.0 + cx.get::<f32>("eps")?).sqrt();
+                let unit = &x / (x.dot(&x) / 8.0 + cx.arg::<f32>("eps")?).sqrt();
                 Ok(if applies { unit * weight } else { unit })
             })
         }

@@ -1,4 +1,4 @@
-"""The exact run, in which a request for f32 gives f64. Most models make one somewhere, to be safe in half types."""
+"""The exact run, in which a request for f32 gives f64. Most models make one somewhere."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ CASTS = {
     torch.float32: Tensor.float,
     torch.float16: Tensor.half,
     torch.bfloat16: Tensor.bfloat16,
-    torch.complex64: Tensor.cfloat,
+    torch.complex64: Tensor.cfloat,  # type: ignore[attr-defined]
 }
 
 

@@ -1,12 +1,13 @@
 """Plain arithmetic: how the least careful fair implementation computes.
 
-The harness asks for it in order to measure how far such a one may be from the exact result. Sums run from left to
-right, fused layers round after each of their steps, and functions such as `exp` are approximate.
+The harness asks for it in order to measure how far such a one may be from the exact result. Sums run from
+left to right, fused layers round after each of their steps, and functions such as `exp` are approximate.
 """
 
 import contextlib
 import math
 from collections.abc import Iterator
+from ctypes import c_float
 from typing import Any
 
 import torch
@@ -31,9 +32,9 @@ APPROXIMATE = {"exp", "exp2", "expm1", "log", "log1p", "pow", "sin", "cos", "tan
 PRODUCTS = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "addmm": 1, "baddbmm": 1, "addmv": 1}
 
 
-class PlainArithmetic(TorchDispatchMode):
+class PlainArithmetic(TorchDispatchMode):  # type: ignore[no-untyped-call]
     def __init__(self, seed: int) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.generator = torch.Generator().manual_seed(seed % 2**63)
         # Inside a fused operation, the type of its input.
         self.fused_dtype: torch.dtype | None = None
@@ -48,6 +49,10 @@ class PlainArithmetic(TorchDispatchMode):
         first = next((item for item in args if isinstance(item, Tensor)), None)
         if first is None or not is_narrow(first) or first.numel() == 0:
             return func(*args, **kwargs)
+        if name == "_softmax" and first.dtype in DROPPED:
+            # Going through the logarithm loses the most digits.
+            with self.inside(first.dtype):
+                return like(first, torch._log_softmax(*args, **kwargs).exp())
         if name.startswith(FUSED) and func in decomposition_table:
             # PyTorch's own steps do not cover every form of every operation.
             with contextlib.suppress(RuntimeError, AssertionError), self.inside(first.dtype):
@@ -76,7 +81,7 @@ class PlainArithmetic(TorchDispatchMode):
             self.fused_dtype = outer
 
     def rounded(self, x: Tensor) -> Tensor:
-        """In a fused operation of a half type, rounds up or down at random to its digits, but not to its range."""
+        """In a fused operation of a half type, rounds at random to its digits, but not to its range."""
         if self.fused_dtype in DROPPED and x.dtype == torch.float32:
             dropped = DROPPED[self.fused_dtype]
             bits = torch.randint(dropped + 1, x.shape, generator=self.generator, dtype=torch.int32)
@@ -96,7 +101,7 @@ class PlainArithmetic(TorchDispatchMode):
         return result
 
     def disturb(self, name: str, args: Any, result: Tensor) -> None:
-        """Adds an error of the size that the plain way has, where that would take too long or is not one way."""
+        """Adds an error of the size that a plain way has, where running one would take too long."""
         if name in APPROXIMATE:
             result.mul_(1 + 1.2 * STEP * self.normal(result))
         elif name == "cumsum" and result.dim() > 0:
@@ -129,9 +134,12 @@ def like(first: Tensor, result: Any) -> Any:
 
 
 def as_in_f32(argument: Any) -> Any:
-    """A number such as 1 - 0.999 as it is when the subtraction is done in f32. It has fewer digits than others."""
-    if isinstance(argument, float) and 1e-6 < argument < 1 / 64 and 1 - (1 - argument) == argument:
-        return 1 - torch.tensor(1 - argument, dtype=torch.float32).item()
+    """A number such as 1 - 0.999, which has fewer digits than others, as a subtraction in f32 gives it."""
+    is_difference = (
+        isinstance(argument, float) and 1e-6 < argument < 1 / 64 and 1 - (1 - argument) == argument
+    )
+    if is_difference and c_float(argument).value != argument:
+        return 1 - c_float(1 - argument).value
     return argument
 
 

@@ -66,7 +66,7 @@ class Side:
         }
 
     def parameters(self, script: str, name: str) -> Body:
-        """Those of a script's class or function, each with its default if that is a number, a string or a flag."""
+        """Those of a script's class or function, each with its default if that is a number or a string."""
         found = inspect.signature(getattr(self.scripts.load(script), name)).parameters.values()
         named = [one for one in found if one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)]
         return {
