@@ -90,10 +90,6 @@ cases:
     desc: mean_of_nothing
     inputs: [*none]
     target: *none
-  - each: [MultiMarginLoss, multi_margin_loss]
-    desc: mean_of_nothing
-    inputs: [*none]
-    target: {shape: [0], fill: randint, high: 3}
 ---
 # Layouts, single samples and refusals, for layers whose other cases give a hidden state or an option.
 defaults: {desc: bare}

@@ -116,10 +116,18 @@ pub(super) fn rounding(
     // Written values and options move too, but that counts only where nothing jumps. In half types,
     // rounding is as large as a jump.
     let has_written = !is_drawn(Place::State) || !plan.written_arguments().is_empty();
-    if dtype.real().size() > 2 && (prober.round_options(plan) || has_written) {
+    let has_constants = dtype.real().size() > 2 && prober.round_options(plan);
+    if has_constants || (has_written && dtype.real().size() > 2) {
         let smooth = squares(&mut prober, &|place| place != Place::Constructor, JUMP)?.floating;
-        sums.each(|step, key, sums| {
-            sums.iter_mut().zip(&smooth[step][key]).for_each(|(sum, other)| *sum = sum.max(*other));
+        let (step, in_f32) = (Limits::of(dtype).epsilon, f64::from(f32::EPSILON) / 4.0);
+        sums.each(|index, key, sums| {
+            let centre = Flat::of(&prober.centres[index][key]);
+            for (i, (sum, other)) in sums.iter_mut().zip(&smooth[index][key]).enumerate() {
+                // What depends on an option may use it in f32 in one place and in f64 in another, as CELU does.
+                let size = centre.at(i).norm_sqr() * prober.runs as f64;
+                let depends = has_constants && *other > 100.0 * sum.max(size * step * step);
+                *sum = sum.max(*other).max(if depends { size * in_f32 * in_f32 } else { 0.0 });
+            }
         });
     }
     let factor = if is_rough { 1.0 } else { without_plain_arithmetic(dtype) };

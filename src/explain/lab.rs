@@ -286,6 +286,10 @@ impl<'a> Lab<'a> {
             .map(|exact| distance(reference, Some(exact)))
             .filter(|noise| noise.is_finite());
         let limit = match dtype == dtype.widened() {
+            true if self.wrong.contains(what) => {
+                let difference = distance(self.subject.get(what), reference);
+                (1e-3 * difference).max(1e-10 * size).min(1e-7 * size) + 1e-12
+            }
             true => 1e-7 * size + 1e-12,
             false => Limits::lenient(dtype).noise * (noise.unwrap_or(0.0) + 2.0 * dtype.epsilon() * size),
         };

@@ -27,7 +27,7 @@ use crate::evidence::Evidence;
 use crate::execute::Results;
 use crate::plan::{Plan, StateOrigin};
 use crate::side::Description;
-use crate::value::{Answer, Tensor};
+use crate::value::{Answer, DType, Tensor};
 
 /// The verdict before `has_parity` is applied. `description` is the subject's. An error is the spec's.
 pub(crate) fn judge(
@@ -78,10 +78,12 @@ pub(crate) fn judge(
     }
     findings.inconclusive = findings.inconclusive.or_else(|| blank::nothing_to_compare(plan, evidence));
     let mut verdict = conclude(findings, fault);
-    if verdict.mismatches.iter().any(|mismatch| !unread::is_of_rounding_size(mismatch, working_dtype))
-        && let Some(cause) = unread::likely_cause(plan, &evidence.trial.build, subject)
-    {
-        verdict.note(cause);
+    if !verdict.mismatches.iter().all(|mismatch| unread::is_of_rounding_size(mismatch, working_dtype)) {
+        unread::likely_cause(plan, &evidence.trial.build, subject).inspect(|cause| verdict.note(cause));
+    } else if !verdict.mismatches.is_empty() && working_dtype.real() == DType::F64 {
+        verdict.note(
+            "that is as much as f32 rounds; if the subject is meant to use f32 inside, set `dtype: f32`",
+        );
     }
     Ok(verdict)
 }

@@ -27,9 +27,9 @@ fn listed(lab: &Lab<'_>) -> String {
 pub(super) fn computed_in_f32(lab: &mut Lab<'_>) -> Option<String> {
     let is_rounded = |(_, subject, reference): &(&Key, &Tensor, &Tensor)| {
         let near = 100.0 * f64::from(f32::EPSILON) * distance(Some(reference), None);
-        subject.dtype().real() == DType::F64
-            && fits_f32(subject)
-            && distance(Some(subject), Some(reference)) < near
+        let is_f64 = [subject, reference].iter().all(|tensor| tensor.dtype().real() == DType::F64);
+        let is_narrower = fits_f32(subject) && !fits_f32(reference) && distance(Some(subject), None) > 0.0;
+        is_f64 && is_narrower && distance(Some(subject), Some(reference)) < near
     };
     let words = format!("the subject computes in f32: {} has no more digits than that", listed(lab));
     lab.wrong_pairs()?.iter().all(is_rounded).then_some(words)
@@ -93,7 +93,8 @@ pub(super) fn only_first_sample(lab: &mut Lab<'_>) -> Option<String> {
 }
 
 pub(super) fn nan_swallowed(lab: &mut Lab<'_>) -> Option<String> {
-    let pairs = lab.wrong_pairs()?;
+    // A layer's input may lack the reference's NaN for any reason, such as another order of the layers.
+    let pairs = lab.wrong_pairs().filter(|_| lab.wrong[0].part != Part::Check)?;
     let mut found = lab.reference.clone();
     for (what, subject, reference) in &pairs {
         let numbers = subject
