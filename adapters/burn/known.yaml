@@ -38,7 +38,9 @@
 - {<<: *same, cases: Conv*d_sweep*_dilation_*_padding_same*, what: error, class: panic}
 
 - cases: ["*AvgPool*_stalled*_f16", "*avg_pool*_stalled_f16", "*AvgPool*_overflowing_sum_f16",
-          "*avg_pool*_overflowing_sum_f16", "*AvgPool*_sweep*_f16*", "*avg_pool*_sweep*_f16*"]
+          "*avg_pool*_overflowing_sum_f16", "*AvgPool*_sweep*_f16*", "*avg_pool*_sweep*_f16*", AvgPool2d_long_f16,
+          avg_pool2d_long_f16, AdaptiveAvgPool2d_long_f16, AdaptiveAvgPool3d_long_f16, adaptive_avg_pool1d_long_f16,
+          adaptive_avg_pool3d_long_f16]
   what: output
   reason: Average pooling sums in f16.
   class: wrong_value
@@ -55,7 +57,7 @@
 - &half_division
   cases: [softmax_long_f16, softmin_long_f16, RMSNorm_large, scaled_dot_product_attention_long_f16, softmax_sweep*_f16*,
           softmin_sweep*_f16*, RMSNorm_sweep*_f16*, rms_norm_sweep*_f16*, LocalResponseNorm_sweep*_f16*,
-          local_response_norm_sweep*_f16*]
+          local_response_norm_sweep*_f16*, Softmax_long_zeros]
   what: grad.inputs.0
   reason: A divisor's gradient is lost in f16 once its square overflows.
   class: wrong_value
@@ -364,7 +366,7 @@
   reason: Windows that PyTorch refuses are accepted.
   class: convention
 
-- cases: [BatchNorm*_one_value, BatchNorm1d_one_row, InstanceNorm*_one_value]
+- cases: [BatchNorm*_one_value, BatchNorm1d_one_row, InstanceNorm*_one_value, instance_norm_bare_one_value]
   what: raises
   reason: Normalising a single value is accepted.
   class: convention
@@ -442,7 +444,7 @@
           "*::TransformerEncoder_sweep_eval_mask"]
 - <<: *triplet_eps
   what: grad.inputs.*
-  cases: ["*::TripletMarginLoss_sweep_bf16_margin_0.3",
+  cases: ["*::TripletMarginLoss_sweep", "*::TripletMarginLoss_sweep_bf16_margin_0.3",
           "*::TripletMarginWithDistanceLoss_sweep_margin_0.09_reduction_sum", "*::triplet_margin_loss_sweep_margin_3",
           "*::triplet_margin_with_distance_loss_sweep_offset", "*::triplet_margin_with_distance_loss_sweep_f32"]
 - {<<: *one_row, what: output, cases: ["*::affine_grid_sweep_align_corners_true"]}
@@ -453,3 +455,7 @@
 - <<: *broadcast_fill
   what: grad.inputs.0
   cases: ["*::masked_fill_sweep_f32", "*::masked_fill_sweep", "*::masked_fill_sweep_offset"]
+- {<<: *half_products, what: grad.weight, cases: ["*::Conv2d_sweep_f16"]}
+- {<<: *half_products, what: grad.inputs.0, cases: ["*::ConvTranspose2d_sweep_f16"]}
+- {<<: *hidden_row, what: output, cases: ["*::TransformerEncoderLayer_sweep_dropout_0_src_mask"]}
+- {<<: *hidden_row, what: grad.*, cases: ["*::TransformerEncoderLayer_sweep_dropout_0_src_mask"]}

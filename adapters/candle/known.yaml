@@ -97,7 +97,9 @@
           softmax_sweep*f16*, log_softmax_sweep*f16*, sum_sweep*f16*, mean_sweep*f16*, var_sweep*f16*,
           MSELoss_sweep*f16*, mse_loss_sweep*f16*, HuberLoss_sweep*f16*, huber_loss_sweep*f16*, SmoothL1Loss_sweep*f16*,
           smooth_l1_loss_sweep*f16*, CrossEntropyLoss_sweep*f16*, cross_entropy_sweep*f16*, NLLLoss_sweep*f16*,
-          nll_loss_sweep*f16*, BCEWithLogitsLoss_sweep*f16*, binary_cross_entropy_with_logits_sweep*f16*]
+          nll_loss_sweep*f16*, BCEWithLogitsLoss_sweep*f16*, binary_cross_entropy_with_logits_sweep*f16*,
+          LogSoftmax_long_f16, log_softmax_long_f16, Softmax2d_long_f16, avg_pool2d_long_f16, mean_long_f16,
+          sum_long_f16, binary_cross_entropy_with_logits_long_f16, smooth_l1_loss_long_f16]
   what: output
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
@@ -110,11 +112,11 @@
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
 - cases: [Linear_long_batch_bf16, Linear_stalled_f16, Conv1d_stalled_f16, Linear_sweep*f16*, GroupNorm_sweep*f16*,
-          BatchNorm*_sweep*f16*]
+          BatchNorm*_sweep*f16*, Linear_long_batch_f16, long_sums::GroupNorm_long_f16, GroupNorm_long_bf16]
   what: grad.bias
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
-- cases: [Linear_stalled_f16, Linear_sweep*f16*, GroupNorm_sweep*f16*, BatchNorm*_sweep*f16*]
+- cases: [Linear_stalled_f16, GroupNorm_long_bf16, Linear_sweep*f16*, GroupNorm_sweep*f16*, BatchNorm*_sweep*f16*]
   what: grad.weight
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
@@ -164,7 +166,7 @@
 
 - cases: [GELU_default, gelu_default, GELU_eval_transposed, gelu_eval_transposed, gelu_eval_offset, GELU_near_zero,
           gelu_near_zero, GELU_approximate_none, GELU_approximate_tanh, gelu_approximate_none, gelu_approximate_tanh,
-          GELU_sweep*, gelu_sweep*]
+          GELU_eval_offset, GELU_large, gelu_large, GELU_scalar, GELU_sweep*, gelu_sweep*]
   what: grad.inputs.0
   class: wrong_value
   reason: GELU's gradient has constants of six digits, which shows in f64.
@@ -321,3 +323,7 @@
 - {<<: *fused_norms, what: grad.*, cases: ["*::Sequential_sweep_f32_eval_offset"]}
 - {<<: *chunks, what: output.*, cases: ["*::chunk_sweep_f32_dim_1"]}
 - {<<: *integers, what: output, cases: ["*::div_sweep", "*::div_sweep_bf16"]}
+- cases: ["*::scaled_dot_product_attention_sweep_f32_is_causal_true"]
+  what: error
+  class: convention
+  reason: flash_attn's causal mask needs at least as many keys as queries.

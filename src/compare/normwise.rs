@@ -87,8 +87,7 @@ impl Judge {
         let carried = if vanishes || has_larger { scale.0 } else { 0.0 };
         bands[0].size = size.at_least(carried, count);
         let power = |power: i32| tally.rows.iter().map(|row| row.noise.powi(power)).sum::<f64>();
-        let share = (power(1).powi(2) / power(2) / tally.rows.len() as f64).min(1.0);
-        let rows = (share * shape.iter().rev().skip(1).product::<usize>() as f64).ceil().max(1.0) as usize;
+        let rows = (power(1).powi(2) / power(2)).min(tally.rows.len() as f64).ceil().max(1.0) as usize;
         Ok(Self { tally, bands, limits, sorting, dtype, rows, is_gradient, vanishes, carried })
     }
 

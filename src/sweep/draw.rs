@@ -164,6 +164,8 @@ fn is_ordinary(case: &Case) -> bool {
     super::obstacle(case).is_none()
         && (case.has_parity && case.skip.is_none() && case.only_with == anywhere)
         && !matches!(case.state.value, StateSource::Given(_) | StateSource::File(_))
+        // Other options may leave the module without a part that lies deep inside it.
+        && !case.call.contains('.')
 }
 
 /// Whether an input was chosen to be empty, to sit on a kink or to overflow. Varying it spoils its point.

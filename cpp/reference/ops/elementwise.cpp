@@ -28,9 +28,9 @@ const Tensor& not_bool(const Tensor& x) {
 Tensor converted(const Tensor& x, DType type) { return x.dtype() == type ? x : kernel::convert(x, type); }
 
 Tensor combine(Binary operation, const Tensor& a, const Tensor& b, DType type) {
-  // A plain number is not rounded to a half type first.
+  // A plain number is not rounded to a half type first, though a careless implementation does so.
   auto operand = [&](const Tensor& x) {
-    if (!x.is_number()) return converted(x, type);
+    if (!x.is_number() || (is_half(type) && PlainArithmetic::holds())) return converted(x, type);
     return converted(x.dtype() == DType::F64 ? PlainArithmetic::constant(*x.data<double>()) : x,
                      working_type(type));
   };

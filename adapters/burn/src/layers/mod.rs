@@ -109,12 +109,12 @@ fn empty(name: &str) -> Port {
     Port::new(name).dtypes([DType::F32, DType::F16, DType::Bf16].into_iter().filter(is_there))
 }
 
-/// A panic is burn's only way to refuse an input, so it counts as a rejection.
+/// burn refuses an input by panicking, but a bug panics too. So a panic is an error, and never a rejection.
 fn run(mapping: Mapping, call: &Call) -> Answer<Output> {
     let output = catch_unwind(AssertUnwindSafe(|| mapping(call))).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         let words: Vec<_> = text.unwrap_or("no message").split_whitespace().collect();
-        Err(Fault::rejected(format_args!("burn panicked: {}", words.join(" "))))
+        Err(Fault::broke(format_args!("burn panicked: {}", words.join(" "))))
     })?;
     call.require_all_read()?;
     Ok(output)
