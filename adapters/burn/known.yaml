@@ -38,7 +38,7 @@
 - {<<: *same, cases: Conv*d_sweep*_dilation_*_padding_same*, what: error, class: panic}
 
 - cases: ["*AvgPool*_stalled*_f16", "*avg_pool*_stalled_f16", "*AvgPool*_overflowing_sum_f16",
-          "*avg_pool*_overflowing_sum_f16", "*AvgPool*_sweep*_f16*", "*avg_pool*_sweep*_f16*", AvgPool2d_long_f16,
+          "*avg_pool*_overflowing_sum_f16", "*AvgPool*_sweep*_f16*", "*avg_pool*_sweep*_f16*",
           avg_pool2d_long_f16, AdaptiveAvgPool2d_long_f16, AdaptiveAvgPool3d_long_f16, adaptive_avg_pool1d_long_f16,
           adaptive_avg_pool3d_long_f16]
   what: output
@@ -459,3 +459,65 @@
 - {<<: *half_products, what: grad.inputs.0, cases: ["*::ConvTranspose2d_sweep_f16"]}
 - {<<: *hidden_row, what: output, cases: ["*::TransformerEncoderLayer_sweep_dropout_0_src_mask"]}
 - {<<: *hidden_row, what: grad.*, cases: ["*::TransformerEncoderLayer_sweep_dropout_0_src_mask"]}
+
+# burn has no error to return, and a panic does not show that the input was checked.
+- cases: [CELU_zero_alpha, celu_zero_alpha, Hardtanh_crossed_bounds, hardtanh_crossed_bounds, PReLU_wrong_channels,
+          prelu_wrong_channels, RReLU_crossed_range, rrelu_crossed_range, LogSoftmax_dim_out_of_range,
+          Softmax_dim_out_of_range, Softmin_dim_out_of_range, log_softmax_dim_out_of_range, softmax_dim_out_of_range,
+          softmin_dim_out_of_range, GLU_odd_length, glu_odd_length, GLU_scalar, glu_scalar, add_unequal_shapes,
+          div_unequal_shapes, mul_unequal_shapes, pow_unequal_shapes, sub_unequal_shapes, masked_fill_unequal_shapes,
+          tril_vector, triu_vector, MultiheadAttention_heads_do_not_divide, MultiheadAttention_wrong_features,
+          MultiheadAttention_fewer_values_than_keys, scaled_dot_product_attention_wrong_key_width,
+          scaled_dot_product_attention_wrong_mask, MultiheadAttention_narrow_keys, MultiheadAttention_other_values,
+          Conv1d_wrong_channels, ConvTranspose1d_wrong_channels, Conv1d_groups_do_not_divide,
+          ConvTranspose1d_groups_do_not_divide, Conv1d_zero_stride, ConvTranspose1d_zero_stride,
+          Conv2d_wrong_channels, ConvTranspose2d_wrong_channels, Conv2d_groups_do_not_divide,
+          ConvTranspose2d_groups_do_not_divide, Conv2d_zero_dilation, ConvTranspose2d_zero_dilation,
+          Conv3d_wrong_channels, ConvTranspose3d_wrong_channels, conv1d_wrong_bias, conv_transpose1d_wrong_bias,
+          conv2d_wrong_groups, conv_transpose2d_wrong_groups, conv3d_wrong_channels, conv_transpose3d_wrong_channels,
+          Unfold_kernel_too_large, unfold_kernel_too_large, Fold_wrong_block_count, fold_wrong_block_count,
+          Fold_wrong_block_size, fold_wrong_block_size, conv1d_weight_of_one_group, conv3d_weight_of_one_group,
+          conv1d_weight_of_two_groups, conv2d_weight_of_two_groups, conv3d_weight_of_two_groups,
+          Fold_too_many_for_stride, fold_too_many_for_stride, Fold_too_few_for_padding, fold_too_few_for_padding,
+          Fold_columns_of_dilation, fold_columns_of_dilation, Fold_columns_of_stride, fold_columns_of_stride,
+          Fold_columns_of_padding, fold_columns_of_padding, one_hot_too_few_classes, CosineSimilarity_unequal_shapes,
+          PairwiseDistance_unequal_shapes, cosine_similarity_unequal_shapes, pairwise_distance_unequal_shapes,
+          CosineSimilarity_axis_out_of_range, cosine_similarity_axis_out_of_range, normalize_axis_out_of_range,
+          Dropout_p_above_one, dropout_negative_p, Embedding_index_too_large, Embedding_negative_index,
+          embedding_index_too_large, Linear_wrong_features, Linear_scalar, linear_wrong_features, linear_wrong_bias,
+          bmm_wrong_inner_axis, matmul_wrong_inner_axis, bmm_unequal_batches, matmul_unequal_batches,
+          HuberLoss_unequal_shapes, L1Loss_unequal_shapes, MSELoss_unequal_shapes, SmoothL1Loss_unequal_shapes,
+          huber_loss_unequal_shapes, l1_loss_unequal_shapes, mse_loss_unequal_shapes, smooth_l1_loss_unequal_shapes,
+          SmoothL1Loss_negative_beta, smooth_l1_loss_negative_beta, KLDivLoss_unequal_shapes, kl_div_unequal_shapes,
+          CrossEntropyLoss_negative_class, cross_entropy_negative_class, HingeEmbeddingLoss_unequal_shapes,
+          SoftMarginLoss_unequal_shapes, hinge_embedding_loss_unequal_shapes, soft_margin_loss_unequal_shapes,
+          MultiMarginLoss_cubed, multi_margin_loss_cubed, MultiMarginLoss_class_too_large,
+          multi_margin_loss_class_too_large, CTCLoss_target_too_long, ctc_loss_target_too_long,
+          CTCLoss_blank_out_of_range, ctc_loss_blank_out_of_range, BatchNorm1d_wrong_channels,
+          InstanceNorm1d_wrong_channels, BatchNorm1d_too_few_channels, InstanceNorm1d_too_few_channels,
+          BatchNorm1d_zero_eps, BatchNorm2d_wrong_channels, InstanceNorm2d_wrong_channels,
+          batch_norm_wrong_statistics, LayerNorm_wrong_shape, RMSNorm_wrong_shape, layer_norm_wrong_shape,
+          rms_norm_wrong_shape, layer_norm_wrong_weight, rms_norm_wrong_weight, GroupNorm_groups_do_not_divide,
+          GroupNorm_wrong_channels, GroupNorm_vector, group_norm_groups_do_not_divide, LocalResponseNorm_wrong_rank,
+          local_response_norm_wrong_rank, InstanceNorm1d_other_width, InstanceNorm2d_other_width,
+          InstanceNorm3d_other_width, ReflectionPad1d_too_wide, ReflectionPad2d_too_wide, ReflectionPad3d_too_wide,
+          pad_too_many_axes, conv_transpose2d_bare_wrong_channels, Flatten_bare_vector, AvgPool2d_zero_stride,
+          MaxPool2d_zero_stride, avg_pool2d_zero_stride, max_pool2d_zero_stride, GRU_wrong_features,
+          LSTM_wrong_features, RNN_wrong_features, GRU_wrong_state, RNN_wrong_state, LSTM_wrong_state,
+          GRUCell_unequal_batches, RNNCell_unequal_batches, GRUCell_wrong_features, LSTMCell_wrong_features,
+          RNNCell_wrong_features, LSTMCell_wrong_state, amax_axis_out_of_range, mean_axis_out_of_range,
+          sum_axis_out_of_range, var_axis_out_of_range, amax_empty_axis, Upsample_no_size, interpolate_no_size,
+          upsample_no_size, Upsample_size_and_scale, interpolate_size_and_scale, upsample_size_and_scale,
+          UpsamplingBilinear2d_no_size, UpsamplingNearest2d_no_size, UpsamplingBilinear2d_size_beside_factor,
+          UpsamplingNearest2d_size_beside_factor, Flatten_crossed_axes, flatten_crossed_axes,
+          Flatten_axis_out_of_range, flatten_axis_out_of_range, Unflatten_wrong_product, Unflatten_two_inferred,
+          PixelShuffle_wrong_channels, pixel_shuffle_wrong_channels, PixelUnshuffle_wrong_width,
+          pixel_unshuffle_wrong_width, reshape_wrong_count, reshape_two_inferred, reshape_ambiguous_empty,
+          transpose_axis_out_of_range, permute_repeated_axis, unsqueeze_axis_out_of_range, expand_axis_not_one,
+          expand_too_few_axes, expand_new_axis_inferred, cat_unequal_shapes, stack_unequal_shapes,
+          cat_axis_out_of_range, stack_axis_out_of_range, chunk_zero, split_zero, split_wrong_sections,
+          narrow_past_the_end, TransformerEncoderLayer_wrong_features, TransformerDecoderLayer_unequal_batches,
+          TransformerEncoder_wrong_features, TransformerDecoder_wrong_features]
+  what: error
+  reason: Invalid input is met with a panic, where PyTorch raises an error.
+  class: panic

@@ -93,9 +93,6 @@ impl<'a, 'r> Prober<'a, 'r> {
             (step.call.plain, step.call.seed) = (true, seed.number());
         }
         let results = self.reference.run(&moved).unless_dead()?;
-        if let (Some((_, fault)), true) = (&results.fault, std::env::var_os("PROBE_FAULTS").is_some()) {
-            eprintln!("PROBE {} {}: {fault}", moved.build.name, moved.build.dtype);
-        }
         let usual = self.centres.iter().enumerate().map(|(step, centres)| {
             let mut found = results.steps.get(step).map(|step| step.tensors()).unwrap_or_default();
             found.retain(|key, tensor| {

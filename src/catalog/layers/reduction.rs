@@ -4,10 +4,11 @@ use super::*;
 
 pub(super) fn definitions() -> Vec<Definition> {
     vec![
-        function("sum(input, dim=None, keepdim=False, *, dtype=None)", sum),
+        function("sum(input, dim=None, keepdim=False, *, dtype=None)", sum).domain(keeps_named_axes),
         function("mean(input, dim=None, keepdim=False, *, dtype=None)", |given| {
             converted(given, &reduced(given)?)?.value()
-        }),
+        })
+        .domain(keeps_named_axes),
         function("var(input, dim=None, ~unbiased=True, keepdim=False, *, correction=1)", var)
             .domain(has_freedom),
         function("amax(input, dim=None, keepdim=False)", |given| reduced(given)?.value()),
@@ -41,4 +42,9 @@ fn var(given: &Given) -> Answer<Value> {
 fn has_freedom(given: &Given) -> Answer<bool> {
     let count = given.tensor("input")?.numel() / var(given)?.to::<Shaped>()?.numel().max(1);
     Ok(count as f64 > given.optional("correction")?.unwrap_or(1.0))
+}
+
+/// PyTorch has no signature that takes `keepdim` without `dim`.
+fn keeps_named_axes(given: &Given) -> Answer<bool> {
+    Ok(given.has("dim") || !given.flag("keepdim")?)
 }
