@@ -1,4 +1,4 @@
-//! Prepares what the crate embeds: the bundled suite and the C++ reference.
+//! Prepares what the crate embeds: the bundled suite, the bundled models and the C++ reference.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -8,7 +8,22 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "native")]
     compile_reference()?;
+    list_models(&out)?;
     pack_suite(&out)
+}
+
+/// Writes an array of the name and the bytes of each recording of a bundled model.
+fn list_models(out: &Path) -> io::Result<()> {
+    let mut entries = Vec::new();
+    if cfg!(feature = "models") {
+        println!("cargo::rerun-if-changed=models/recordings");
+        for entry in fs::read_dir("models/recordings")? {
+            let (name, path) = entry.map(|entry| (entry.file_name(), entry.path()))?;
+            entries.push(format!("({name:?}, include_bytes!({:?}))", std::path::absolute(path)?));
+        }
+    }
+    entries.sort();
+    fs::write(out.join("models.rs"), format!("[{}]", entries.join(", ")))
 }
 
 /// Builds the library that the `native` side embeds.

@@ -45,6 +45,7 @@ mod compare;
 mod engine;
 mod evidence;
 mod execute;
+mod experiments;
 mod explain;
 mod harness;
 mod judge;
@@ -66,7 +67,7 @@ mod variants;
 
 pub use harness::Harness;
 pub use ndarray;
-pub use side::{Context, Layer, Port, SavedModule, ShownState};
+pub use side::{Context, Layer, ModelPort, Port, SavedModule, ShownState, Tokens};
 pub use value::{
     Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
     Value,

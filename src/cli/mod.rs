@@ -58,6 +58,9 @@ enum Verb {
         /// The folder to store them in
         #[arg(long, value_name = "DIR")]
         out: std::path::PathBuf,
+        /// Keep the value of every submodule, and not only those that the spec or `--subject` taps
+        #[arg(long)]
+        taps: bool,
         #[command(flatten)]
         selection: Selection,
     },
@@ -78,8 +81,7 @@ enum Verb {
         #[command(flatten)]
         selection: Selection,
     },
-    /// Plant mistakes around the subject, and print the share that the cases catch
-    #[command(hide = true)]
+    /// Plant likely mistakes one at a time, and list those that the cases would miss
     Mutate {
         /// Also count how often the right cause is named
         #[arg(long)]
@@ -156,8 +158,8 @@ fn perform(defaults: &Defaults, verb: Verb) -> Ending {
         Verb::Check(selection) => check::check(defaults, &selection),
         Verb::List(selection) => list(defaults, &selection),
         Verb::Inspect(selection) => inspect::inspect(defaults, &selection),
-        Verb::Record { out, mut selection } => {
-            selection.options.record = Some(out);
+        Verb::Record { out, taps, mut selection } => {
+            (selection.options.record, selection.options.records_taps) = (Some(out), taps);
             run::run(defaults, &selection, false)
         }
         Verb::Graph { passes, selection } => {

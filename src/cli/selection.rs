@@ -69,12 +69,15 @@ impl Selection {
             .as_ref()
             .map_or("run".to_owned(), |out| format!("record --out {}", word(out)));
         let start = format!("{} {verb}", word(&program));
-        let switches = self.options.switches().into_iter().filter(|&switch| switch != "bundled");
+        let switches =
+            self.options.switches().into_iter().filter(|switch| !["bundled", "models"].contains(switch));
         let flags = self.options.for_rerun().into_iter();
         let flags = flags.map(|(flag, value)| format!(" --{flag} {}", shell_word(&value)));
         let flags: String = switches.map(|switch| format!(" --{switch}")).chain(flags).collect();
         let all = self.paths.iter().map(|path| format!(" {}", word(path)));
-        let all: String = all.chain(self.options.bundled.then(|| " --bundled".to_owned())).collect();
+        let bundled = [(" --bundled", self.options.bundled), (" --models", self.options.models)];
+        let all: String =
+            all.chain(bundled.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned())).collect();
         Box::new(move |row| {
             let (specs, test) = alone(row);
             let (specs, test) =
@@ -86,6 +89,9 @@ impl Selection {
 
 /// The argument that selects just the row's spec, and the test's name in such a run.
 fn alone(row: &Row) -> (String, String) {
+    if row.bundled && row.scenario.is_some() {
+        return (" --models".to_owned(), row.name.clone());
+    }
     if row.bundled {
         return (" --bundled".to_owned(), row.name.trim_start_matches("bundled/").to_owned());
     }

@@ -12,8 +12,8 @@ use crate::judge::{Status, Verdict};
 use crate::report::shell_word;
 use crate::report::{self, Row, console, counted};
 use crate::runner::{Defaults, Options, Runner};
-use crate::spec::{self, Case};
-use crate::sweep::{self, Draw, Finding, Sweep};
+use crate::spec::{self, Case, Model};
+use crate::sweep::{self, Draw, Sweep};
 use crate::value::did_you_mean;
 
 #[derive(clap::Args)]
@@ -115,7 +115,8 @@ fn chosen(defaults: &Defaults, request: &Request) -> Result<Vec<Sweep>, String> 
     }
     let is_own = |name: &str| in_catalog().all(|known| known != name);
     if names.iter().any(|name| is_own(name)) {
-        let options = Options { filter: Vec::new(), bundled: false, ..request.options.clone() };
+        let options =
+            Options { filter: Vec::new(), bundled: false, models: false, ..request.options.clone() };
         let own = Selection { paths: Vec::new(), options }.read(defaults)?;
         own.refuse()?;
         cases.extend(own.cases.into_iter().map(|(case, _)| case).filter(|case| is_own(&case.target.value)));
@@ -158,7 +159,11 @@ fn conclude(runner: &Runner, draws: &[Draw], judge: sweep::Judge<'_>) -> Vec<Row
     for finding in sweep::findings(&failing, judge) {
         let mut row = runner.row(&finding.case, runner.engine.run(&finding.case), false);
         let share = format!("{} of {}", finding.accounts_for.len(), counted(judged().count(), "draw"));
-        row.message = format!("{}\n  found in: {share}\n{}", placeless(&row.message), pasteable(&finding));
+        row.message = format!(
+            "{}\n  found in: {share}\n{}",
+            placeless(&row.message),
+            pasteable(&finding.trigger, &finding.yaml)
+        );
         show_failure(&row);
         finding.accounts_for.iter().for_each(|&index| failing_rows[index].message.clone_from(&row.message));
         accounted.extend(finding.accounts_for);
@@ -174,21 +179,36 @@ fn conclude(runner: &Runner, draws: &[Draw], judge: sweep::Judge<'_>) -> Vec<Row
     rows
 }
 
-fn pasteable(finding: &Finding) -> String {
-    let (trigger, yaml) = (&finding.trigger, finding.yaml.trim_end());
+fn pasteable(trigger: &str, yaml: &str) -> String {
+    let yaml = yaml.trim_end();
     format!("  trigger: {trigger}\n  the smallest case, to append to a spec:\n\n{yaml}")
 }
 
 /// What `--shrink` adds to the message of a failing case.
 pub(super) fn shrunk(runner: &Runner, case: &Case) -> String {
     let judge = |smaller: &Case| runner.excused(case, runner.engine.probe(smaller));
+    if let Some(model) = &case.model {
+        let live = Model { is_bundled: false, ..model.clone() };
+        return match runner.engine.other_options(case) {
+            Ok(_) if runner.engine.recordings().is_some() => {
+                "  not shrunk: a recording holds no other config".to_owned()
+            }
+            Ok(others) => {
+                let (trigger, yaml) = sweep::shrunk_model(case, &live, &others, &judge);
+                pasteable(&trigger, &yaml)
+            }
+            Err(fault) => format!("  not shrunk: {fault}"),
+        };
+    }
     let found = match runner.engine.recordings() {
         Some(_) => Err("a recording holds no smaller case"),
         None => sweep::smallest(case, &judge),
     };
     match (found, runner.options.seed) {
         (Err(reason), _) => format!("  not shrunk: {reason}"),
-        (Ok(finding), 0) => pasteable(&finding),
-        (Ok(finding), seed) => format!("{}\n  # It was shrunk under --seed {seed}.", pasteable(&finding)),
+        (Ok(finding), 0) => pasteable(&finding.trigger, &finding.yaml),
+        (Ok(finding), seed) => {
+            format!("{}\n  # It was shrunk under --seed {seed}.", pasteable(&finding.trigger, &finding.yaml))
+        }
     }
 }

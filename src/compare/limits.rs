@@ -45,7 +45,7 @@ impl Limits {
     }
 
     /// The limit in a norm in which `count` elements of `rows` rows have this noise and this size.
-    pub(super) fn limit(&self, noise: f64, size: f64, rows: usize, count: usize) -> f64 {
+    pub fn limit(&self, noise: f64, size: f64, rows: usize, count: usize) -> f64 {
         let [rows, count] = [rows.min(count), count].map(|number| number.max(1) as f64);
         let factor = self.noise + self.few[0] / rows + self.few[1] / count;
         (factor * noise).hypot(self.steps * (1.0 + count.sqrt().recip()) * self.epsilon * size)

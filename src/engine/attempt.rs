@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::Engine;
 use super::memory::Reservation;
+use super::{Engine, Reference};
 use crate::evidence::{Live, Surroundings};
 use crate::execute::{Session, Stage};
 use crate::judge::{Role, Status, Verdict, fault_verdict};
@@ -64,8 +64,16 @@ impl<'e> Attempt<'e> {
 
     /// Lends the live reference to `work`.
     pub fn with_reference<T>(&self, plan: &Plan, work: impl FnOnce(&mut Live<'_>) -> Answer<T>) -> Answer<T> {
-        let pool =
-            self.engine.reference().ok_or_else(|| Fault::unsupported("a recording cannot be run again"))?;
+        let pool = self.engine.references.of(plan.model())?.live();
+        self.with_live(pool.ok_or_else(|| Fault::unsupported("a recording cannot be run again"))?, plan, work)
+    }
+
+    pub fn with_live<T>(
+        &self,
+        pool: &Pool,
+        plan: &Plan,
+        work: impl FnOnce(&mut Live<'_>) -> Answer<T>,
+    ) -> Answer<T> {
         let mut lease = self.lease(pool, plan, "reference", false)?;
         let (mut side, description) = Adapter::new(&mut lease, pool.description(), plan, Variant::Eager);
         work(&mut Live::new(Session::new(&mut side, &description), self))
@@ -127,7 +135,7 @@ impl Engine {
 
     /// Runs one of the `*_fn` keys: in Python if a side has it, and else in the harness.
     fn call_function(&self, plan: &Plan, function: &Build) -> Answer<Value> {
-        let mut pools = self.reference().into_iter().chain(self.subject());
+        let mut pools = self.reference().and_then(Reference::live).into_iter().chain(self.subject());
         match pools.find(|pool| pool.description().python) {
             Some(pool) => {
                 Session::new(&mut pool.lease(&plan.name)?, pool.description()).call_function(function)

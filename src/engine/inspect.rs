@@ -2,11 +2,12 @@
 
 use std::env::consts;
 
-use super::{Engine, Job};
+use super::references::has_transformers;
+use super::{Engine, Reference};
 use crate::judge::{Mismatch, Role, Standard, Status, Verdict, shape_difference};
-use crate::plan::{Part, Plan, offers};
+use crate::plan::{DESCRIBE_MODEL, Part, Plan, offers};
 use crate::side::{Description, Pool};
-use crate::spec::{Case, OnlyWith, Problem};
+use crate::spec::{Case, ModelOrigin, OnlyWith, Problem};
 use crate::value::Answer;
 use crate::variants::needs_graph;
 
@@ -28,7 +29,13 @@ impl Engine {
         if let Some(reason) = self.reason_to_skip(case, plan) {
             return Some(Verdict::because(Status::Skipped, reason));
         }
-        let reference = self.reference().filter(|_| !self.checks_gradients(plan));
+        // Only a run shows whether PyTorch is there for a whole model, and a listing must not need it.
+        let is_own = |pool: &&Pool| plan.model().is_none() || has_transformers(pool);
+        let reference = self
+            .reference()
+            .and_then(Reference::live)
+            .filter(is_own)
+            .filter(|_| !self.checks_gradients(plan));
         let mut sides = [(Role::Subject, self.subject()), (Role::Reference, reference)].into_iter();
         let reason =
             sides.find_map(|(role, pool)| Some(format!("the {role} {}", lack(plan, pool?.description())?)));
@@ -39,10 +46,12 @@ impl Engine {
         if self.checks_gradients(plan) && self.subject().is_none() {
             return Some("a gradient check needs no reference, so there is nothing to record".to_owned());
         }
-        let reference = match &self.job {
-            Job::Compare { reference, .. } | Job::Record { reference, .. } => reference.name(),
-            Job::Replay { recordings, .. } => recordings.side(),
-        };
+        if self.checks_gradients(plan) && plan.model().is_some() {
+            return Some("a whole model is compared forward only".to_owned());
+        }
+        let named =
+            self.reference().map(Reference::side).filter(|side| *side != "native" || plan.model().is_none());
+        let reference = named.unwrap_or("torch");
         case.skip
             .clone()
             .or_else(|| left_out(&case.only_with, self.subject().map_or("", Pool::name), reference))
@@ -55,7 +64,8 @@ impl Engine {
         if let Some(reason) = self.reason_to_skip(case, plan) {
             return Inspection { verdict: Verdict::because(Status::Skipped, reason), ..found };
         }
-        if !matches!(&self.job, Job::Replay { recordings, .. } if recordings.holds(&plan.provenance())) {
+        if !matches!(self.reference(), Some(Reference::Recorded(recordings)) if recordings.holds(&plan.provenance()))
+        {
             found.errors = plan.unknown_names(&self.descriptions(case));
         }
         let outline = match plan.outline() {
@@ -92,7 +102,12 @@ pub(super) fn nodes_mismatch(missing: Answer<Option<String>>) -> Answer<Option<M
 
 /// Ends the sentence "the subject ..." if the side cannot run the case.
 fn lack(plan: &Plan, side: &Description) -> Option<String> {
-    let runs_script = (plan.target.script.is_some() && side.python) || needs_graph(&plan.target, side);
+    // The type of a model on the Hub or in a folder is known only once its config is read.
+    let runs_model = plan
+        .model()
+        .is_some_and(|model| model.origin != ModelOrigin::Type || side.functions.contains(DESCRIBE_MODEL));
+    let runs_script =
+        runs_model || (plan.target.script.is_some() && side.python) || needs_graph(&plan.target, side);
     match plan.target.names.iter().find(|(kind, name)| !runs_script && !offers(side, *kind, &name.value)) {
         Some((_, name)) => Some(format!("does not offer `{}`", name.value)),
         None => {

@@ -4,7 +4,10 @@ mod attempt;
 mod dump;
 mod inspect;
 mod memory;
+#[cfg(feature = "cli")]
+mod planting;
 mod record;
+mod references;
 mod run;
 #[cfg(feature = "cli")]
 mod verbs;
@@ -13,6 +16,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use memory::Memory;
+#[cfg(feature = "cli")]
+pub(crate) use planting::Planting;
+use references::References;
+pub(crate) use references::{BUNDLED_MODELS, Reference};
 
 use crate::evidence::{Recordings, Renew};
 use crate::plan::{Plan, Provenance};
@@ -36,67 +43,69 @@ pub(crate) struct Settings {
     pub gradcheck: bool,
     /// Where to record the reference, instead of comparing it with the subject.
     pub record: Option<PathBuf>,
+    /// Whether a recording keeps every tap, however large.
+    pub records_taps: bool,
+    /// Whether the subject is run while recording, so that its taps are kept.
+    pub records_for_subject: bool,
 }
 
 pub(crate) struct Engine {
     settings: Settings,
-    job: Job,
+    /// A run that records may have none.
+    subject: Option<Pool>,
+    references: References,
+    /// What is recorded into.
+    destination: Option<Recordings>,
     backends: Backends,
     memory: Memory,
 }
 
-/// What a run does with each case.
-enum Job {
-    Compare { subject: Pool, reference: Pool },
-    Replay { subject: Pool, recordings: Recordings },
-    Record { reference: Pool, recordings: Recordings },
-}
-
 impl Engine {
-    pub fn open(sides: &Sides, settings: Settings, renew: Renew) -> Result<Self, String> {
-        let open = |name: &str| Pool::open(sides, name, settings.in_process, settings.timeout);
-        let replayed = settings.reference.strip_prefix("recording:").filter(|folder| !folder.is_empty());
-        let job = match (&settings.record, replayed) {
-            (Some(folder), _) => Job::Record {
-                reference: open(&settings.reference)?,
-                recordings: Recordings::create(folder, &settings.reference, renew)?,
-            },
-            (None, Some(folder)) => Job::Replay {
-                subject: open(&settings.subject)?,
-                recordings: Recordings::open(folder.as_ref(), renew),
-            },
-            (None, None) => std::thread::scope(|scope| {
-                let (subject, reference) =
-                    (scope.spawn(|| open(&settings.subject)), open(&settings.reference));
-                let subject = subject.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                Ok::<_, String>(Job::Compare { subject: subject?, reference: reference? })
-            })?,
-        };
+    pub fn open(sides: &Sides, settings: Settings, renew: impl Fn() -> Renew) -> Result<Self, String> {
+        let has_subject = settings.record.is_none() || settings.records_for_subject;
+        let open = || Pool::open(sides, &settings.subject, settings.in_process, settings.timeout);
+        let (subject, references) = std::thread::scope(|scope| {
+            let subject = scope.spawn(|| has_subject.then(open).transpose());
+            let references = References::open(sides, &settings, &renew);
+            (subject.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), references)
+        });
+        let (subject, references) = (subject?, references?);
+        let destination =
+            settings.record.as_ref().map(|folder| Recordings::create(folder, renew())).transpose()?;
         let backends = Backends::new(sides, settings.in_process, settings.timeout);
-        Ok(Self { job, backends, memory: Memory::new(settings.max_memory), settings })
+        Ok(Self {
+            subject,
+            references,
+            destination,
+            backends,
+            memory: Memory::new(settings.max_memory),
+            settings,
+        })
     }
 
+    /// `None` if the run only records.
     pub fn subject(&self) -> Option<&Pool> {
-        match &self.job {
-            Job::Compare { subject, .. } | Job::Replay { subject, .. } => Some(subject),
-            Job::Record { .. } => None,
-        }
+        self.subject.as_ref().filter(|_| self.destination.is_none())
     }
 
-    /// `None` if recordings stand for it.
-    pub fn reference(&self) -> Option<&Pool> {
-        match &self.job {
-            Job::Compare { reference, .. } | Job::Record { reference, .. } => Some(reference),
-            Job::Replay { .. } => None,
-        }
+    /// The run's own reference, unless it has only the bundled models.
+    pub fn reference(&self) -> Option<Reference<'_>> {
+        self.references.named()
+    }
+
+    /// The others that whole models have needed, each with its name.
+    pub fn further_references(&self) -> impl Iterator<Item = (&str, Reference<'_>)> {
+        self.references.further()
     }
 
     /// What is recorded into, or else what stands for the reference.
     pub fn recordings(&self) -> Option<&Recordings> {
-        match &self.job {
-            Job::Replay { recordings, .. } | Job::Record { recordings, .. } => Some(recordings),
-            Job::Compare { .. } => None,
-        }
+        let replayed = if let Some(Reference::Recorded(recordings)) = self.reference() {
+            Some(recordings)
+        } else {
+            None
+        };
+        self.destination.as_ref().or(replayed)
     }
 
     /// The recordings that none of these cases uses. Unless the cases are `all` that there are, only
@@ -113,7 +122,8 @@ impl Engine {
     /// Of the sides that will run the case, the subject first. A gradient check needs no reference.
     fn descriptions(&self, case: &Case) -> Vec<&Description> {
         let needs_reference = self.subject().is_none() || !(case.gradcheck || self.settings.gradcheck);
-        let pools = self.subject().into_iter().chain(self.reference().filter(|_| needs_reference));
+        let reference = self.reference().and_then(Reference::live).filter(|_| needs_reference);
+        let pools = self.subject().into_iter().chain(reference);
         pools.map(Pool::description).collect()
     }
 

@@ -3,8 +3,8 @@
 use super::attempt::{Attempt, closed};
 use super::dump::dump;
 use super::inspect::nodes_mismatch;
-use super::record::{record, replay};
-use super::{Engine, Job};
+use super::record::{Recorder, replay};
+use super::{Engine, Reference};
 use crate::evidence::{Live, Source};
 use crate::execute::Session;
 use crate::explain::explain;
@@ -12,7 +12,7 @@ use crate::judge::{Outcome, Role, Status, Verdict, gradcheck, settle};
 use crate::plan::Plan;
 use crate::side::{Description, Pool, Side};
 use crate::spec::Case;
-use crate::value::{Answer, DType, FaultKind};
+use crate::value::{Answer, DType, Fault, FaultKind};
 use crate::variants::{self, Variant};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -77,20 +77,27 @@ impl Engine {
     }
 
     fn attempt(&self, attempt: &Attempt<'_>, plan: &Plan, aim: Aim) -> Verdict {
-        let verdict = match &self.job {
-            Job::Record { recordings, .. } => attempt.with_reference(plan, |live| {
+        let reference = match self.references.of(plan.model()) {
+            Ok(reference) => reference,
+            Err(fault) => return fault.into(),
+        };
+        let verdict = match (&self.destination, &self.subject, reference) {
+            (Some(recordings), subject, _) => attempt.with_reference(plan, |live| {
                 attempt.reserve(plan)?;
-                let verdict = record(plan, live, recordings)?;
+                let (side, all_taps) = (reference.side(), self.settings.records_taps);
+                let verdict = Recorder { recordings, side, all_taps, subject: subject.as_ref(), attempt }
+                    .record(plan, live)?;
                 Ok(closed(live, Role::Reference, verdict))
             }),
-            Job::Compare { subject, .. } | Job::Replay { subject, .. } if self.checks_gradients(plan) => {
+            (None, None, _) => Err(Fault::broke("the run has no subject")),
+            (None, Some(subject), _) if self.checks_gradients(plan) => {
                 Ok(self.each_form(attempt, subject, plan, &mut |plan, _, side, description| {
                     let live = &mut Live::new(Session::new(side, description), attempt);
                     let verdict = gradcheck(plan, live)?;
                     Ok(closed(live, Role::Subject, verdict))
                 }))
             }
-            Job::Compare { subject, .. } => attempt.with_reference(plan, |live| {
+            (None, Some(subject), Reference::Live(_)) => attempt.with_reference(plan, |live| {
                 let verdict =
                     self.each_form(attempt, subject, plan, &mut |plan, variant, side, description| {
                         let subject = &mut Session::new(side, description);
@@ -99,7 +106,7 @@ impl Engine {
                     });
                 Ok(closed(live, Role::Reference, verdict))
             }),
-            Job::Replay { subject, recordings } => {
+            (None, Some(subject), Reference::Recorded(recordings)) => {
                 Ok(self.each_form(attempt, subject, plan, &mut |plan, variant, side, description| {
                     let subject = &mut Session::new(side, description);
                     let (plan, outcome, mut recorded) = replay(plan, recordings, subject, attempt)?;

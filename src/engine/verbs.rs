@@ -4,19 +4,20 @@ use super::Engine;
 use super::attempt::Attempt;
 use crate::evidence::{Evidence, Recorded};
 use crate::execute::{Session, StepResults};
+use crate::experiments::other_values;
 use crate::explain::explain;
 use crate::judge::{Outcome, Status, settle};
 use crate::plan::{Plan, invocation};
 use crate::script::depends_on_data;
 use crate::side::{Build, Lease, Pool, Side};
 use crate::spec::Case;
-use crate::value::{Answer, Fault};
+use crate::value::{Answer, Fault, Map, Value};
 use crate::variants::saved_module;
 
 impl Engine {
     /// The reference's first forward pass, with the value of each submodule.
     pub fn trace(&self, case: &Case) -> Answer<StepResults> {
-        let plan = &self.plan(case).for_recording();
+        let plan = &self.plan(case).for_recording(true);
         let seed = plan.seed.with(0);
         let mut results = Attempt::new(self).with_reference(plan, |live| {
             let mut trial = live.draw(plan, seed)?.until(0);
@@ -41,8 +42,20 @@ impl Engine {
         let plan = &self.plan(case);
         let seed = plan.seed.with(0);
         let build = self.draw(plan, Some(seed))?.build;
-        let state = plan.draw_state(Some(plan.target.program(&build)?.state()?), seed)?;
+        let state = plan.draw_state(Some(plan.target.program(&build)?.state()?), seed, &mut Vec::new())?;
         Ok(saved_module(plan, &Build { state, ..build })?.to_bytes())
+    }
+
+    /// For each option that the case's whole model reads, another value.
+    pub fn other_options(&self, case: &Case) -> Answer<Map<Value>> {
+        let plan = &self.plan(case);
+        Attempt::new(self).with_live(self.references.with_transformers()?, plan, |live| {
+            let run = live
+                .draw(plan, plan.seed.with(0))?
+                .model
+                .ok_or_else(|| Fault::broke("it is no whole model"))?;
+            other_values(&run, &mut live.reference)
+        })
     }
 
     pub fn lease_subject(&self) -> Answer<Lease<'_>> {

@@ -4,7 +4,7 @@ use super::noise::{self, NoiseSample, Reach};
 use super::{Evidence, Source};
 use crate::compare::{self, Comparison, Limits, Rule, Scale};
 use crate::execute::{Results, Session};
-use crate::plan::{Key, Plan, Seed, Trial};
+use crate::plan::{Key, Plan, Seed, Trial, shapes_of};
 use crate::side::Build;
 use crate::spec::Tolerance;
 use crate::value::{Answer, DType, Tensor, Value};
@@ -63,7 +63,7 @@ impl<'a> Live<'a> {
             Err((stage, fault)) => return Ok(Evidence::new(trial, Results::failed(stage, fault))),
         };
         self.surroundings.make_room(plan, &trial)?;
-        trial.build.state = plan.draw_state(trial.build.state.take(), seed)?;
+        trial.build.state = plan.draw_state(trial.build.state.take(), seed, &mut trial.notes)?;
 
         // This run shows the output's shapes, and by its other seeds whether anything is random.
         let mut scout = trial.for_reference().reseeded(2);
@@ -74,9 +74,11 @@ impl<'a> Live<'a> {
         if scouted.fault.is_some() || plan.criteria.raises {
             return Ok(Evidence::new(trial, scouted));
         }
-        for (i, (step, found)) in trial.steps.iter_mut().zip(&scouted.steps).enumerate() {
-            if step.call.grad && reference.description.backward {
-                step.upstream = Some(plan.draw_upstream(&found.output, seed.with("upstream").with(i))?);
+        for (i, found) in scouted.steps.iter().enumerate() {
+            trial.steps[i].selected_shapes = trial.focus.select.as_ref().map(|_| shapes_of(&found.output));
+            if trial.steps[i].call.grad && reference.description.backward {
+                let upstream = plan.draw_upstream(&trial, i, &found.output, seed.with("upstream").with(i))?;
+                trial.steps[i].upstream = Some(upstream);
             }
         }
 
@@ -91,7 +93,8 @@ impl<'a> Live<'a> {
         let Evidence { trial, rounded, exact, .. } = &mut evidence;
         let has_f64 = self.reference.description.dtypes.contains(&trial.build.dtype.widened());
         // A script may round to f32 inside an f64 case, and only a run in which it cannot shows that.
-        let (is_narrow, may_round_inside) = (is_narrow(trial, rounded), plan.target.is_in_script);
+        let (is_narrow, may_round_inside) =
+            (is_narrow(trial, rounded), plan.target.is_in_script || trial.model.is_some());
         if !(has_f64 && rounded.is_alive() && (is_narrow || may_round_inside)) {
             return Ok(evidence);
         }

@@ -7,9 +7,10 @@ mod recording;
 
 pub(crate) use live::{Live, Surroundings, first_unsteady};
 pub(crate) use noise::{NoiseSample, Reach};
-pub(crate) use recording::{Recorded, Recordings, Renew};
+pub(crate) use recording::{Recorded, Recordings, Renew, unpack_models};
 
 use crate::execute::{Results, Session};
+use crate::experiments::Fingerprints;
 use crate::plan::{Plan, Trial};
 use crate::value::{Answer, DType, Tensor};
 
@@ -26,6 +27,10 @@ pub(crate) struct Evidence {
     pub noise: Option<NoiseSample>,
     /// Whether the trial has the reference's own state after it was disturbed.
     pub is_disturbed: bool,
+    /// Whether a tap that the results lack is one that the reference lacks. A recording may leave some out.
+    pub has_all_taps: bool,
+    /// In a recording of a whole model: whether the reference misses these results when it is called as a port is.
+    pub differs_from_itself: bool,
 }
 
 /// Where evidence comes from: a live reference, or a recording of one.
@@ -45,12 +50,26 @@ pub(crate) trait Source<'a> {
 
     /// The reference itself, if it is there for experiments and for further draws.
     fn reference(&mut self) -> Option<&mut Session<'a>>;
+
+    /// What is kept of the experiments on this evidence, where the reference is not there.
+    fn fingerprints(&self, _evidence: &Evidence) -> Option<&Fingerprints> {
+        None
+    }
 }
 
 impl Evidence {
     /// With nothing but the reference's one run.
     pub fn new(trial: Trial, rounded: Results) -> Self {
-        Self { trial, rounded, exact: None, random: None, noise: None, is_disturbed: false }
+        Self {
+            trial,
+            rounded,
+            exact: None,
+            random: None,
+            noise: None,
+            is_disturbed: false,
+            has_all_taps: true,
+            differs_from_itself: false,
+        }
     }
 
     /// The type that the reference computes in: the case's, or f32 if it rounds to that inside an f64 case.

@@ -1,8 +1,8 @@
 //! What a side made of a trial.
 
 use super::taps::tap_tensors;
-use crate::plan::{Key, Keyed, Part};
-use crate::value::{Answer, Fault, FaultKind, Map, State, Tensor, Value};
+use crate::plan::{Key, Keyed, Part, places_under};
+use crate::value::{Answer, Fault, FaultKind, Map, Places, State, Tensor, Value};
 
 /// It ends at the first fault.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,6 +26,10 @@ pub(crate) struct StepResults {
     pub state: Option<State>,
     /// In the order of their arrival.
     pub taps: Map<Value>,
+    /// The places that count, for each output and tap that has others too. Those hold zeros.
+    pub places: Keyed<Places>,
+    /// Of a trained language model: [its likeliest tokens](super::greedy::best_tokens).
+    pub best_tokens: Option<Tensor>,
 }
 
 impl StepResults {
@@ -35,6 +39,27 @@ impl StepResults {
         let taps = self.taps.iter().flat_map(|(name, value)| tap_tensors(name, value));
         tensors.extend(taps.map(|(key, tensor)| (key, tensor.clone())));
         tensors
+    }
+
+    /// Puts zeros where the masks of the output and of the taps have them, and notes the places that are left.
+    pub(super) fn clear_masked(&mut self, of_output: &Tensor, of_taps: &Tensor) {
+        let places = &mut self.places;
+        let mut clear = |value: &mut Value, keys: Vec<Key>, mask: &Tensor| {
+            let mut keys = keys.into_iter();
+            let cleared = value.map_tensors(&mut |tensor| {
+                let (key, left) = (keys.next(), places_under(mask, tensor));
+                let cleared = left.as_ref().map_or_else(|| tensor.clone(), |left| left.cleared(tensor));
+                places.extend(key.zip(left));
+                Ok(cleared)
+            });
+            *value = cleared.expect("clearing cannot fail");
+        };
+        let keys = Key::OUTPUT.tensors(&self.output).into_iter().map(|(key, _)| key).collect();
+        clear(&mut self.output, keys, of_output);
+        for (name, value) in self.taps.iter_mut().filter(|(name, _)| !name.ends_with(":module")) {
+            let keys = tap_tensors(name, value).into_iter().map(|(key, _)| key).collect();
+            clear(value, keys, of_taps);
+        }
     }
 
     pub fn tensors_without_taps(&self) -> Keyed<Tensor> {

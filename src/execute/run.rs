@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::results::{Results, Stage, StepResults, sum_of_gradients};
 use super::taps::Listener;
 use crate::plan::{Keyed, Part, Step, Trial, first_names};
-use crate::side::{Called, Gradients, Host, InstanceId, Observer, Operation, Reply, Side};
+use crate::side::{CallId, Called, Gradients, Host, InstanceId, Observer, Operation, Reply, Side, fitted};
 use crate::value::{Answer, Fault, Map, State, Tensor, Value, did_you_mean};
 
 /// What becomes of the instance after a run.
@@ -23,6 +23,8 @@ pub(super) struct Run<'a> {
     /// The side goes on from each tap with the replacement of that name, if there is one.
     pub replacements: Option<&'a Map<Value>>,
     pub afterwards: Afterwards,
+    /// Whether the side itself gives a step the results that it takes.
+    pub keeps_outputs: bool,
 }
 
 /// The end of a run.
@@ -44,8 +46,9 @@ impl Run<'_> {
             clock: Instant::now(),
             finished: Finished { results: Results::default(), built_state: None, kept: None },
             step: None,
+            latest: None,
         };
-        if let Err(fault) = side.perform(self.reused, &operations, &mut collector) {
+        if let Err(fault) = self.perform(side, &operations, &mut collector) {
             collector.fail(fault);
         }
         let mut finished = collector.finished;
@@ -55,6 +58,53 @@ impl Run<'_> {
             finished.results.fail(Stage::Release, fault);
         }
         finished
+    }
+
+    /// Sends all the operations at once, or else as many as do not depend on an output that is still to come.
+    fn perform(
+        &self,
+        side: &mut dyn Side,
+        mut rest: &[Operation],
+        collector: &mut Collector<'_>,
+    ) -> Answer<()> {
+        let waits = |operation: &Operation| match operation {
+            Operation::Call(call) => {
+                !self.keeps_outputs && call.args.values.values().any(Value::names_result)
+            }
+            Operation::Backward(_) => self.trial.focus.select.is_some(),
+            _ => false,
+        };
+        let mut instance = self.reused;
+        while let [first, later @ ..] = rest {
+            let mut count = 1 + later.iter().take_while(|operation| !waits(operation)).count();
+            match (first, collector.latest.clone().filter(|_| waits(first))) {
+                (Operation::Backward(upstream), Some((call, output))) => {
+                    let step = &self.trial.steps[collector.finished.results.steps.len()];
+                    let upstream = self
+                        .trial
+                        .focus
+                        .upstream_for(step, &output, upstream)?
+                        .and_then(|it| fitted(&it, &output));
+                    let gradients =
+                        upstream.map(|upstream| side.backward(call, &upstream, collector)).transpose()?;
+                    collector.reply(Reply::Gradients(gradients.flatten()));
+                    count = 1;
+                }
+                (Operation::Call(call), Some((_, output))) => {
+                    let mut call = call.clone();
+                    for value in call.args.values.values_mut() {
+                        *value = value.with_results(&output)?;
+                    }
+                    side.perform(instance, &[&[Operation::Call(call)], &rest[1..count]].concat(), collector)?;
+                }
+                _ => side.perform(instance, &rest[..count], collector)?,
+            }
+            (instance, rest) = (collector.finished.kept, &rest[count..]);
+            if collector.finished.results.fault.is_some() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn operations(&self) -> Vec<Operation> {
@@ -81,6 +131,8 @@ struct Collector<'a> {
     finished: Finished,
     /// The step whose forward pass is done, and whose state or gradients may still come.
     step: Option<StepResults>,
+    /// The last call, with its whole output.
+    latest: Option<(CallId, Value)>,
 }
 
 impl Host for Collector<'_> {
@@ -136,17 +188,24 @@ impl Collector<'_> {
 
     fn end_step(&mut self) {
         if let Some(step) = self.step.take() {
-            self.finished.results.steps.push(StepResults { taps: self.listener.take(), ..step });
+            let (focus, steps) = (&self.trial.focus, &mut self.finished.results.steps);
+            let mut step = StepResults { taps: self.listener.take(), ..step };
+            if let Some(mask) = focus.mask_of(&self.trial.steps[steps.len()]) {
+                step.clear_masked(&focus.selected_mask(&mask), &mask);
+            }
+            steps.push(step);
         }
     }
 
     fn add(&mut self, reply: Reply) -> Answer<()> {
         let (results, given) = (&mut self.finished.results, self.trial.build.state.as_ref());
         match (reply, self.trial.steps.get(results.steps.len()), &mut self.step) {
-            (Reply::Called(Called { output, changed, unread_args, unread_state, .. }), Some(step), None) => {
+            (Reply::Called(Called { id, output, changed, unread_args, unread_state }), Some(step), None) => {
                 (results.unread_args, results.unread_state) = (unread_args, unread_state);
                 let changed =
                     by_label(step, changed)?.into_iter().map(|(label, _, now)| (label, now)).collect();
+                self.latest = Some((id, output.clone()));
+                let output = self.trial.focus.selected(step, &output)?;
                 self.step = Some(StepResults { output, changed, ..StepResults::default() });
             }
             (Reply::State(state), _, None) => self.finished.built_state = state,
@@ -180,7 +239,12 @@ fn by_label(step: &Step, tensors: Map<Tensor>) -> Answer<Vec<(String, bool, Tens
         };
         Ok((firsts[label.as_str()].to_owned(), argument.requires_grad(), tensor))
     };
-    tensors.into_iter().map(labelled).collect()
+    // No gradient flows back through a result that the step takes, and it has no label.
+    let is_result = |name: &String| {
+        let argument = step.call.args.values.get(name.split('.').next().unwrap_or(name));
+        !step.labels.contains_key(name) && argument.is_some_and(Value::names_result)
+    };
+    tensors.into_iter().filter(|(name, _)| !is_result(name)).map(labelled).collect()
 }
 
 /// One gradient for each tensor, under its first name.

@@ -2,6 +2,7 @@
 
 use super::results::{Results, Stage};
 use super::run::{Afterwards, Finished, Run};
+use super::sequence::Sequence;
 use super::state_map::StateMap;
 use crate::plan::{Plan, Trial, state_bytes};
 use crate::side::{Build, Call, Description, InstanceId, NoHost, Side};
@@ -50,7 +51,7 @@ impl<'a> Session<'a> {
         }
         let map = StateMap::new(&plan.state_map, trial.build.state.clone().unwrap_or_default())?;
         own.build.state = own.build.state.map(|_| map.for_subject());
-        map.for_reference(self.start(&own, replacements, Afterwards::Release).results)
+        map.for_reference(self.start(&own, replacements, Afterwards::Release).results, &plan.criteria)
     }
 
     /// Runs a trial as it is, and keeps the instance for the next one.
@@ -64,27 +65,27 @@ impl<'a> Session<'a> {
     /// The state that the side builds the trial's module with, if it shows it.
     pub fn built_state(&mut self, trial: &Trial) -> Result<Option<State>, (Stage, Fault)> {
         let mut building = Trial { steps: Vec::new(), ..trial.clone() };
-        if self.description.python {
+        if self.description.python && trial.model.is_none() {
             building.build.example_calls = trial.steps.iter().map(|step| step.call.clone()).collect();
         }
         let Finished { results, built_state, .. } = self.start(&building, None, Afterwards::Keep);
         results.fault.map_or(Ok(built_state), Err)
     }
 
-    /// Calls a function that takes no arguments.
+    /// Calls a function once, with the build's arguments.
     pub fn call_function(&mut self, function: &Build) -> Answer<Value> {
-        self.call_function_with(function, Args::default())
-    }
-
-    pub fn call_function_with(&mut self, function: &Build, args: Args) -> Answer<Value> {
-        let call = || {
-            let instance = self.side.build(function)?;
-            let called =
-                self.side.call(instance, &Call { args, seed: function.seed, ..Call::default() }, &mut NoHost);
+        let mut call = || {
+            let instance = self.side.build(&Build { args: Args::default(), ..function.clone() })?;
+            let call = Call { args: function.args.clone(), seed: function.seed, ..Call::default() };
+            let called = self.side.call(instance, &call, &mut NoHost);
             let released = self.side.release(instance);
             called.and_then(|called| released.map(|()| called.output))
         };
-        call().map_err(|fault| fault.about(format_args!("`{}` failed", function.name)))
+        // The name of one of our own would tell the user nothing.
+        let is_own = function.name.starts_with("nnparity.");
+        call().map_err(
+            |fault| if is_own { fault } else { fault.about(format_args!("`{}` failed", function.name)) },
+        )
     }
 
     /// Frees the instances that were kept. A damaged heap tends to show here.
@@ -93,6 +94,20 @@ impl<'a> Session<'a> {
     }
 
     fn start(
+        &mut self,
+        trial: &Trial,
+        replacements: Option<&Map<Value>>,
+        afterwards: Afterwards,
+    ) -> Finished {
+        let Some(run) = trial.model.as_ref().filter(|_| !trial.steps.is_empty()) else {
+            return self.start_steps(trial, replacements, afterwards);
+        };
+        let sequence = Sequence::new(trial, run);
+        let finished = self.start_steps(&sequence.calls(), replacements, afterwards);
+        Finished { results: sequence.joined(finished.results), ..finished }
+    }
+
+    fn start_steps(
         &mut self,
         trial: &Trial,
         replacements: Option<&Map<Value>>,
@@ -117,7 +132,9 @@ impl<'a> Session<'a> {
                 return failed(Stage::Release, fault);
             }
         }
-        let finished = Run { trial, reused, replacements, afterwards }.on(self.side);
+        let finished =
+            Run { trial, reused, replacements, afterwards, keeps_outputs: self.description.keeps_outputs }
+                .on(self.side);
         self.kept.extend(finished.kept.map(|instance| Kept { instance, build, state_names }));
         finished
     }

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use ndarray::{ArrayD, Axis, Slice};
 
+use super::placeholders::with_placeholders_filled;
 use super::results::{Results, Stage};
-use crate::plan::{Key, Keyed, Part, first_names};
+use crate::plan::{Criteria, Key, Keyed, Part, first_names};
 use crate::spec::StateRule;
 use crate::value::{Answer, Fault, Map, Number, State, Tensor, did_you_mean, for_element};
 
@@ -31,7 +32,7 @@ struct Piece {
 impl StateMap {
     pub fn new(rules: &Map<StateRule>, state: State) -> Answer<Self> {
         let mut pieces = Map::new();
-        for (name, rule) in rules {
+        for (name, rule) in &with_placeholders_filled(rules, &state)? {
             let piece =
                 Piece::new(rule, &state).map_err(|it| it.about(format_args!("`state_map.{name}`")))?;
             pieces.insert(name.clone(), piece);
@@ -65,9 +66,11 @@ impl StateMap {
     }
 
     /// The subject's results under the reference's names.
-    pub fn for_reference(&self, mut results: Results) -> Answer<Results> {
+    pub fn for_reference(&self, mut results: Results, criteria: &Criteria) -> Answer<Results> {
         let is_unmapped = |name: &&String| {
-            !self.pieces.contains_key(*name) && self.state.get(*name).is_some_and(Tensor::requires_grad)
+            !self.pieces.contains_key(*name)
+                && !criteria.ignores(name)
+                && self.state.get(*name).is_some_and(Tensor::requires_grad)
         };
         if let (Some(name), None) = (results.unread_state.iter().find(is_unmapped), &results.fault) {
             let fault =

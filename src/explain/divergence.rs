@@ -60,7 +60,7 @@ pub(super) fn locate(
             split_name(call).0
         ));
     }
-    if !backward && plan.steps == 1 {
+    if !backward && plan.steps == 1 && evidence.trial.model.is_none() {
         own_faults(plan, evidence, subject, &trace, explanation)?;
     }
     let exact = evidence.exact.as_ref().and_then(|exact| exact.steps.get(step)).cloned();

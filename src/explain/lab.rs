@@ -12,7 +12,7 @@ use crate::plan::{Key, Keyed, Part, Plan, Step, Target, Trial};
 use crate::script::parameters_of;
 use crate::side::{Build, Call, Description};
 use crate::spec::plain_text;
-use crate::value::{Answer, Args, DType, Kind, Layout, Map, Mode, ModuleArg, State, Tensor, Value};
+use crate::value::{Answer, Args, DType, Kind, Map, Mode, ModuleArg, State, Tensor, Value};
 
 /// A mistake must leave less than this share of the difference unexplained.
 const UNEXPLAINED: f64 = 0.05;
@@ -114,15 +114,7 @@ impl<'a> Lab<'a> {
         let labels = args.tensors().into_iter().map(|(name, _)| (name, "inputs.0".to_owned())).collect();
         let incoming = tap(&suspect.reference, ":grad").filter(|_| suspect.backward);
         let upstream = incoming.map(|gradient| gradient.floating_tensors().into_iter().cloned().collect());
-        let steps = vec![Step { call: Call { args, ..own }, labels, upstream }];
-        let trial = Trial {
-            build,
-            reference_args: None,
-            shares_state: true,
-            reads_parameters: false,
-            layout: Layout::Contiguous,
-            steps,
-        };
+        let trial = Trial::new(build, vec![Step { upstream, ..Step::new(Call { args, ..own }, labels) }]);
 
         let own_prefix = if entry.is_some() { String::new() } else { prefix.clone() };
         let found = |results: &StepResults| -> Answer<Found> {
@@ -321,7 +313,11 @@ fn script_parameters(plan: &Plan, reference: &mut Session<'_>) -> Option<Map<Val
         return parameters_of(&plain_text(&std::fs::read(script.as_ref()?).ok()?).ok()?, name);
     }
     let args = Args::new([script.as_ref()?.to_str()?.into(), name.as_str().into()], Map::new());
-    reference.call_function_with(&Build::new(Kind::Function, FUNCTION, DType::F32), args).ok()?.to().ok()
+    reference
+        .call_function(&Build { args, ..Build::new(Kind::Function, FUNCTION, DType::F32) })
+        .ok()?
+        .to()
+        .ok()
 }
 
 /// The results of one step, without its taps.

@@ -6,14 +6,20 @@ mod edges;
 mod hypotheses;
 mod lab;
 mod pattern;
+mod search;
 
+use divergence::Suspect;
 use lab::Lab;
+pub(crate) use search::{Search, by_fingerprints};
 
 use crate::evidence::{Reach, Source};
 use crate::execute::{Session, split_name};
+use crate::experiments::Bench;
 use crate::judge::{HeatMap, LayerError, Outcome, Status, Verdict};
-use crate::plan::Plan;
+use crate::plan::{Part, Plan};
 use crate::value::Answer;
+
+const MOST_OTHER_CAUSES: usize = 5;
 
 /// What experiments show of a mismatch. It never changes the status.
 #[derive(Default)]
@@ -67,6 +73,62 @@ fn investigate(
     subject: &mut Session<'_>,
     found: &mut Explanation,
 ) -> Answer<()> {
+    let suspect = first_divergence(plan, outcome, source, subject, found)?;
+    let Outcome { evidence, subject: results, verdict } = outcome;
+    let wrong_output = verdict.between_sides().find(|mismatch| mismatch.what.part == Part::Output);
+    let fingerprints = source.fingerprints(evidence).cloned();
+    let mut causes = Vec::new();
+    if let Some(reference) = source.reference() {
+        if evidence.trial.model.is_none() {
+            causes = in_the_lab(plan, outcome, suspect.as_ref(), subject, reference, found)?;
+        }
+        if let Some(mismatch) = wrong_output.filter(|_| causes.is_empty() && plan.target.entry.is_none()) {
+            let bench = &mut Bench::new(&evidence.trial.until(mismatch.step_index()), reference);
+            causes = Search::causes(bench, evidence, results)?;
+            if bench.is_spent() && causes.is_empty() && evidence.trial.model.is_some() {
+                found.notes.push(
+                    "only a few causes could be tried at this size; `miniature: true` tries them all".into(),
+                );
+            }
+        }
+    } else {
+        causes.extend(
+            fingerprints
+                .iter()
+                .filter(|_| wrong_output.is_some())
+                .flat_map(|it| by_fingerprints(evidence, results, it)),
+        );
+    }
+    found.cause = causes.first().cloned();
+    found
+        .notes
+        .extend(causes.iter().skip(1).take(MOST_OTHER_CAUSES).map(|other| format!("this fits too: {other}")));
+    if found.cause.is_none() && evidence.trial.model.is_none() {
+        found.notes.extend(pattern::describe(outcome));
+    }
+    match source.reference() {
+        Some(reference) => found.notes.extend(blame::blame(plan, outcome, subject, reference)?),
+        None if found.cause.is_some() => {}
+        None => found
+            .notes
+            .push("the cause is unavailable against a recording: finding it reruns the reference".into()),
+    }
+    Ok(())
+}
+
+fn first_divergence(
+    plan: &Plan,
+    outcome: &Outcome,
+    source: &mut dyn Source<'_>,
+    subject: &mut Session<'_>,
+    found: &mut Explanation,
+) -> Answer<Option<Suspect>> {
+    // Tracing a whole model takes long, and is of no use unless the subject shows its layers too.
+    let shows_layers =
+        subject.description.python || outcome.subject.steps.iter().any(|step| !step.taps.is_empty());
+    if outcome.evidence.trial.model.is_some() && !shows_layers {
+        return Ok(None);
+    }
     let mut traced = source.traced(outcome.evidence.clone())?;
     // The layers are judged as the results were, or rounding would be taken for the first divergence.
     if traced.rounded.steps.iter().any(|step| !step.taps.is_empty()) && plan.criteria.tolerance.is_none() {
@@ -74,17 +136,20 @@ fn investigate(
             traced.add_noise(source.noise(plan, &traced, reach)?);
         }
     }
-    let suspect = divergence::locate(plan, outcome, &traced, subject, found)?;
-    drop(traced);
-    let Some(reference) = source.reference() else {
-        found.notes.extend(pattern::describe(outcome));
-        found
-            .notes
-            .push("the cause is unavailable against a recording: finding it reruns the reference".into());
-        return Ok(());
-    };
+    divergence::locate(plan, outcome, &traced, subject, found)
+}
+
+/// The causes that hold for the layer that goes wrong first, or else for the whole case.
+fn in_the_lab(
+    plan: &Plan,
+    outcome: &Outcome,
+    suspect: Option<&Suspect>,
+    subject: &mut Session<'_>,
+    reference: &mut Session<'_>,
+    found: &mut Explanation,
+) -> Answer<Vec<String>> {
     let mut causes = Vec::from_iter(edges::cause(plan, outcome, subject, reference)?);
-    if let (Some(suspect), true) = (&suspect, causes.is_empty()) {
+    if let (Some(suspect), true) = (suspect, causes.is_empty()) {
         let lab = match split_name(&suspect.call).1 {
             "" => Lab::for_layer(outcome, suspect, reference)?,
             _ => Some(Lab::for_input(outcome, suspect, reference)),
@@ -100,11 +165,5 @@ fn investigate(
             found.notes.push(advice.into());
         }
     }
-    found.cause = causes.first().cloned();
-    found.notes.extend(causes.iter().skip(1).map(|other| format!("this fits too: {other}")));
-    if found.cause.is_none() {
-        found.notes.extend(pattern::describe(outcome));
-    }
-    found.notes.extend(blame::blame(plan, outcome, subject, reference)?);
-    Ok(())
+    Ok(causes)
 }

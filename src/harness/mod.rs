@@ -94,6 +94,13 @@ impl Harness {
         self
     }
 
+    /// Adds the recorded miniatures of whole models that ship in this crate, for each model type that the subject
+    /// offers. They need no Python.
+    pub fn models(mut self) -> Self {
+        self.defaults.models = true;
+        self
+    }
+
     /// Excuses the differences that a file lists, unless `--known` names another.
     pub fn known(mut self, path: impl Into<PathBuf>) -> Self {
         self.defaults.known = Some(path.into());

@@ -1,7 +1,7 @@
 //! Cases in which any subject would agree with the reference, because the reference gave no number.
 
 use crate::evidence::Evidence;
-use crate::execute::StepResults;
+use crate::execute::{Results, StepResults};
 use crate::plan::{Key, Plan, StateOrigin};
 use crate::value::{Flat, State, Tensor, Value};
 
@@ -38,6 +38,24 @@ pub(super) fn nothing_to_compare(plan: &Plan, evidence: &Evidence) -> Option<Str
             "the reference's `{key}` holds no finite number, so any subject would match it. {advice}. {or_expect}"
         ),
     })
+}
+
+/// Says so if `mask` leaves nothing of the output.
+pub(super) fn all_masked(evidence: &Evidence, subject: &Results) -> Option<String> {
+    let is_blank = |step: &StepResults| {
+        let is_masked = |key: &Key| step.places.get(key).is_some_and(|places| !places.counts.contains(&true));
+        let outputs = Key::OUTPUT.tensors(&step.output);
+        !outputs.is_empty() && outputs.iter().all(|(key, _)| is_masked(key))
+    };
+    let label = evidence
+        .trial
+        .focus
+        .mask
+        .as_ref()
+        .filter(|_| !subject.steps.is_empty() && subject.steps.iter().all(is_blank))?;
+    Some(format!(
+        "`{label}` is zero all over the output, so nothing was compared. `mask` keeps the places that are not zero"
+    ))
 }
 
 enum Lack {

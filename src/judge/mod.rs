@@ -7,6 +7,7 @@ mod gradcheck;
 mod heat;
 mod random;
 mod random_step;
+mod sequence;
 mod settle;
 mod step;
 mod taps;
@@ -18,7 +19,7 @@ pub(crate) use faults::fault_verdict;
 pub(crate) use gradcheck::{Slope, beyond_differences, gradcheck};
 pub(crate) use heat::HeatMap;
 use random::Audit;
-pub(crate) use settle::{DRAWS, Luck, Outcome, redraw, settle};
+pub(crate) use settle::{DRAWS, Luck, Outcome, differs_from_itself, redraw, settle};
 use step::{Findings, StepJudge};
 pub(crate) use verdict::{Compared, LayerError, Mismatch, Role, Seconds, Standard, Status, Verdict};
 
@@ -50,12 +51,13 @@ pub(crate) fn judge(
         return Ok(Verdict { seconds, ..Verdict::because(Status::Inconclusive, reason) });
     }
 
-    let mut findings = Findings::new(Verdict { seconds, ..Verdict::pass() });
+    let mut findings =
+        Findings::new(Verdict { seconds, notes: evidence.trial.notes.clone(), ..Verdict::pass() });
     let steps = subject.steps.iter().take(evidence.rounded.steps.len()).filter(|_| unpredictable.is_none());
     let (inferred, working_dtype) = (plan.inferred_outputs(&evidence.trial), evidence.working_dtype());
     let mut audits = [Audit::default(), Audit::default()];
     for (index, results) in steps.enumerate() {
-        let mut judge = StepJudge::new(plan, evidence, index, working_dtype, &mut findings);
+        let mut judge = StepJudge::new(plan, evidence, index, working_dtype, results, &mut findings);
         let inferred = inferred[index].as_ref();
         judge.taps(results, fault.is_some())?;
         match &randomness[index] {
@@ -77,6 +79,7 @@ pub(crate) fn judge(
         findings.inconclusive = findings.inconclusive.or_else(|| audit.weakness());
     }
     findings.inconclusive = findings.inconclusive.or_else(|| blank::nothing_to_compare(plan, evidence));
+    findings.inconclusive = findings.inconclusive.or_else(|| blank::all_masked(evidence, subject));
     let mut verdict = conclude(findings, fault);
     if !verdict.mismatches.iter().all(|mismatch| unread::is_of_rounding_size(mismatch, working_dtype)) {
         unread::likely_cause(plan, &evidence.trial.build, subject).inspect(|cause| verdict.note(cause));
@@ -130,7 +133,8 @@ fn unpredictable(plan: &Plan, evidence: &Evidence, randomness: &[Option<Randomne
 
 /// A subject that runs on weights of its own can only match by accident.
 fn ignored_state(plan: &Plan, evidence: &Evidence, subject: &Results) -> Option<Verdict> {
-    let is_new = !matches!(plan.state, StateOrigin::Reference | StateOrigin::Initial);
+    let is_new =
+        !matches!(plan.state, StateOrigin::Reference | StateOrigin::Initial | StateOrigin::Checkpoint);
     let state = evidence.trial.build.state.as_ref();
     let state = state.filter(|state| is_new && state.values().any(Tensor::requires_grad))?;
     let unread: std::collections::HashSet<_> = subject.unread_state.iter().collect();

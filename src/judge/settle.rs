@@ -27,7 +27,8 @@ impl Outcome {
         let sides = [&self.subject, &self.evidence.rounded];
         let [actual, wanted] =
             sides.map(|side| side.steps.get(mismatch.step_index())?.tensors().swap_remove(&mismatch.what));
-        Some([actual?, wanted?])
+        let places = self.subject.steps.get(mismatch.step_index())?.places.get(&mismatch.what);
+        Some([actual?, wanted?].map(|tensor| places.map_or_else(|| tensor.clone(), |it| it.cleared(&tensor))))
     }
 }
 
@@ -68,8 +69,45 @@ pub(crate) fn settle(plan: &Plan, source: &mut dyn Source<'_>, subject: &mut Ses
             "this is draw {tried}: those before were too noisy, or too near a kink or tie, to judge"
         ));
     }
+    if let Some(reason) = fails_in_transformers(plan, &outcome, source)? {
+        return Ok(Outcome { verdict: Verdict::because(Status::Skipped, reason), ..outcome });
+    }
     let outcome = called_again(plan, outcome, source, subject)?;
     with_disturbed_state(plan, outcome, source, subject)
+}
+
+/// Says so if the subject fails a scenario that transformers fails too, when it is called in the same way.
+fn fails_in_transformers(
+    plan: &Plan,
+    outcome: &Outcome,
+    source: &mut dyn Source<'_>,
+) -> Answer<Option<&'static str>> {
+    let Outcome { verdict, evidence, .. } = outcome;
+    let is_unsound = verdict.status == Status::Mismatch
+        && match source.reference() {
+            Some(reference) => differs_from_itself(plan, evidence, reference)?,
+            None => evidence.differs_from_itself,
+        };
+    Ok(is_unsound.then_some(
+        "transformers itself gives other results in this scenario than in a plain pass, so it is left out",
+    ))
+}
+
+/// Whether a whole model's reference misses its own plain pass when it is called as a port is.
+pub(crate) fn differs_from_itself(
+    plan: &Plan,
+    evidence: &Evidence,
+    reference: &mut Session<'_>,
+) -> Answer<bool> {
+    let mut trial = evidence.trial.clone().with_trace(false);
+    let is_padded = trial.steps.iter().any(|step| step.labels.contains_key("attention_mask"));
+    let Some(run) = trial.model.as_mut().filter(|run| run.calls.len() > 1 || is_padded) else {
+        return Ok(false);
+    };
+    run.as_a_port = true;
+    let results = reference.run(&trial).unless_dead()?;
+    Ok(judge(&plan.for_recording(false), evidence, &results, reference.description)?.status
+        == Status::Mismatch)
 }
 
 fn try_subject(

@@ -9,7 +9,7 @@ use crate::evidence::Evidence;
 use crate::execute::StepResults;
 use crate::plan::{Key, Keyed, Part, Plan};
 use crate::side::Description;
-use crate::value::{Answer, DType, FaultKind, Map, State, Tensor, Value};
+use crate::value::{Answer, DType, FaultKind, Map, Places, State, Tensor, Value};
 
 /// What the steps have shown so far.
 pub(super) struct Findings {
@@ -38,8 +38,10 @@ pub(super) struct StepJudge<'a> {
     pub findings: &'a mut Findings,
     pub index: usize,
     /// The reference's results, in the case's type and in f64.
-    rounded: Keyed<Tensor>,
-    exact: Option<Keyed<Tensor>>,
+    pub rounded: Keyed<Tensor>,
+    pub exact: Option<Keyed<Tensor>>,
+    /// The places that count, of the results that have others too.
+    places: Keyed<Places>,
     /// The type that gradients pass through.
     working_dtype: DType,
     forward_scale: Scale,
@@ -56,6 +58,7 @@ impl<'a> StepJudge<'a> {
         evidence: &'a Evidence,
         index: usize,
         working_dtype: DType,
+        subject: &StepResults,
         findings: &'a mut Findings,
     ) -> Self {
         let (step, reference) = (&evidence.trial.steps[index], &evidence.rounded.steps[index]);
@@ -68,6 +71,7 @@ impl<'a> StepJudge<'a> {
             index,
             rounded: reference.tensors(),
             exact: evidence.exact.as_ref().and_then(|exact| exact.steps.get(index)).map(StepResults::tensors),
+            places: subject.places.clone(),
             working_dtype,
             forward_scale: Scale::of(arguments.values()),
             backward_scale: Scale::of(arguments.values().chain(step.upstream.iter().flatten())),
@@ -85,6 +89,9 @@ impl<'a> StepJudge<'a> {
         let reference = self.reference;
         let shaped_alike = self.values(&Key::OUTPUT, &subject.output, &reference.output, SIDES);
         self.findings.verdict.compared.forward = true;
+        if let Some(run) = &self.evidence.trial.model {
+            self.sequence(run, subject);
+        }
 
         for (label, given) in self.arguments.clone().iter().filter(|_| description.changes_arguments) {
             let after = |side: &StepResults| side.changed.get(label).unwrap_or(given).clone();
@@ -94,6 +101,11 @@ impl<'a> StepJudge<'a> {
         match (&subject.grads, &reference.grads) {
             (Some(actual), Some(wanted)) => {
                 for key in wanted.keys().chain(actual.keys().filter(|key| !wanted.contains_key(*key))) {
+                    let is_ignored =
+                        key.part == Part::ParameterGradient && self.plan.criteria.ignores(&key.path);
+                    if is_ignored && !actual.contains_key(key) {
+                        continue;
+                    }
                     self.gradient(key, actual.get(key), wanted.get(key), SIDES);
                     self.findings.verdict.compared.backward = true;
                 }
@@ -147,6 +159,7 @@ impl<'a> StepJudge<'a> {
             match actual.get(name) {
                 // Other frameworks keep no such counter, and its one effect shows in the running statistics.
                 None if Statistic::at(name) == Some(Statistic::BatchCount) => continue,
+                None if self.plan.criteria.ignores(name) => continue,
                 None => faults.push(format!("the subject lacks `{name}`")),
                 Some(own) if own.shape() != tensor.shape() => {
                     faults.push(format!("`{name}` is {own} in the subject, {tensor} in the reference"));
@@ -214,6 +227,17 @@ impl<'a> StepJudge<'a> {
         let sampled = self.evidence.noise.as_ref().and_then(|noise| noise.get(self.index)?.get(key));
         let sampled =
             sampled.filter(|sampled| rounded.is_some() && sampled.shape().ends_with(actual.shape()));
+        let places = self
+            .places
+            .get(key)
+            .filter(|places| places.counts.contains(&false) && places.fits(actual))
+            .cloned();
+        let counted =
+            |tensor: &Tensor| places.as_ref().map_or_else(|| tensor.clone(), |it| it.gathered(tensor));
+        let sampled = sampled.filter(|it| places.is_none() || it.shape() == actual.shape()).map(counted);
+        let (rounded, exact) = (rounded.as_ref().map(counted), exact.as_ref().map(counted));
+        let (shape, actual, wanted, sampled) =
+            (actual.shape(), &counted(actual), &counted(wanted), sampled.as_ref());
         let pinned = pairing.1 == Standard::Expectation;
         let rule = match self.plan.criteria.tolerance {
             Some(tolerance) => Rule::Given(tolerance),
@@ -245,7 +269,12 @@ impl<'a> StepJudge<'a> {
                 self.findings.coarsest = self.findings.coarsest.take().filter(|(_, widest)| *widest > share);
                 self.findings.coarsest.get_or_insert_with(|| (key.clone(), share));
             }
-            Comparison::Differs(difference) => self.differs(key, difference, pairing),
+            Comparison::Differs(mut difference) => {
+                if let (Difference::Elements(found), Some(places)) = (&mut difference, &places) {
+                    (found.index, found.shape) = (places.whole_index(&found.index), shape.to_vec());
+                }
+                self.differs(key, difference, pairing)
+            }
             Comparison::TooNoisy(share) => {
                 self.findings.verdict.is_too_noisy = true;
                 self.findings.inconclusive.get_or_insert_with(|| {

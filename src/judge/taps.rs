@@ -11,7 +11,20 @@ impl StepJudge<'_> {
     pub(super) fn taps(&mut self, subject: &StepResults, faulted: bool) -> Answer<()> {
         let reference = self.reference;
         for (name, value) in subject.taps.iter().filter(|(name, _)| !name.ends_with(":module")) {
+            let is_model = self.evidence.trial.model.is_some();
+            if is_model && [Some(value), reference.taps.get(name)].contains(&Some(&Value::None)) {
+                self.findings
+                    .verdict
+                    .note("taps that do not lie along the tokens are compared only in a single call");
+                continue;
+            }
             let Some(wanted) = reference.taps.get(name) else {
+                if !self.evidence.has_all_taps && !self.plan.criteria.taps.contains(name) {
+                    self.findings.verdict.note(
+                        "the recording lacks some of the subject's taps; `record --taps` keeps them all",
+                    );
+                    continue;
+                }
                 let hint = did_you_mean(name, reference.taps.keys().map(String::as_str));
                 return Err(Fault::broke(format_args!(
                     "the subject tapped `{name}`, but the reference has no such value{hint}\n\

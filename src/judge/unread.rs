@@ -19,7 +19,10 @@ pub(super) fn likely_cause(plan: &Plan, build: &Build, subject: &Results) -> Opt
     let entry = plan.target.entry.filter(|_| build.state.is_some());
     let is_implied = |name: &str| entry.is_some_and(|entry| shows_in_state(entry, &build.args, name));
     let arguments = subject.unread_args.iter().filter(|name| !is_implied(name));
-    let names: Vec<String> = arguments.chain(&subject.unread_state).map(|name| format!("`{name}`")).collect();
+    let names: Vec<String> = arguments
+        .chain(subject.unread_state.iter().filter(|name| !plan.criteria.ignores(name)))
+        .map(|name| format!("`{name}`"))
+        .collect();
     (!names.is_empty()).then(|| format!("likely cause: the subject never read {}", names.join(", ")))
 }
 

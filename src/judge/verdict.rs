@@ -136,6 +136,8 @@ pub(crate) struct Verdict {
     pub error_ratio: f64,
     /// Each tapped value, in the order of execution.
     pub layers: Vec<LayerError>,
+    /// A whole model's error at each position as a share of its limit, where the subject gave that position.
+    pub positions: Vec<Option<f64>>,
     /// The taps that still differ when each layer is fed the reference's values.
     pub wrong_layers: Vec<String>,
     pub first_divergence: Option<String>,
@@ -156,6 +158,7 @@ impl Verdict {
             compared: Compared::default(),
             error_ratio: 0.0,
             layers: Vec::new(),
+            positions: Vec::new(),
             wrong_layers: Vec::new(),
             first_divergence: None,
             cause: None,

@@ -9,6 +9,7 @@ mod options;
 mod planted;
 mod state;
 mod summary;
+pub(crate) mod table;
 
 use example::Example;
 use mutant::Mutant;
@@ -33,10 +34,13 @@ pub(crate) struct Aims {
 
 /// What became of one mutant.
 pub(crate) struct Fate {
-    entry: &'static str,
+    /// The module, function or model.
+    entry: String,
     kind: &'static str,
     /// Tells it from the entry's other mutants.
     mistake: String,
+    /// Whether it is known to change a result. One that is not may be no mistake at all.
+    has_effect: bool,
     caught: bool,
     /// If causes were asked for and it was caught: whether the one named is right, and what that is.
     cause: Option<(bool, Option<String>)>,
@@ -84,9 +88,10 @@ fn hunt(
     causes: bool,
 ) -> Answer<Fate> {
     let survived = Fate {
-        entry: entry.name,
+        entry: entry.name.to_owned(),
         kind: mutant.kind,
         mistake: mutant.mistake.clone(),
+        has_effect: true,
         caught: false,
         cause: None,
     };

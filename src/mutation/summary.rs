@@ -15,6 +15,10 @@ pub(crate) struct Summary {
     fates: Vec<Fate>,
     /// Each with its entry.
     listed: Vec<(&'static str, &'static str)>,
+    /// Those that change no result.
+    idle: Vec<Fate>,
+    /// Whether each survivor needs a reason in the lists, as those of the bundled suite do.
+    is_strict: bool,
 }
 
 fn percent(part: usize, whole: usize) -> f64 {
@@ -22,7 +26,10 @@ fn percent(part: usize, whole: usize) -> f64 {
 }
 
 impl Summary {
-    pub fn new(fates: Vec<Fate>, aims: Aims) -> Self {
+    pub fn new(fates: Vec<Fate>, aims: Aims, is_bundled_suite: bool) -> Self {
+        if !is_bundled_suite {
+            return Self { is_strict: false, ..Self::with_lists(fates, &[]) };
+        }
         Self::with_lists(fates, &[LISTED, if aims.no_options { LISTED_WITHOUT_OPTIONS } else { "" }])
     }
 
@@ -34,15 +41,18 @@ impl Summary {
             .filter_map(|line| line.split_once(": "));
         let listed =
             lines.flat_map(|(mistake, entries)| entries.split(' ').map(move |entry| (mistake, entry)));
-        Self { fates, listed: listed.collect() }
+        let (fates, idle) = fates.into_iter().partition(|fate| fate.has_effect);
+        Self { fates, listed: listed.collect(), idle, is_strict: true }
     }
 
     /// The entries by mistake, of the mutants that were caught or not, and are listed or not.
     fn grouped(&self, caught: bool, listed: bool) -> Map<Vec<&str>> {
         let mut groups: Map<Vec<&str>> = Map::new();
         for fate in &self.fates {
-            if (fate.caught, self.listed.contains(&(fate.mistake.as_str(), fate.entry))) == (caught, listed) {
-                groups.entry(fate.mistake.clone()).or_default().push(fate.entry);
+            if (fate.caught, self.listed.contains(&(fate.mistake.as_str(), fate.entry.as_str())))
+                == (caught, listed)
+            {
+                groups.entry(fate.mistake.clone()).or_default().push(&fate.entry);
             }
         }
         groups.sort_keys();
@@ -56,7 +66,7 @@ impl Summary {
     /// Listed survivors count against the share too.
     pub fn passes(&self) -> bool {
         percent(self.caught(), self.fates.len()) >= LEAST_SHARE
-            && self.grouped(false, false).is_empty()
+            && (!self.is_strict || self.grouped(false, false).is_empty())
             && self.grouped(true, true).is_empty()
     }
 
@@ -76,7 +86,15 @@ impl fmt::Display for Summary {
         let sections = [
             ("survived, as the lists in src/mutation explain", false, true),
             ("listed as survivors, but caught", true, true),
-            ("survived: add a case, or list the reason", false, false),
+            (
+                if self.is_strict {
+                    "survived: add a case, or list the reason"
+                } else {
+                    "these cases would miss"
+                },
+                false,
+                false,
+            ),
         ];
         for (heading, caught, listed) in sections {
             let groups = self.grouped(caught, listed);
@@ -87,6 +105,19 @@ impl fmt::Display for Summary {
             if !groups.is_empty() {
                 writeln!(f, "{heading}\n{lines}")?;
             }
+        }
+        let mut idle: Map<Vec<&str>> = Map::new();
+        self.idle.iter().for_each(|fate| idle.entry(fate.mistake.clone()).or_default().push(&fate.entry));
+        idle.sort_keys();
+        if !idle.is_empty() {
+            writeln!(
+                f,
+                "not counted: {} change no result, so they are no mistakes or no case reaches them",
+                self.idle.len()
+            )?;
+            idle.iter()
+                .try_for_each(|(mistake, entries)| writeln!(f, "  {mistake}: {}", entries.join(" ")))?;
+            writeln!(f)?;
         }
         let mut kinds: Map<Vec<&Fate>> = Map::new();
         self.fates.iter().for_each(|fate| kinds.entry(fate.kind.to_owned()).or_default().push(fate));
@@ -116,8 +147,14 @@ mod tests {
     use super::*;
 
     fn passes(caught: usize, survivors: &[&'static str], list: &'static str) -> bool {
-        let fate =
-            |entry, caught| Fate { entry, kind: "", mistake: "eps ignored".to_owned(), caught, cause: None };
+        let fate = |entry: &str, caught| Fate {
+            entry: entry.to_owned(),
+            kind: "",
+            mistake: "eps ignored".to_owned(),
+            has_effect: true,
+            caught,
+            cause: None,
+        };
         let fates =
             (0..caught).map(|_| fate("A", true)).chain(survivors.iter().map(|&entry| fate(entry, false)));
         Summary::with_lists(fates.collect(), &[list]).passes()

@@ -2,7 +2,7 @@
 
 use super::Plan;
 use super::draw::{Drawer, Purpose, Seed};
-use crate::spec::{Case, Lined, Recipe, Tolerance};
+use crate::spec::{Case, Lined, Recipe, Tolerance, fits};
 use crate::value::{Answer, Fault, Map, Tensor, Value};
 
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub(crate) struct Criteria {
     pub tolerance: Option<Tolerance>,
     /// The taps that the subject must make.
     pub taps: Vec<String>,
+    /// Patterns of the state that the subject need not hold.
+    pub ignored_state: Vec<String>,
     pub has_parity: bool,
     /// The subject is held against finite differences, and not against the reference.
     pub gradcheck: bool,
@@ -28,12 +30,17 @@ pub(crate) struct Criteria {
 }
 
 impl Criteria {
+    pub fn ignores(&self, state_name: &str) -> bool {
+        self.ignored_state.iter().any(|pattern| fits(pattern, state_name))
+    }
+
     pub(super) fn of(case: &Case) -> Self {
         Self {
             raises: case.raises,
             backward: !case.no_grad,
             tolerance: case.tolerance,
             taps: case.taps.clone(),
+            ignored_state: case.ignore_state.clone(),
             has_parity: case.has_parity,
             gradcheck: case.gradcheck,
             shape: case.expect.shape.as_ref().map(|shape| shape.value.clone()),

@@ -2,9 +2,11 @@
 
 mod criteria;
 mod draw;
+mod focus;
 mod graph;
 mod key;
 mod memory;
+mod model;
 mod outline;
 mod provenance;
 mod target;
@@ -14,11 +16,13 @@ mod trial;
 use std::path::Path;
 
 pub(crate) use criteria::{Criteria, Expected};
-pub(crate) use draw::Seed;
+pub(crate) use draw::{Seed, replaced};
+pub(crate) use focus::{Focus, places_under, shapes_of};
 #[cfg(feature = "cli")]
 pub(crate) use graph::invocation;
 pub(crate) use key::{Key, Keyed, Part};
 pub(crate) use memory::{Footprint, state_bytes};
+pub(crate) use model::{DESCRIBE_MODEL, ModelRun};
 pub(crate) use provenance::Provenance;
 pub(crate) use target::{Target, offers};
 pub(crate) use ties::first_names;
@@ -50,6 +54,8 @@ pub(crate) struct Plan {
     pub reads_parameters: bool,
     /// Whether the reference's submodules are tapped from the first run on.
     pub traced: bool,
+    /// Whether a whole model's output is folded, as it is in a recording.
+    folds: bool,
     /// The recipes that trials are drawn from.
     case: Case,
 }
@@ -65,6 +71,8 @@ pub(crate) enum StateOrigin {
     /// Written out in the spec.
     Written,
     File,
+    /// A whole model's, which each side loads from its folder.
+    Checkpoint,
 }
 
 /// The further forms in which the case asks for the subject to be run.
@@ -87,6 +95,7 @@ impl Plan {
             seed: Seed::of(case, run_seed),
             steps: case.steps.len(),
             state: match case.state.value {
+                _ if case.model.is_some() => StateOrigin::Checkpoint,
                 StateSource::Random => StateOrigin::Drawn,
                 StateSource::Reference => StateOrigin::Reference,
                 StateSource::Initial => StateOrigin::Initial,
@@ -102,6 +111,7 @@ impl Plan {
             },
             reads_parameters: shows_state || !case.expect.state.is_empty(),
             traced: !case.taps.is_empty(),
+            folds: false,
             case: case.clone(),
         }
     }
@@ -138,9 +148,24 @@ impl Plan {
     }
 
     /// A recording must hold whatever any subject may show, and has no subject to demand taps of.
-    pub fn for_recording(&self) -> Self {
+    pub fn for_recording(&self, traced: bool) -> Self {
         let criteria = Criteria { taps: Vec::new(), ..self.criteria.clone() };
-        Self { reads_parameters: true, traced: true, criteria, ..self.clone() }
+        Self { reads_parameters: true, traced, criteria, ..self.for_replay() }
+    }
+
+    /// The plan for a stand-in that makes no taps.
+    #[cfg(feature = "cli")]
+    pub fn for_subject_without_taps(&self) -> Self {
+        Self { folds: self.folds, ..self.for_recording(false) }
+    }
+
+    pub fn for_replay(&self) -> Self {
+        Self { folds: true, ..self.clone() }
+    }
+
+    /// Whether its steps differ in more than their modes and their numbers.
+    pub fn has_varied_steps(&self) -> bool {
+        !self.case.step_keys.is_empty()
     }
 
     /// How each step is random, if the catalog says that it is. The reference's options decide for both sides.
@@ -148,7 +173,7 @@ impl Plan {
         let (mut mode, called) = (Mode::Train, self.target.called(trial));
         let each = trial.steps.iter().map(|step| {
             mode = step.call.mode.unwrap_or(mode);
-            let (entry, constructor) = called.as_ref()?;
+            let (entry, constructor) = called.as_ref().filter(|_| step.call.path == self.target.call)?;
             entry.randomness(constructor, &step.call.args, mode)
         });
         each.collect()

@@ -4,7 +4,7 @@ use super::draw::{Drawer, Purpose};
 use super::memory::Footprint;
 use super::{Plan, Trial};
 use crate::spec::Problem;
-use crate::value::{Answer, FaultKind, Value};
+use crate::value::{Answer, FaultKind, State, Value};
 
 pub(crate) struct Outline {
     /// The first step's output, as placeholders, if a rule gives it.
@@ -34,7 +34,9 @@ impl Plan {
         let is_drawn = !self.calls_functions();
         let output = is_drawn.then(|| self.inferred_outputs(&trial).pop()).flatten().flatten();
         let missing_nodes = if is_drawn { self.missing_nodes(&trial) } else { Ok(None) };
-        trial.build.state = given.or_else(|| self.target.inferred_state(&trial.build));
+        let is_miniature = case.model.as_ref().is_some_and(|model| model.miniature);
+        trial.build.state =
+            given.or_else(|| self.target.inferred_state(&trial.build)).or(is_miniature.then(State::new));
         let known_output = output.as_ref().and_then(|output| output.as_ref().ok());
         let footprint = Footprint::of(self, &trial, known_output).with_written(&Value::List(written));
         Ok(Outline { output, missing_nodes, footprint })
@@ -48,6 +50,7 @@ impl Plan {
     /// For each step, what the catalog's shape rule or the graph says that the reference returns.
     pub fn inferred_outputs(&self, trial: &Trial) -> Vec<Option<Answer<Value>>> {
         let outputs = match self.target.called(trial) {
+            _ if self.case.select.is_some() => return vec![None; trial.steps.len()],
             _ if self.target.has_own_graph() => self.target.outputs_of_graph(trial),
             Some((entry, constructor)) => trial
                 .steps
@@ -58,7 +61,14 @@ impl Plan {
         };
         let is_unknown =
             |output: &Answer<Value>| output.as_ref().is_err_and(|fault| fault.kind == FaultKind::Unsupported);
-        outputs.into_iter().map(|output| Some(output).filter(|output| !is_unknown(output))).collect()
+        // No rule knows a result that a step takes, nor what comes of it.
+        let known = trial
+            .steps
+            .iter()
+            .take_while(|it| !it.takes_result() && it.call.path == self.target.call)
+            .count();
+        let each = outputs.into_iter().enumerate();
+        each.map(|(i, output)| Some(output).filter(|output| i < known && !is_unknown(output))).collect()
     }
 
     /// Says which of `expect.nodes` the optimised graph lacks, if any.

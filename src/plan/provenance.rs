@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Plan;
 use super::draw::call_recipes;
-use crate::spec::{Case, Origin, Recipe, Source, StateSource};
+use crate::spec::{Case, Model, ModelOrigin, Origin, Recipe, Source, StateSource};
+use crate::value::files::checkpoint_files;
 
 pub(crate) struct Provenance {
     pub test_name: String,
@@ -33,19 +34,25 @@ impl Provenance {
             source: case.source.clone(),
             definition: case.definition.clone(),
             script: case.script.as_ref().map(|script| script.value.clone()),
-            files: files(case).into_iter().cloned().collect(),
+            files: files(case),
         }
     }
 }
 
-fn files(case: &Case) -> Vec<&PathBuf> {
-    let mut files: Vec<_> = case.script.iter().chain(&case.load).map(|file| &file.value).collect();
+fn files(case: &Case) -> Vec<PathBuf> {
+    let mut files: Vec<_> = case.script.iter().chain(&case.load).map(|file| file.value.clone()).collect();
     let constructors = std::iter::once(&case.constructor).chain(&case.reference_constructor);
     let mut recipes: Vec<&Recipe> =
         call_recipes(case).chain(constructors.flat_map(|it| it.recipes())).collect();
     recipes.extend(case.grad_output.iter().flat_map(|given| &given.value));
+    // A folder that cannot be read stands for itself, and is then reported.
+    let checkpoint = |path: &PathBuf| checkpoint_files(path).unwrap_or_else(|_| vec![path.clone()]);
+    if let Some(Model { origin: ModelOrigin::Folder(folder), miniature, .. }) = &case.model {
+        files.push(folder.join("config.json"));
+        files.extend(if *miniature { Vec::new() } else { checkpoint(folder) });
+    }
     match &case.state.value {
-        StateSource::File(path) => files.push(path),
+        StateSource::File(path) => files.extend(checkpoint(path)),
         StateSource::Given(tensors) => recipes.extend(tensors.values().map(|recipe| &recipe.value)),
         _ => {}
     }
@@ -53,7 +60,7 @@ fn files(case: &Case) -> Vec<&PathBuf> {
         for recipe in outer.walk() {
             let Recipe::Tensor(tensor) = recipe else { continue };
             if let Origin::File { path, .. } = &tensor.origin {
-                files.push(path);
+                files.push(path.clone());
             }
             recipes.extend(tensor.then.iter().flat_map(|step| step.arguments.recipes()));
         }

@@ -8,7 +8,7 @@ use super::{Plan, Trial};
 use crate::catalog::{self, Entry};
 use crate::script::Saved;
 use crate::side::{Build, Description};
-use crate::spec::{Case, Lined, Problem, Recipe};
+use crate::spec::{Case, Lined, ModelOrigin, Problem, Recipe};
 use crate::value::{Args, DType, Kind, did_you_mean};
 
 #[derive(Clone, Debug)]
@@ -71,7 +71,12 @@ impl Target {
 }
 
 pub(crate) fn offers(side: &Description, kind: Kind, name: &str) -> bool {
-    if kind == Kind::Function { side.functions.contains(name) } else { side.modules.contains(name) }
+    match kind {
+        Kind::Function => side.functions.contains(name),
+        // A name in Python cannot hold the hyphen of `xlm-roberta`.
+        Kind::Model => [name, &name.replace('-', "_")].iter().any(|name| side.modules.contains(*name)),
+        _ => side.modules.contains(name),
+    }
 }
 
 fn names_used(case: &Case) -> Vec<(Kind, Lined<String>)> {
@@ -88,6 +93,12 @@ impl Plan {
     /// Files that are not there, and names that neither the catalog nor one of the sides knows.
     pub fn unknown_names(&self, sides: &[&Description]) -> Vec<Problem> {
         let case = &self.case;
+        if let Some(model) = &case.model {
+            let ModelOrigin::Folder(folder) = &model.origin else { return Vec::new() };
+            let missing =
+                || self.problem(format_args!("there is no file {}", folder.join("config.json").display()));
+            return Vec::from_iter((!folder.join("config.json").is_file()).then(missing));
+        }
         let files = case.script.iter().chain(&case.load).filter(|file| !file.value.is_file());
         let missing = |file: &Lined<PathBuf>| {
             Problem::at(&case.source, file.line, format_args!("there is no file {}", file.value.display()))

@@ -1,9 +1,9 @@
 //! One draw of a plan: all that a side needs to run it.
 
 use super::ties::Replacements;
-use super::{Key, Part};
+use super::{Focus, Key, ModelRun, Part};
 use crate::side::{Build, Call};
-use crate::value::{Answer, Args, DType, Layout, Map, State, Tensor};
+use crate::value::{Answer, Args, DType, Layout, Map, State, Tensor, Value};
 
 /// Its tensors are row-major. `layout` is applied on their way to a side.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,10 @@ pub(crate) struct Trial {
     pub reads_parameters: bool,
     pub layout: Layout,
     pub steps: Vec<Step>,
+    pub focus: Focus,
+    pub model: Option<ModelRun>,
+    /// What the user should know of how it was drawn.
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,9 +31,20 @@ pub(crate) struct Step {
     pub labels: Map<String>,
     /// One gradient for each floating tensor of the output; `None` for no backward pass.
     pub upstream: Option<Vec<Tensor>>,
+    /// With `select`, the shapes of the tensors in that part of the reference's output, once they are known.
+    pub selected_shapes: Option<Vec<Vec<usize>>>,
 }
 
 impl Step {
+    pub fn new(call: Call, labels: Map<String>) -> Self {
+        Self { call, labels, upstream: None, selected_shapes: None }
+    }
+
+    /// Whether an argument is a part of what the step before returned.
+    pub fn takes_result(&self) -> bool {
+        self.call.args.values.values().any(Value::names_result)
+    }
+
     /// The tensor arguments by label.
     pub fn arguments(&self) -> Map<Tensor> {
         let tensors = self.call.args.tensors().into_iter();
@@ -77,6 +92,21 @@ pub(crate) enum Place<'a> {
 }
 
 impl Trial {
+    /// With all of its outputs compared, in row-major order.
+    pub fn new(build: Build, steps: Vec<Step>) -> Self {
+        Self {
+            build,
+            reference_args: None,
+            shares_state: true,
+            reads_parameters: false,
+            layout: Layout::Contiguous,
+            steps,
+            focus: Focus::default(),
+            model: None,
+            notes: Vec::new(),
+        }
+    }
+
     /// The trial with each tensor replaced. Those that were one tensor stay so.
     pub fn map_tensors(&self, change: &mut dyn FnMut(Place<'_>, &Tensor) -> Answer<Tensor>) -> Answer<Self> {
         let mut replacements = Replacements::default();
@@ -166,7 +196,8 @@ impl Trial {
     /// nothing could come of it.
     pub fn reads_state(&self) -> bool {
         let only_parameters = |state: &State| !state.is_empty() && state.values().all(Tensor::requires_grad);
-        self.reads_parameters || !self.build.state.as_ref().is_some_and(only_parameters)
+        self.model.is_none()
+            && (self.reads_parameters || !self.build.state.as_ref().is_some_and(only_parameters))
     }
 
     pub fn is_traced(&self) -> bool {
@@ -190,7 +221,8 @@ impl Trial {
     /// hide that a module is random.
     pub fn for_subject(&self) -> Self {
         let mut trial = self.reseeded(1).with_trace(false);
-        trial.build.state = trial.build.state.filter(|_| self.shares_state);
+        trial.build.state = trial.build.state.filter(|_| self.shares_state && self.model.is_none());
+        trial.model.iter_mut().for_each(|run| run.as_a_port = true);
         trial
     }
 }

@@ -11,6 +11,7 @@ mod junit;
 mod merge;
 mod message;
 mod row;
+mod scenarios;
 mod summary;
 mod table;
 mod text;

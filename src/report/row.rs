@@ -17,6 +17,9 @@ pub(crate) struct Row {
     /// The module, function or constructor; empty for a spec that cannot be read.
     pub target: String,
     pub functional: bool,
+    /// A whole model's. It ends the name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
     pub status: Status,
     /// Whether it fails the run.
     pub fails: bool,
@@ -31,6 +34,9 @@ pub(crate) struct Row {
     pub first_divergence: Option<String>,
     pub wrong_layers: Vec<String>,
     pub layers: Vec<Layer>,
+    /// A whole model's error along the sequence, at the positions that the subject gave.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub positions: Vec<Position>,
     pub cause: Option<String>,
     pub seconds: Seconds,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -55,6 +61,12 @@ pub(crate) struct Layer {
     error_ratio: Option<f64>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Position {
+    position: usize,
+    error_ratio: Option<f64>,
+}
+
 impl Row {
     /// Its message is left for the caller to write.
     pub fn new(case: &Case, verdict: &Verdict, bundled: bool, fails: bool) -> Self {
@@ -65,6 +77,7 @@ impl Row {
             bundled,
             target: case.target.value.clone(),
             functional: case.kind == Kind::Function,
+            scenario: case.model.as_ref().map(|model| model.scenario.name().to_owned()),
             ..Self::unnamed(verdict, fails)
         }
     }
@@ -84,6 +97,8 @@ impl Row {
 
     fn unnamed(verdict: &Verdict, fails: bool) -> Self {
         let layers = verdict.layers.iter();
+        let positions =
+            verdict.positions.iter().enumerate().filter_map(|(position, ratio)| Some((position, (*ratio)?)));
         Self {
             name: String::new(),
             file: String::new(),
@@ -91,6 +106,7 @@ impl Row {
             bundled: false,
             target: String::new(),
             functional: false,
+            scenario: None,
             status: verdict.status,
             fails,
             message: String::new(),
@@ -102,6 +118,9 @@ impl Row {
             first_divergence: verdict.first_divergence.clone(),
             wrong_layers: verdict.wrong_layers.clone(),
             layers: layers.map(|it| Layer { name: it.name.clone(), error_ratio: finite(it.ratio) }).collect(),
+            positions: positions
+                .map(|(position, ratio)| Position { position, error_ratio: finite(ratio) })
+                .collect(),
             cause: verdict.cause.clone(),
             seconds: verdict.seconds,
             heat_maps: verdict.heat_maps.clone(),

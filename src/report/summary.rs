@@ -38,6 +38,7 @@ fn headed(report: &Report, heading: &str, passed: &str) -> String {
             lines.push(format!("{label}: {} more reasons; --report-json has them all", remarks.len() - most));
         }
     }
+    lines.extend(report.failing_models().iter().map(|(model, sentence)| format!("{model} {sentence}")));
     if !report.not_compared.is_empty() {
         let rest = report.not_compared.len().saturating_sub(MOST_NAMED);
         let rest =

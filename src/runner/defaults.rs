@@ -17,6 +17,7 @@ pub(crate) struct Defaults {
     pub reference: String,
     pub specs: Vec<PathBuf>,
     pub bundled: bool,
+    pub models: bool,
     pub known: Option<PathBuf>,
 }
 
@@ -29,28 +30,39 @@ pub(crate) struct Listed {
 impl Default for Defaults {
     fn default() -> Self {
         let (subject, reference) = ("rust".to_owned(), "native".to_owned());
-        Self { sides: Sides::default(), subject, reference, specs: Vec::new(), bundled: false, known: None }
+        Self {
+            sides: Sides::default(),
+            subject,
+            reference,
+            specs: Vec::new(),
+            bundled: false,
+            models: false,
+            known: None,
+        }
     }
 }
 
 impl Defaults {
     /// The specs at `paths`; with none, those given to the harness, else `./specs`, else the bundled suite.
-    /// Gives their paths, and whether the bundled suite is among them.
-    fn spec_paths(&self, paths: &[PathBuf], options: &Options) -> (Vec<PathBuf>, bool) {
-        let (mut paths, mut bundled) = (paths.to_vec(), options.bundled);
-        if paths.is_empty() && !bundled {
-            (paths, bundled) = (self.specs.clone(), self.bundled);
+    /// Gives their paths, and whether the bundled suite and the bundled models are among them.
+    fn spec_paths(&self, paths: &[PathBuf], options: &Options) -> (Vec<PathBuf>, bool, bool) {
+        let chosen = [(paths, options.bundled, options.models), (&self.specs, self.bundled, self.models)];
+        if let Some((paths, bundled, models)) = chosen.into_iter().find(|it| !it.0.is_empty() || it.1 || it.2)
+        {
+            return (paths.to_vec(), bundled, models);
         }
-        if paths.is_empty() && !bundled {
-            paths.extend(Some(PathBuf::from("specs")).filter(|folder| folder.exists()));
-            bundled = paths.is_empty();
-        }
-        (paths, bundled)
+        let paths = Vec::from_iter(Some(PathBuf::from("specs")).filter(|folder| folder.exists()));
+        let bundled = paths.is_empty();
+        (paths, bundled, false)
+    }
+
+    pub(super) fn has_only_bundled_models(&self, paths: &[PathBuf], options: &Options) -> bool {
+        matches!(self.spec_paths(paths, options), (paths, false, true) if paths.is_empty())
     }
 
     /// Makes the command that records one of the tests at `paths` into a folder.
     pub(super) fn renewal(&self, paths: &[PathBuf], options: &Options) -> Renew {
-        let (paths, bundled) = self.spec_paths(paths, options);
+        let (paths, bundled, _) = self.spec_paths(paths, options);
         let words = paths.iter().map(|path| shell_word(&path.to_string_lossy()));
         let specs = words.chain(bundled.then(|| "--bundled".to_owned())).collect::<Vec<_>>().join(" ");
         Box::new(move |side, folder, test| {
@@ -60,18 +72,22 @@ impl Defaults {
     }
 
     pub fn spec_files(&self, paths: &[PathBuf], options: &Options) -> Result<Vec<Listed>, String> {
-        let (paths, bundled) = self.spec_paths(paths, options);
+        let (paths, bundled, models) = self.spec_paths(paths, options);
         let own = if paths.is_empty() { Vec::new() } else { spec::discover(&paths)? };
         let mut suite = if bundled { spec::bundled() } else { Vec::new() };
         for file in suite.iter_mut().filter(|_| !own.is_empty()) {
             file.name = format!("bundled/{}", file.name);
         }
+        suite.extend(models.then(spec::bundled_models));
         let listed = |bundled| move |file| Listed { file, bundled };
         Ok(own.into_iter().map(listed(false)).chain(suite.into_iter().map(listed(true))).collect())
     }
 
     pub fn read(&self, listed: &Listed) -> Reading {
         let mut reading = listed.file.read();
+        for model in reading.cases.iter_mut().filter_map(|case| case.model.as_mut()) {
+            model.is_bundled = listed.bundled;
+        }
         reading.warnings.extend(reading.cases.iter().flat_map(|case| near_misses(case, &self.sides)));
         // The cases that one entry expands to share its warnings.
         reading.warnings.dedup_by(|a, b| (a.line, &a.message) == (b.line, &b.message));

@@ -13,7 +13,7 @@ pub(crate) use defaults::Defaults;
 use known::Known;
 pub(crate) use options::{Options, matches};
 
-use crate::engine::{Engine, Settings};
+use crate::engine::{BUNDLED_MODELS, Engine, Reference, Settings};
 use crate::judge::{Status, Verdict};
 use crate::report::{self, HeatBudget, Report, Row};
 use crate::side::{Pool, Sides};
@@ -41,7 +41,9 @@ impl Runner {
     ) -> Result<Self, String> {
         options.known = options.known.or_else(|| defaults.known.clone());
         let subject = options.subject.clone().unwrap_or_else(|| defaults.subject.clone());
-        let reference = options.reference.clone().unwrap_or_else(|| defaults.reference.clone());
+        let needs_none = defaults.has_only_bundled_models(paths, &options) && defaults.reference == "native";
+        let usual = if needs_none { BUNDLED_MODELS } else { &defaults.reference };
+        let reference = options.reference.clone().unwrap_or_else(|| usual.to_owned());
         let known = options.known.as_deref().filter(|_| options.record.is_none()).map(spec::read_known);
         let known = known.transpose().map_err(|problems| {
             problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("\nerror: ")
@@ -58,9 +60,11 @@ impl Runner {
             dump: options.dump.clone(),
             gradcheck: options.gradcheck,
             record: options.record.clone(),
+            records_taps: options.records_taps,
+            records_for_subject: subject != "rust",
         };
         Ok(Self {
-            engine: Engine::open(&defaults.sides, settings, defaults.renewal(paths, &options))?,
+            engine: Engine::open(&defaults.sides, settings, || defaults.renewal(paths, &options))?,
             known: Known::new(known.unwrap_or_default()),
             options,
             sides: [subject, reference],
@@ -76,9 +80,10 @@ impl Runner {
 
     pub fn row(&self, case: &Case, verdict: Verdict, bundled: bool) -> Row {
         let verdict = self.excused(case, verdict);
+        let is_required = case.model.as_ref().is_none_or(|model| model.scenario.is_first());
         let fails = match verdict.status {
             Status::Pass | Status::ExpectedMismatch | Status::Skipped => false,
-            Status::Unsupported => !bundled && !self.options.allow_unsupported,
+            Status::Unsupported => !bundled && is_required && !self.options.allow_unsupported,
             _ => true,
         };
         let mut row = Row::new(case, &verdict, bundled, fails);
@@ -93,9 +98,18 @@ impl Runner {
         let version = |pool: &Pool| {
             BTreeSet::from_iter(Some(pool.description().name.clone()).filter(|name| !name.is_empty()))
         };
-        let recorded = || self.engine.recordings().map(|recordings| recordings.versions().clone());
-        report.reference_versions =
-            self.engine.reference().map(version).or_else(recorded).unwrap_or_default();
+        let has_others = report.rows.iter().any(|row| row.scenario.is_none());
+        let further: Vec<_> = self.engine.further_references().collect();
+        let own = self.engine.reference().filter(|_| has_others || further.is_empty());
+        let used: Vec<_> = own.map(|own| (self.sides[1].as_str(), own)).into_iter().chain(further).collect();
+        if !used.is_empty() {
+            report.reference = used.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(" and ");
+        }
+        report.reference_versions.extend(used.into_iter().flat_map(|(_, reference)| match reference {
+            Reference::Live(pool) => version(pool),
+            Reference::Recorded(recordings) => recordings.versions().clone(),
+        }));
+        report.relate_scenarios();
         let Some(subject) = self.engine.subject() else { return report };
         report.subject_versions = version(subject);
         let subject = subject.description();
@@ -106,7 +120,12 @@ impl Runner {
         let targets: HashSet<&String> = report.rows.iter().map(|row| &row.target).collect();
         let offered = subject.modules.iter().chain(&subject.functions);
         let offered = offered.filter(|name| (is_whole && !is_built_in) || targets.contains(name));
-        let offered = offered.cloned().collect();
+        // A model on the Hub goes by its name in the report, and by its type in the subject.
+        let has_unknown_types = report
+            .rows
+            .iter()
+            .any(|row| row.scenario.is_some() && !subject.modules.contains(&row.target) && row.compared());
+        let offered = offered.filter(|name| !has_unknown_types || targets.contains(name)).cloned().collect();
         report.set_not_compared(offered);
         report
     }

@@ -18,6 +18,9 @@ pub(crate) struct Options {
     /// Use the suite that ships in the crate
     #[arg(long, env = "NNPARITY_BUNDLED", value_parser = BoolishValueParser::new())]
     pub bundled: bool,
+    /// Use the recorded miniatures of whole models that ship in the crate
+    #[arg(long, env = "NNPARITY_MODELS", value_parser = BoolishValueParser::new())]
+    pub models: bool,
     /// Only cases whose test name holds this text; may be repeated
     #[arg(long, env = "NNPARITY_FILTER", value_name = "TEXT")]
     pub filter: Vec<String>,
@@ -59,6 +62,9 @@ pub(crate) struct Options {
     /// Set by `record`: where to store the reference's results, instead of comparing them.
     #[arg(skip)]
     pub record: Option<PathBuf>,
+    /// Set by `record --taps`.
+    #[arg(skip)]
+    pub records_taps: bool,
 }
 
 fn size(text: &str) -> Result<u64, String> {
@@ -80,8 +86,12 @@ impl Options {
 
     /// The switches that a rerun needs to get the same verdict.
     pub fn switches(&self) -> Vec<&'static str> {
-        let switches =
-            [("bundled", self.bundled), ("gradcheck", self.gradcheck), ("scripted", self.scripted)];
+        let switches = [
+            ("bundled", self.bundled),
+            ("models", self.models),
+            ("gradcheck", self.gradcheck),
+            ("scripted", self.scripted),
+        ];
         switches.into_iter().filter_map(|(switch, on)| on.then_some(switch)).collect()
     }
 

@@ -93,6 +93,8 @@ pub struct Description {
     pub plain_arithmetic: bool,
     /// Whether [`Called::unread_state`] lists all that it has not read.
     pub marks_reads: bool,
+    /// Whether it puts the last call's results into a call's arguments itself, which may be objects that cannot travel.
+    pub(crate) keeps_outputs: bool,
 }
 
 /// What to make an instance of.
@@ -168,6 +170,8 @@ pub struct Call {
     /// Asks a reference to compute as the least careful fair implementation would, in this call and its backward
     /// pass: with sums from left to right, rounding after each operation, and approximate functions.
     pub plain: bool,
+    /// Whether the next call may name a part of this one's output.
+    pub(crate) keeps_output: bool,
 }
 
 /// The result of a forward pass.

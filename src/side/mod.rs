@@ -11,13 +11,13 @@ mod operations;
 mod platform;
 mod pool;
 mod port;
+mod python;
 mod registry;
 #[cfg(feature = "rust")]
 mod rust;
 mod saved;
 #[cfg(test)]
 mod tests;
-mod torch;
 #[cfg(feature = "rust")]
 mod trace;
 mod worker;
@@ -32,12 +32,12 @@ pub(crate) use left_out::RustSide;
 pub(crate) use left_out::{Executor, WithGraphs};
 #[cfg(feature = "build")]
 pub use nnparity_build::compile;
-pub(crate) use operations::perform_each;
 #[doc(hidden)]
 pub use operations::{Observer, Operation, Reply};
+pub(crate) use operations::{fitted, perform_each};
 pub(crate) use platform::physical_memory;
 pub(crate) use pool::{Lease, Pool};
-pub use port::{Context, Layer, Port, ShownState};
+pub use port::{Context, Layer, ModelPort, Port, ShownState, Tokens};
 pub(crate) use registry::Sides;
 #[cfg(feature = "rust")]
 pub(crate) use rust::RustSide;

@@ -153,7 +153,7 @@ fn restore_unchanged(state: &mut State, build: &Build) {
 
 /// The upstream gradients in the output's types, or `None` if the output has other shapes. That is a
 /// mismatch of the forward pass, which a backward pass would only hide behind an error.
-fn fitted(upstream: &[Tensor], output: &Value) -> Option<Vec<Tensor>> {
+pub(crate) fn fitted(upstream: &[Tensor], output: &Value) -> Option<Vec<Tensor>> {
     let outputs = output.floating_tensors();
     let fits = upstream.iter().map(Tensor::shape).eq(outputs.iter().map(|tensor| tensor.shape()));
     fits.then(|| {

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use super::library::LibrarySide;
-use super::{RustSide, Side, WithGraphs, torch, worker};
+use super::{RustSide, Side, WithGraphs, python, worker};
 use crate::value::{Answer, Fault, Map, did_you_mean};
 
 /// The sides that a run can name: the built-in ones, and any that are registered.
@@ -33,14 +33,23 @@ struct SideKind {
     opener: Option<fn(PathBuf) -> Opener>,
 }
 
-const KINDS: [SideKind; 6] = [
+const KINDS: [SideKind; 7] = [
     SideKind { usage: "rust", extensions: &[], opener: Some(|_| built_in_rust()) },
     SideKind { usage: "native", extensions: &[], opener: Some(|_| Opener::rust(LibrarySide::native)) },
-    SideKind { usage: "torch", extensions: &[], opener: Some(|_| Opener::program(|| torch::command(None))) },
+    SideKind {
+        usage: "torch",
+        extensions: &[],
+        opener: Some(|_| Opener::program(|| python::command("torch", None))),
+    },
     SideKind {
         usage: "torch:FILE.py",
+        extensions: &[],
+        opener: Some(|path| Opener::program(move || python::command("torch", Some(&path)))),
+    },
+    SideKind {
+        usage: "python:FILE.py",
         extensions: &["py"],
-        opener: Some(|path| Opener::program(move || torch::command(Some(&path)))),
+        opener: Some(|path| Opener::program(move || python::command("python", Some(&path)))),
     },
     SideKind {
         usage: "lib:PATH",

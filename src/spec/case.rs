@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Arguments, Recipe, Source};
-use crate::value::{DType, Kind, Layout, Map, Mode, Value};
+use super::{Arguments, Model, Recipe, Source, StepKeys};
+use crate::value::{DType, Kind, Layout, Map, Mode, Selection, Value};
 
 /// Something from a spec, with the line (from 1) that it stands on.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -28,6 +28,7 @@ pub(crate) struct Case {
     /// alone, it is a module named after the file.
     pub target: Lined<String>,
     pub kind: Kind,
+    pub model: Option<Model>,
     pub script: Option<Lined<PathBuf>>,
     pub load: Option<Lined<PathBuf>>,
     pub custom: bool,
@@ -38,6 +39,8 @@ pub(crate) struct Case {
     pub constructor_args_fn: Option<Lined<String>>,
     pub state: Lined<StateSource>,
     pub state_map: Map<Lined<StateRule>>,
+    /// Patterns of names.
+    pub ignore_state: Vec<String>,
 
     pub inputs: Vec<Recipe>,
     /// The key `target`.
@@ -54,6 +57,10 @@ pub(crate) struct Case {
     pub layout: Layout,
     /// The mode of each call, from `mode` and `steps`; never empty. `None` is as built.
     pub steps: Vec<Option<Mode>>,
+    /// One for each step, or none if no step has keys of its own.
+    pub step_keys: Vec<StepKeys>,
+    pub select: Option<Selection>,
+    pub mask: Option<Lined<String>>,
     pub seed: u64,
     pub no_grad: bool,
     pub grad_output: Option<Lined<Vec<Recipe>>>,

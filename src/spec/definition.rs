@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::{Arguments, Case, Fill, Invocation, Lined, Origin, Recipe, StateSource, TensorRecipe};
+use super::{
+    Arguments, Case, Fill, Invocation, Lined, Model, Origin, Recipe, StateSource, StepKeys, TensorRecipe,
+};
 use crate::value::{DType, Kind, Layout, Map, Mode, Value};
 
 pub(super) fn definition(case: &Case) -> String {
@@ -18,6 +20,7 @@ pub(super) fn definition(case: &Case) -> String {
         Kind::Module => "module_name",
         Kind::Function => "functional_name",
         Kind::Constructor => "constructor",
+        Kind::Model => "transformers",
     };
     let mode = |mode: &Option<Mode>| match mode {
         None => "built",
@@ -48,6 +51,13 @@ pub(super) fn definition(case: &Case) -> String {
         ("no_grad", flag(case.no_grad)),
         ("grad_output", case.grad_output.as_ref().map(|upstream| speller.list(&upstream.value))),
         ("raises", flag(case.raises)),
+        (
+            "step_keys",
+            (!case.step_keys.is_empty()).then(|| case.step_keys.iter().map(|it| speller.step(it)).collect()),
+        ),
+        ("select", case.select.as_ref().map(ToString::to_string)),
+        ("mask", function(&case.mask)),
+        ("model", case.model.as_ref().map(spell_model)),
     ];
     let mut text = String::new();
     for (key, value) in &keys {
@@ -88,6 +98,17 @@ impl Speller<'_> {
         }
     }
 
+    fn step(&self, keys: &StepKeys) -> String {
+        let parts = [
+            keys.call.as_deref().map(quoted),
+            keys.inputs.as_ref().map(|inputs| self.list(inputs)),
+            keys.loss_target.as_ref().map(|target| self.value(target)),
+            keys.extra_args.as_ref().map(|extra| self.list(extra)),
+            keys.kwargs.as_ref().map(|kwargs| self.named(kwargs)),
+        ];
+        format!("({})", parts.map(Option::unwrap_or_default).join("; "))
+    }
+
     fn list(&self, items: &[Recipe]) -> String {
         format!("[{}]", items.iter().map(|item| self.value(item)).collect::<Vec<_>>().join(", "))
     }
@@ -125,6 +146,7 @@ impl Speller<'_> {
             }
             Recipe::Module(module) => self.invocation(module),
             Recipe::Tensor(tensor) => self.tensor(tensor),
+            Recipe::Result(path) => format!("result {}", quoted(&path.value)),
         }
     }
 
@@ -150,6 +172,13 @@ impl Speller<'_> {
         parts.extend(tensor.then.iter().map(|step| self.invocation(step)));
         format!("<{}>", parts.join(", "))
     }
+}
+
+fn spell_model(model: &Model) -> String {
+    let mut config = Value::Map(model.config.clone()).to_json();
+    config.sort_all_objects();
+    let size = if model.miniature { "miniature" } else { "whole" };
+    format!("{} {size} {} {config}", model.task.name(), model.scenario.name())
 }
 
 fn spell_fill(fill: Fill) -> String {

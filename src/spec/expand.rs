@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::fields::Fields;
 use super::node::{Node, Parsed, flaw, shown};
 use super::values::Values;
-use super::{Case, Lined, Origin, Recipe, keys, sections, tensor};
+use super::{Case, Lined, Origin, Recipe, Scenario, keys, sections, tensor};
 use crate::value::{DType, Kind, Layout, Mode, Value};
 
 #[derive(Clone)]
@@ -15,6 +15,7 @@ enum Setting {
     Mode(Mode),
     Layout(Layout),
     Keyword(String, Lined<Recipe>),
+    Scenario(Scenario),
 }
 
 /// The values of one key, each with what it adds to a case's name.
@@ -50,6 +51,8 @@ impl Axes {
                 .collect::<Parsed<Vec<_>>>()
         };
         axes.extend(fields.read("matrix", &matrix).unwrap_or_default());
+        let scenarios = case.model.as_ref().map(|model| model.scenarios().into_iter().map(Setting::Scenario));
+        axes.extend(scenarios.map(|each| each.map(|setting| (setting.suffix(), setting)).collect()));
         Self(axes)
     }
 
@@ -122,6 +125,7 @@ impl Setting {
             Self::Mode(Mode::Eval) => "_eval".to_owned(),
             Self::Layout(layout) => format!("_{}", layout.name()),
             Self::Keyword(key, value) => format!("_{key}_{}", label(&value.value)),
+            Self::Scenario(scenario) => format!("_{}", scenario.name()),
         }
     }
 
@@ -133,7 +137,8 @@ impl Setting {
         match self {
             Self::Call(path) => case.call = path,
             Self::DType(dtype) => case.dtype = Some(dtype),
-            Self::Mode(mode) => case.steps.fill(Some(mode)),
+            Self::Mode(mode) => case.steps.iter_mut().for_each(|step| _ = step.get_or_insert(mode)),
+            Self::Scenario(scenario) => case.model.iter_mut().for_each(|model| model.scenario = scenario),
             Self::Layout(layout) => case.layout = layout,
             Self::Keyword(key, value) if case.kind == Kind::Function => _ = case.kwargs.insert(key, value),
             Self::Keyword(key, value) => {
@@ -147,7 +152,7 @@ impl Setting {
 
 fn is_composite(recipe: &Recipe) -> bool {
     match recipe {
-        Recipe::Plain(_) => false,
+        Recipe::Plain(_) | Recipe::Result(_) => false,
         Recipe::List(items) | Recipe::Tuple(items) => items.iter().any(is_composite),
         Recipe::Map(_) | Recipe::Module(_) | Recipe::Tensor(_) => true,
     }
@@ -161,6 +166,7 @@ fn label(recipe: &Recipe) -> String {
         Recipe::Plain(value) => value.to_string().to_lowercase(),
         Recipe::List(items) | Recipe::Tuple(items) => items.iter().map(label).collect::<Vec<_>>().join("x"),
         Recipe::Map(_) => "mapping".to_owned(),
+        Recipe::Result(_) => "result".to_owned(),
         Recipe::Module(module) => module.name.value.clone(),
         Recipe::Tensor(tensor) => match &tensor.origin {
             Origin::Drawn { shape, .. } => format!("tensor{}", sizes(shape)),

@@ -3,7 +3,7 @@
 use super::literal;
 use super::node::{Flaw, MAX_FLAWS, Node, Parsed, about, flaw, unknown};
 
-pub(super) const KEYS: [&str; 46] = [
+pub(super) const KEYS: [&str; 53] = [
     "module_name",
     "functional_name",
     "script",
@@ -50,6 +50,13 @@ pub(super) const KEYS: [&str; 46] = [
     "lower",
     "each",
     "options",
+    "select",
+    "mask",
+    "ignore_state",
+    "transformers",
+    "task",
+    "config",
+    "miniature",
 ];
 
 /// Keys of PyTorch's own tables that hold C++ source.
@@ -58,7 +65,7 @@ pub(super) const CPP_SOURCE: [&str; 4] =
 
 /// Ways to say one thing. A case has at most one of each, and it replaces a default in any of them.
 const ALTERNATIVES: [&[&str]; 4] = [
-    &["module_name", "functional_name", "constructor", "each"],
+    &["module_name", "functional_name", "constructor", "each", "transformers"],
     &["inputs", "input_size", "input_fn"],
     &["target", "target_size", "target_fn"],
     &["constructor_args", "constructor_args_fn"],

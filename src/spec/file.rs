@@ -143,6 +143,11 @@ pub(crate) fn bundled() -> Vec<SpecFile> {
     packed()
 }
 
+/// The spec of the models whose recordings ship in the crate.
+pub(crate) fn bundled_models() -> SpecFile {
+    SpecFile::in_memory("models/models.yaml", "bundled/models", include_bytes!("../../models/models.yaml"))
+}
+
 /// The suite as the build script packed it.
 pub(super) fn packed() -> Vec<SpecFile> {
     let pack = include_str!(concat!(env!("OUT_DIR"), "/suite.pack"));

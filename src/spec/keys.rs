@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::fields::Fields;
 use super::node::{Node, Parsed, flaw};
 use super::values::{Habits, Values};
-use super::{Case, Fill, Lined, Origin, Recipe, Source, StateSource, TensorRecipe, literal, sections};
-use crate::value::{Kind, Layout, Mode, Value};
-
-const MAX_STEPS: usize = 10_000;
+use super::{
+    Case, Fill, Lined, Origin, Recipe, Source, StateSource, TensorRecipe, literal, model, sections, steps,
+};
+use crate::value::{DType, Kind, Layout, Mode, Value};
 
 pub(super) fn values<'a>(fields: &Fields, source: &'a Source) -> Values<'a> {
     let is_users = ["script", "load", "custom"].iter().any(|key| fields.has(key));
@@ -21,6 +21,7 @@ pub(super) fn values<'a>(fields: &Fields, source: &'a Source) -> Values<'a> {
 pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
     let line = fields.line;
     let values = values(fields, source);
+    let model = model::read(fields, values);
     let is_script = fields.has("script") || fields.has("load");
     let text_or_values = if is_script { Values { habits: Habits::Off, ..values } } else { values };
 
@@ -32,13 +33,18 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
     let upstream = |node: &Node| Ok(node.lined(node.one_or_list(&|item| values.tensor(item))?));
     let constructor =
         values.arguments(line, [fields.get("constructor_args"), fields.get("constructor_kwargs")]);
-    let keeps_state = kind == Kind::Constructor || fields.has("load");
+    let keeps_state = matches!(kind, Kind::Constructor | Kind::Model) || fields.has("load");
     let default_state = if keeps_state { StateSource::Reference } else { StateSource::Random };
+    let (steps, step_keys) = fields
+        .read("steps", &|node| steps::read(node, values, text_or_values))
+        .unwrap_or((vec![None], Vec::new()));
+    // A model is named after the last part of its path.
+    let stem = if model.is_some() { target.value.trim_end_matches('/').rsplit('/').next() } else { None };
 
-    let case = Case {
+    let mut case = Case {
         source: source.clone(),
         line,
-        name: case_name(fields, &target.value),
+        name: case_name(fields, stem.unwrap_or(&target.value)),
         definition: Arc::default(),
         target,
         kind,
@@ -53,6 +59,9 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
             .read("state", &|node| Ok(node.lined(sections::state(node, values)?)))
             .unwrap_or(Lined { line, value: default_state }),
         state_map: fields.read("state_map", &sections::state_map).unwrap_or_default(),
+        ignore_state: fields
+            .read("ignore_state", &|node| node.one_or_list(&Node::string))
+            .unwrap_or_default(),
         inputs: fields
             .read("inputs", &|node| text_or_values.list(node))
             .or_else(|| fields.read("input_size", &normal).map(|input| vec![input]))
@@ -66,11 +75,14 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
         target_fn: fields.read("target_fn", &function),
         kwargs_fn: fields.read("kwargs_fn", &function),
         call: String::new(),
-        dtype: None,
+        dtype: model.as_ref().map(|_| DType::F32),
         layout: Layout::default(),
-        steps: fields.read("steps", &steps).unwrap_or_else(|| vec![None]),
+        steps,
+        step_keys,
+        select: fields.read("select", &steps::selection),
+        mask: fields.read("mask", &function),
         seed: fields.read("seed", &Node::count).unwrap_or(0) as u64,
-        no_grad: fields.read("no_grad", &Node::flag).unwrap_or(false),
+        no_grad: fields.read("no_grad", &Node::flag).unwrap_or(model.is_some()),
         grad_output: fields.read("grad_output", &upstream),
         expect: fields.read("expect", &|node| sections::expect(node, text_or_values)).unwrap_or_default(),
         raises: fields.read("raises", &Node::flag).unwrap_or(false),
@@ -83,7 +95,9 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
         scripted: fields.read("scripted", &Node::flag),
         save_load: fields.read("save_load", &Node::flag).unwrap_or(false),
         lower: fields.read("lower", &|node| Ok(node.lined(sections::lower(node, values)?))),
+        model,
     };
+    case.model.iter_mut().for_each(|model| model.entry.clone_from(&case.name));
     if case.no_grad && !case.expect.grads.is_empty() {
         fields.refuse("expect", "has `grads`, which `no_grad: true` would leave unchecked");
     }
@@ -101,7 +115,8 @@ fn name(node: &Node) -> Parsed<&str> {
 
 fn target(fields: &mut Fields) -> (Kind, Lined<String>) {
     type BareName = fn(&str) -> &str;
-    let ways: [(&str, Kind, BareName); 5] = [
+    let ways: [(&str, Kind, BareName); 6] = [
+        ("transformers", Kind::Model, |name| name),
         ("module_name", Kind::Module, literal::module_name),
         ("functional_name", Kind::Function, literal::function_name),
         ("constructor", Kind::Constructor, |name| name),
@@ -113,9 +128,10 @@ fn target(fields: &mut Fields) -> (Kind, Lined<String>) {
     let Some((key, kind, bare)) = ways.into_iter().find(|(key, ..)| fields.has(key)) else {
         // An unknown key is probably one of these, misspelt, and has its own message.
         if fields.flaws.is_empty() {
-            fields
-                .flaws
-                .push(flaw(fields.line, "a case needs `module_name`, `functional_name` or `fullname`"));
+            fields.flaws.push(flaw(
+                fields.line,
+                "a case needs `module_name`, `functional_name`, `transformers` or `fullname`",
+            ));
         }
         return (Kind::Module, Lined::default());
     };
@@ -144,7 +160,7 @@ fn rule_out_what_does_not_apply(fields: &mut Fields, kind: Kind) {
         for key in constructor_keys {
             fields.rule_out(key, "is for modules; a function takes `extra_args` and `kwargs`");
         }
-        for key in ["state", "state_map", "call", "load"] {
+        for key in ["state", "state_map", "ignore_state", "call", "load"] {
             fields.rule_out(key, "is for modules, and this case has `functional_name`");
         }
     }
@@ -172,12 +188,14 @@ fn rule_out_what_does_not_apply(fields: &mut Fields, kind: Kind) {
     if is_set(fields, "no_grad") {
         fields.rule_out("grad_output", "does not go with `no_grad: true`");
     }
-    if fields.get("steps").is_some_and(Node::is_list) {
+    let has_only_modes =
+        |steps: &Node| steps.is_list() && steps.items().is_ok_and(|it| !it.iter().any(Node::is_map));
+    if fields.get("steps").is_some_and(has_only_modes) {
         fields.rule_out("mode", "does not go with a list of `steps`, which gives each step its mode");
     }
 }
 
-fn normal(shape: &Node) -> Parsed<Recipe> {
+pub(super) fn normal(shape: &Node) -> Parsed<Recipe> {
     let origin = Origin::Drawn { shape: shape.shape()?, fill: Fill::Normal { mean: 0.0, std: 1.0 } };
     let tensor =
         TensorRecipe { line: shape.line, origin, dtype: None, requires_grad: None, then: Vec::new() };
@@ -186,18 +204,6 @@ fn normal(shape: &Node) -> Parsed<Recipe> {
 
 pub(super) fn mode(node: &Node) -> Parsed<Mode> {
     node.choice("mode", &[("train", Mode::Train), ("eval", Mode::Eval)])
-}
-
-fn steps(node: &Node) -> Parsed<Vec<Option<Mode>>> {
-    let steps = match node.is_list() {
-        true => node.list(&|step| mode(step).map(Some))?,
-        false => vec![None; node.count()?.min(MAX_STEPS + 1)],
-    };
-    if (1..=MAX_STEPS).contains(&steps.len()) {
-        Ok(steps)
-    } else {
-        node.refuse("a case has from 1 to 10,000 steps")
-    }
 }
 
 fn skip(fields: &mut Fields) -> Option<String> {

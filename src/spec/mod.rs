@@ -12,6 +12,7 @@ mod file;
 mod keys;
 mod known;
 mod literal;
+mod model;
 mod node;
 mod pattern;
 mod recipe;
@@ -20,6 +21,7 @@ mod scan;
 mod schema;
 mod sections;
 mod source;
+mod steps;
 mod tensor;
 #[cfg(test)]
 mod tests;
@@ -28,11 +30,13 @@ mod values;
 mod yaml;
 
 pub(crate) use case::{Case, Chunk, Expect, Lined, Lower, OnlyWith, StateRule, StateSource, Tolerance};
-pub(crate) use file::{Reading, SpecFile, bundled, discover};
+pub(crate) use file::{Reading, SpecFile, bundled, bundled_models, discover};
 pub(crate) use known::{KnownDifference, read_known};
-pub(crate) use pattern::Patterns;
+pub(crate) use model::{Model, ModelOrigin, Scenario, Task};
+pub(crate) use pattern::{Patterns, fits};
 pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecipe};
 #[cfg(feature = "cli")]
 pub(crate) use schema::schema;
 pub(crate) use source::{Problem, Source};
+pub(crate) use steps::StepKeys;
 pub(crate) use text::plain_text;

@@ -16,6 +16,8 @@ pub(crate) enum Recipe {
     Map(Map<Recipe>),
     Module(Box<Invocation>),
     Tensor(Box<TensorRecipe>),
+    /// What the same side returned in the step before, at this path below the output.
+    Result(Lined<String>),
 }
 
 impl Recipe {
@@ -25,7 +27,7 @@ impl Recipe {
             Self::List(items) | Self::Tuple(items) => items.iter().collect(),
             Self::Map(items) => items.values().collect(),
             Self::Module(module) => module.arguments.recipes().collect(),
-            Self::Plain(_) | Self::Tensor(_) => Vec::new(),
+            Self::Plain(_) | Self::Tensor(_) | Self::Result(_) => Vec::new(),
         };
         std::iter::once(self).chain(inside.into_iter().flat_map(Self::walk)).collect()
     }

@@ -35,6 +35,10 @@ definitions:
         description: Several modules and functions, one case each
         type: array
         items: {anyOf: [$ref: "#/definitions/module", $ref: "#/definitions/function"]}
+      transformers: {description: "A whole model: a model type, a name on the Hub, or a folder", type: string}
+      task: {description: What the whole model does, enum: [causal_lm, encoder, seq2seq, speech, image]}
+      config: {description: Options laid over the whole model's config, type: object}
+      miniature: {description: The same model at a tiny size with drawn weights, $ref: "#/definitions/flag"}
       script: {description: A Python file with your classes and functions, type: string}
       constructor: {description: A function of `script` that returns the module, type: string}
       load: {description: A module that `nnparity export` saved, type: string}
@@ -59,12 +63,13 @@ definitions:
         anyOf:
           - enum: [random, reference, initial]
           - type: object
-            properties: {file: {description: A .safetensors file}}
+            properties: {file: {description: A checkpoint or its folder}}
             additionalProperties: {$ref: "#/definitions/tensor"}
       state_map:
         description: The subject's state names, each with how it comes from the reference's
         type: object
         additionalProperties: {anyOf: [$ref: "#/definitions/state_rule", type: string]}
+      ignore_state: {description: Names or patterns of state that the subject need not hold, $ref: "#/definitions/names"}
 
       inputs: {description: The call's first arguments, $ref: "#/definitions/values"}
       input_size: {description: The shape of one drawn input, $ref: "#/definitions/shape"}
@@ -88,8 +93,13 @@ definitions:
         description: How floating inputs and parameters lie in memory. A list gives one case each
         anyOf: [$ref: "#/definitions/layout", {type: array, items: {$ref: "#/definitions/layout"}}, $ref: "#/definitions/tuple"]
       steps:
-        description: How often one instance is called, or the mode of each call
-        anyOf: [$ref: "#/definitions/number", $ref: "#/definitions/modes"]
+        description: How often one instance is called, or the mode or the keys of each call
+        anyOf:
+          - $ref: "#/definitions/number"
+          - $ref: "#/definitions/tuple"
+          - {type: array, items: {anyOf: [$ref: "#/definitions/mode", $ref: "#/definitions/step"]}}
+      select: {description: "The part of the output that counts, such as `logits[:, -1]`", type: [string, integer]}
+      mask: {description: "An argument that is zero where outputs do not count, such as `inputs.1`", type: string}
       seed: {description: Changes what is drawn, $ref: "#/definitions/number"}
       no_grad: {description: Compare the forward pass alone, $ref: "#/definitions/flag"}
       grad_output:
@@ -109,6 +119,18 @@ definitions:
       save_load: {description: The subject must match again after it is saved and loaded, $ref: "#/definitions/flag"}
       lower: {description: The subject must also match with a submodule run by another side, $ref: "#/definitions/lower"}
 
+  step:
+    type: object
+    additionalProperties: false
+    patternProperties: *merge_key
+    properties:
+      call: {description: The method or submodule that this step calls, type: [string, integer]}
+      mode: {description: Training or evaluation, allOf: [$ref: "#/definitions/mode"]}
+      inputs: {description: This call's first arguments, allOf: [$ref: "#/definitions/values"]}
+      input_size: {description: The shape of one drawn input, allOf: [$ref: "#/definitions/shape"]}
+      target: {description: The argument after the inputs, allOf: [$ref: "#/definitions/value"]}
+      extra_args: {description: The arguments after the target, allOf: [$ref: "#/definitions/values"]}
+      kwargs: {description: This call's keywords, allOf: [$ref: "#/definitions/keywords"]}
   state_rule:
     type: object
     additionalProperties: false

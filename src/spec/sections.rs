@@ -99,7 +99,7 @@ fn random_tensor(recipe: &Recipe) -> Option<usize> {
             Origin::Drawn { shape, .. } if !shape.contains(&0) => Some(tensor.line),
             _ => None,
         },
-        Recipe::Plain(_) | Recipe::Module(_) => None,
+        Recipe::Plain(_) | Recipe::Module(_) | Recipe::Result(_) => None,
     }
 }
 
@@ -134,7 +134,7 @@ pub(super) fn only_with(node: &Node) -> Parsed<OnlyWith> {
 
 /// Users name their own sides, so only what is surely a slip is refused: it would skip the case everywhere.
 fn side(node: &Node) -> Parsed<String> {
-    let (name, built_in) = (node.text()?, ["rust", "native", "torch", "lib", "recording"]);
+    let (name, built_in) = (node.text()?, ["rust", "native", "torch", "python", "lib", "recording"]);
     if name.contains(',') && !name.contains(':') {
         return node.expected("one side, or a list in [ ]");
     }
@@ -202,7 +202,7 @@ pub(super) fn lower(node: &Node, values: Values) -> Parsed<Lower> {
 }
 
 /// Plain data, in which no mapping is a tensor.
-fn option(node: &Node, values: Values) -> Parsed<Value> {
+pub(super) fn option(node: &Node, values: Values) -> Parsed<Value> {
     if node.is_map() {
         return node.map(&|value| option(value, values)).map(Value::Map);
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::node::{Body, Node, Parsed, Style, flaw, shown, unknown};
-use super::{Arguments, Invocation, Lined, Recipe, literal, tensor};
+use super::{Arguments, Invocation, Lined, Recipe, literal, steps, tensor};
 use crate::value::Map;
 
 const MODULE_KEYS: [&str; 3] = ["module_name", "constructor_args", "constructor_kwargs"];
@@ -94,6 +94,13 @@ impl Values<'_> {
         if let Some(items) = node.get("tuple") {
             node.only_keys(&["tuple"])?;
             return self.list(items).map(Recipe::Tuple);
+        }
+        // Any other text under this key makes an ordinary dictionary.
+        if let [(key, path)] = entries
+            && key == "result"
+            && path.scalar().is_some_and(|text| text.starts_with("output"))
+        {
+            return Ok(Recipe::Result(path.lined(steps::result_path(path)?)));
         }
         if tensor::FORMS.iter().any(|form| node.get(form).is_some()) {
             return self.tensor(node);

@@ -199,7 +199,7 @@ fn each_leaf(recipe: &mut Recipe, visit: &mut dyn FnMut(&mut Recipe)) {
             let keywords = module.arguments.keywords.values_mut().map(|keyword| &mut keyword.value);
             module.arguments.positional.iter_mut().chain(keywords).for_each(|item| each_leaf(item, visit));
         }
-        Recipe::Plain(_) | Recipe::Tensor(_) => visit(recipe),
+        Recipe::Plain(_) | Recipe::Tensor(_) | Recipe::Result(_) => visit(recipe),
     }
 }
 

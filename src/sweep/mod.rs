@@ -1,6 +1,7 @@
 //! Draws valid cases at random, and shrinks those that fail. It knows no layer: what is valid comes from
 //! written cases, the catalog's shape rules, and the reference.
 
+mod config;
 mod draft;
 mod draw;
 mod finding;
@@ -12,10 +13,11 @@ mod traits;
 mod trigger;
 mod yaml;
 
+pub(crate) use config::shrunk_model;
 use draft::Draft;
 use draw::Examples;
 use finding::Failure;
-pub(crate) use finding::{Finding, findings, smallest};
+pub(crate) use finding::{findings, smallest};
 
 use crate::judge::{Status, Verdict};
 use crate::plan::Seed;
@@ -93,6 +95,8 @@ fn obstacle(case: &Case) -> Option<&'static str> {
         ),
         (case.load.is_some(), "with `load`, the module is built already"),
         (case.lower.is_some(), "it has `lower`"),
+        (!case.step_keys.is_empty(), "its steps have arguments of their own"),
+        (case.model.is_some(), "it is a whole model"),
     ];
     obstacles.into_iter().find_map(|(holds, reason)| holds.then_some(reason))
 }

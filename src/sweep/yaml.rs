@@ -21,6 +21,7 @@ pub(super) fn case(case: &Case) -> String {
         Kind::Module => "module_name",
         Kind::Function => "functional_name",
         Kind::Constructor => "constructor",
+        Kind::Model => "transformers",
     };
     let function = |name: &Option<Lined<String>>| name.as_ref().map(|name| text(&name.value));
     let flag = |is_set: bool| is_set.then(|| "true".to_owned());
@@ -38,6 +39,12 @@ pub(super) fn case(case: &Case) -> String {
         ("constructor_args_fn", function(&case.constructor_args_fn)),
         ("state", state(case)),
         ("state_map", named(&case.state_map, state_rule)),
+        (
+            "ignore_state",
+            (!case.ignore_state.is_empty()).then(|| list(case.ignore_state.iter().map(|name| text(name)))),
+        ),
+        ("select", case.select.as_ref().map(|select| text(&select.to_string()))),
+        ("mask", function(&case.mask)),
         ("inputs", values(&case.inputs, case)),
         ("input_fn", function(&case.input_fn)),
         ("target", case.loss_target.as_ref().map(|target| value(target, case))),
@@ -86,6 +93,9 @@ pub(super) fn value(recipe: &Recipe, case: &Case) -> String {
             braced([("module_name", Some(text(&module.name.value))), positional, keywords])
         }
         Recipe::Tensor(recipe) => tensor(recipe, case),
+        Recipe::Result(path) => {
+            format!("{{result: {}}}", text(format!("output.{}", path.value).trim_end_matches('.')))
+        }
     }
 }
 

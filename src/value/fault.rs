@@ -83,7 +83,6 @@ impl Fault {
     }
 
     /// The answer to a request for something that this build of the crate does not have.
-    #[cfg(not(all(feature = "native", feature = "script", feature = "npy", feature = "junit")))]
     pub(crate) fn left_out(feature: &str) -> Self {
         Self::unsupported(format_args!(
             "nnparity was built without its feature `{feature}`; turn it on in Cargo.toml"

@@ -7,6 +7,7 @@ mod dtype;
 mod fault;
 pub(crate) mod files;
 mod flat;
+mod indexing;
 mod layout;
 mod shared_file;
 mod storage;
@@ -20,6 +21,7 @@ pub(crate) use dtype::{Number, for_element};
 pub use fault::{Answer, Fault, FaultKind};
 pub(crate) use fault::{Misread, require};
 pub(crate) use flat::Flat;
+pub(crate) use indexing::{Index, Places, Selection};
 pub(crate) use layout::Layout;
 pub(crate) use shared_file::{FilePosition, MAX_KEPT_OPEN, SharedFile};
 pub(crate) use storage::{LARGE, Sharer, Storage};
@@ -45,6 +47,8 @@ pub enum Kind {
     Function,
     /// A function in a script that returns the module.
     Constructor,
+    /// A whole model of transformers, under its `model_type`. It is built from the folder `checkpoint`.
+    Model,
 }
 
 /// Whether a module is training.

@@ -21,6 +21,9 @@ pub enum Value {
     Map(Map<Value>),
 }
 
+/// The one key of a map that stands for a part of the last call's output. Its value is the path.
+const RESULT: &str = "nnparity.result";
+
 /// `parent.child`, or just `child` at the root.
 pub(crate) fn join_path(parent: &str, child: impl fmt::Display) -> String {
     if parent.is_empty() { child.to_string() } else { format!("{parent}.{child}") }
@@ -72,13 +75,53 @@ impl Value {
         changed.expect("one number fits the empty shape")
     }
 
+    /// Stands for what the same side returned at this path in the step before.
+    pub(crate) fn result_at(path: &str) -> Self {
+        Self::Map(Map::from([(RESULT.to_owned(), path.into())]))
+    }
+
+    /// Whether it holds a [`result_at`](Self::result_at).
+    pub(crate) fn names_result(&self) -> bool {
+        match self {
+            Self::Map(map) => map.contains_key(RESULT) || map.values().any(Self::names_result),
+            _ => self.items().is_some_and(|items| items.iter().any(Self::names_result)),
+        }
+    }
+
+    /// The value with each [`result_at`](Self::result_at) replaced by a copy of that part of `output`.
+    pub(crate) fn with_results(&self, output: &Self) -> Answer<Self> {
+        self.map_leaves(&mut |leaf| match leaf {
+            Self::Map(map) => {
+                let path: String = map[RESULT].to()?;
+                let part = output
+                    .at(&path)
+                    .map_err(|it| it.about(format_args!("the step before returned no `output.{path}`")));
+                part?.map_tensors(&mut |tensor| Ok(tensor.duplicate().with_requires_grad(false)))
+            }
+            other => Ok(other.clone()),
+        })
+    }
+
+    /// Plain data as JSON, which has no tensors and no infinity.
+    pub(crate) fn to_json(&self) -> serde_json::Value {
+        match self {
+            Self::None | Self::Tensor(_) => serde_json::Value::Null,
+            Self::Bool(flag) => (*flag).into(),
+            Self::Int(number) => (*number).into(),
+            Self::Float(number) => (*number).into(),
+            Self::Str(text) => text.as_str().into(),
+            Self::List(items) | Self::Tuple(items) => items.iter().map(Self::to_json).collect(),
+            Self::Map(map) => map.iter().map(|(key, item)| (key, item.to_json())).collect(),
+        }
+    }
+
     fn map_leaves(&self, change: &mut dyn FnMut(&Self) -> Answer<Self>) -> Answer<Self> {
         let mut each =
             |items: &[Self]| items.iter().map(|item| item.map_leaves(change)).collect::<Answer<_>>();
         Ok(match self {
             Self::List(items) => Self::List(each(items)?),
             Self::Tuple(items) => Self::Tuple(each(items)?),
-            Self::Map(map) => Self::Map(
+            Self::Map(map) if !map.contains_key(RESULT) => Self::Map(
                 map.iter()
                     .map(|(key, item)| Ok((key.clone(), item.map_leaves(change)?)))
                     .collect::<Answer<_>>()?,

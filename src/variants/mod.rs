@@ -122,6 +122,8 @@ pub(crate) fn further_variants(
     let lowers = forms.lower.is_some();
     let is_script = target.script.is_some() && needs_graph(target, description);
     let by_default = always_scripted || (description.graphs && (is_script || lowers));
+    // A graph is optimised for one call's arguments, and a whole model has none.
+    let by_default = by_default && !plan.has_varied_steps() && plan.model().is_none();
     let wanted = [
         (Variant::Scripted, forms.scripted.unwrap_or(by_default)),
         (Variant::Saved, forms.save_load),

@@ -9,7 +9,8 @@ use crate::convert::{from_burn, reshaped, to_burn, trimmed};
 /// The dot product of one output with its upstream gradient, if autodiff tracks that output.
 type Weigh = Box<dyn FnOnce(&nnparity::Tensor) -> Answer<Option<Tensor<1>>>>;
 
-/// A call's result. A burn tensor converts to it, and so does a pair, `Vec` or `Option` of them.
+/// A call's result. A burn tensor converts to it, and so does a pair, `Vec` or `Option` of them, or a dict as an
+/// array of names and outputs.
 pub struct Output {
     pub(crate) value: Value,
     /// One for each floating tensor of `value`, in order.
@@ -50,7 +51,7 @@ impl Output {
         Self { value: value.into(), floats: Vec::new() }
     }
 
-    fn gather(items: impl IntoIterator<Item = Self>, structure: fn(Vec<Value>) -> Value) -> Self {
+    fn gather(items: impl IntoIterator<Item = Self>, structure: impl FnOnce(Vec<Value>) -> Value) -> Self {
         let (values, floats): (_, Vec<_>) = items.into_iter().map(|item| (item.value, item.floats)).unzip();
         Self { value: structure(values), floats: floats.into_iter().flatten().collect() }
     }
@@ -100,5 +101,12 @@ impl<T: Into<Self>> From<Vec<T>> for Output {
 impl<A: Into<Self>, B: Into<Self>> From<(A, B)> for Output {
     fn from((first, second): (A, B)) -> Self {
         Self::gather([first.into(), second.into()], Value::Tuple)
+    }
+}
+
+impl<T: Into<Self>, const N: usize> From<[(&str, T); N]> for Output {
+    fn from(entries: [(&str, T); N]) -> Self {
+        let (names, items): (Vec<_>, Vec<_>) = entries.into_iter().map(|(name, item)| (name.to_owned(), item.into())).unzip();
+        Self::gather(items, |values| Value::Map(names.into_iter().zip(values).collect()))
     }
 }

@@ -36,11 +36,14 @@ impl BurnPort for Port {
 
     fn function<O: Into<Output>>(self, name: &str, forward: impl Fn(&Call) -> Answer<O> + 'static) -> Port {
         let forward: Forward = Rc::new(move |call| forward(call).map(Into::into));
-        let ranks =
-            [tappable::<1>, tappable::<2>, tappable::<3>, tappable::<4>, tappable::<5>, tappable::<6>];
-        let port = ranks.into_iter().fold(self, |port, tappable| tappable(port));
-        port.layer(name, move |cx| Ok(Training::new(forward.clone(), cx)))
+        with_taps(self).layer(name, move |cx| Ok(Training::new(forward.clone(), cx)))
     }
+}
+
+/// Lets `tap!` take burn's floating tensors.
+pub(crate) fn with_taps(port: Port) -> Port {
+    let ranks = [tappable::<1>, tappable::<2>, tappable::<3>, tappable::<4>, tappable::<5>, tappable::<6>];
+    ranks.into_iter().fold(port, |port, tappable| tappable(port))
 }
 
 fn tappable<const D: usize>(port: Port) -> Port {

@@ -16,8 +16,7 @@ impl Call<'_, '_> {
     /// Its state is compared after the call.
     pub fn load<M: Module + 'static>(&self, module: M) -> Answer<M> {
         let given = self.state_names().into_iter().map(str::to_owned).collect();
-        let mut loader =
-            Loader { call: self, path: Path::default(), given, parameters: HashSet::new(), done: Ok(()) };
+        let mut loader = Loader::new(self, given, None);
         let module = module.map(&mut loader);
         loader.done?;
         let mut reader = Reader { path: loader.path, given: loader.given, parts: Map::new() };
@@ -29,18 +28,31 @@ impl Call<'_, '_> {
         }));
         Ok(module)
     }
+
+    /// The module with a whole model's weights, in evaluation mode.
+    pub(crate) fn load_from<M: Module>(&self, module: M, weights: &State) -> Answer<M> {
+        let mut loader = Loader::new(self, weights.keys().cloned().collect(), Some(weights));
+        let module = module.map(&mut loader);
+        loader.done.map(|()| module)
+    }
 }
 
 struct Loader<'a, 'b, 'c> {
     call: &'a Call<'b, 'c>,
     path: Path,
     given: Vec<String>,
+    /// A whole model's, in place of the case's state.
+    weights: Option<&'a State>,
     /// The names of what is trained.
     parameters: HashSet<String>,
     done: Answer<()>,
 }
 
-impl Loader<'_, '_, '_> {
+impl<'a, 'b, 'c> Loader<'a, 'b, 'c> {
+    fn new(call: &'a Call<'b, 'c>, given: Vec<String>, weights: Option<&'a State>) -> Self {
+        Self { call, path: Path::default(), given, weights, parameters: HashSet::new(), done: Ok(()) }
+    }
+
     fn map<const D: usize, K: Basic + 'static>(&mut self, param: Param<Tensor<D, K>>) -> Param<Tensor<D, K>>
     where
         Tensor<D, K>: Parameter,
@@ -97,6 +109,10 @@ impl Loader<'_, '_, '_> {
 
     /// The case's tensor, unless an earlier call has changed it. If the case gives no state, the module's `own`.
     fn stored(&self, source: &Source, own: impl FnOnce() -> nnparity::Tensor) -> Answer<nnparity::Tensor> {
+        if let Some(weights) = self.weights {
+            let missing = || Fault::broke(format_args!("the checkpoint has no `{}`", source.name));
+            return weights.get(&source.name).cloned().ok_or_else(missing);
+        }
         let carried = self.call.carried.get(&source.name).cloned();
         if !self.given.is_empty() {
             let given: nnparity::Tensor = self.call.state(&source.name)?;
@@ -133,7 +149,7 @@ impl ModuleMapper for Loader<'_, '_, '_> {
 
     /// `Module::valid` would end autodiff too, and cases have gradients in either mode.
     fn map_flag(&mut self, flag: Param<Flag>) -> Param<Flag> {
-        flag.with_value(self.call.is_training())
+        flag.with_value(self.weights.is_none() && self.call.is_training())
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Deref;
 
 use candle_core::Tensor;
 use candle_core::backprop::GradStore;
-use nnparity::{Answer, Context, Fault, Value};
+use nnparity::{Answer, Context, Fault, Map, Value};
 
 use crate::error::Result;
 use crate::tensor::{Leaf, from_candle};
@@ -65,12 +65,13 @@ impl<'cx> Deref for Call<'_, 'cx> {
     }
 }
 
-/// What a model returns: a tensor, or a pair or `Vec` of outputs.
+/// What a model returns: a tensor, a pair or `Vec` of outputs, or a dict as an array of names and outputs.
 pub struct Output(Tree);
 
 enum Tree {
     Tensor(Tensor),
     Tuple(Vec<Output>),
+    Dict(Map<Output>),
 }
 
 impl From<Tensor> for Output {
@@ -91,11 +92,20 @@ impl<T: Into<Self>> From<Vec<T>> for Output {
     }
 }
 
+impl<T: Into<Self>, const N: usize> From<[(&str, T); N]> for Output {
+    fn from(entries: [(&str, T); N]) -> Self {
+        Self(Tree::Dict(entries.into_iter().map(|(name, item)| (name.to_owned(), item.into())).collect()))
+    }
+}
+
 impl Output {
     pub(crate) fn value(&self) -> Answer<Value> {
         Ok(match &self.0 {
             Tree::Tensor(tensor) => from_candle(tensor)?.into(),
             Tree::Tuple(items) => Value::Tuple(items.iter().map(Self::value).collect::<Answer<_>>()?),
+            Tree::Dict(items) => Value::Map(
+                items.iter().map(|(name, item)| Ok((name.clone(), item.value()?))).collect::<Answer<_>>()?,
+            ),
         })
     }
 
@@ -103,6 +113,7 @@ impl Output {
         match &self.0 {
             Tree::Tensor(tensor) => vec![tensor],
             Tree::Tuple(items) => items.iter().flat_map(Self::tensors).collect(),
+            Tree::Dict(items) => items.values().flat_map(Self::tensors).collect(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What candle's errors mean to the harness.
 
-use nnparity::Fault;
+use nnparity::{Fault, FaultKind};
 
 /// How candle says that it has no kernel for a valid call.
 const LACKS: [&str; 4] = ["unsupported", "not supported", "not implemented", "no cpu impl"];
@@ -14,6 +14,13 @@ pub type Result<T> = std::result::Result<T, Error>;
 /// not supported or not implemented, or that a weight is missing.
 #[derive(Debug)]
 pub struct Error(pub(crate) Fault);
+
+impl Error {
+    /// A whole model is only given valid input, so there an error of candle's rejects nothing.
+    pub(crate) fn in_a_model(self) -> Fault {
+        if self.0.kind == FaultKind::Rejected { Fault::broke(self.0.message) } else { self.0 }
+    }
+}
 
 impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
@@ -42,8 +49,6 @@ impl From<candle_core::Error> for Error {
 
 #[cfg(test)]
 mod tests {
-    use nnparity::FaultKind;
-
     use super::*;
 
     #[test]

@@ -1,16 +1,21 @@
 //! Tests [candle](candle_core) models, and candle itself, against PyTorch with [`nnparity`].
 //!
-//! [`CandlePort`] adds your models to a [`Port`](nnparity::Port). [`port`] holds candle's own layers.
+//! [`CandlePort`] adds your modules to a [`Port`](nnparity::Port), and [`CandleModels`] your ports of whole models.
+//! [`port`] holds candle's own layers, and with the feature `transformers` the models of candle-transformers.
 
 mod call;
 mod error;
 mod layers;
 mod model;
+mod models;
 mod tensor;
+#[cfg(feature = "transformers")]
+mod transformers;
 mod weights;
 
 pub use call::{Call, Output};
 pub use error::{Error, Result};
 pub use layers::port;
 pub use model::CandlePort;
+pub use models::{CandleModels, Checkpoint};
 pub use tensor::{from_candle, to_candle};

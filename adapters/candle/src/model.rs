@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use candle_core::{ModuleT, Tensor};
+use candle_core::ModuleT;
 use candle_nn::VarBuilder;
 use nnparity::{Answer, Context, Layer, Port, ShownState, Value};
 
 use crate::call::{Call, Output, Tape};
 use crate::error::Result;
-use crate::tensor::{from_candle, to_candle};
+use crate::tensor::with_taps;
 use crate::weights::Weights;
 
 /// Adds candle code to a [`Port`], with gradients from candle's autograd, and lets `tap!` take its tensors.
@@ -33,19 +33,28 @@ pub trait CandlePort: Sized {
         name: &str,
         new: impl Fn(&Context, VarBuilder<'static>) -> Result<M> + 'static,
         forward: impl Fn(&M, &Call) -> Result<O> + 'static,
+    ) -> Self {
+        self.model_mut(name, new, move |model, call| forward(model, call))
+    }
+
+    /// The same for one that changes as it is called, as one with a cache does.
+    fn model_mut<M: 'static, O: Into<Output>>(
+        self,
+        name: &str,
+        new: impl Fn(&Context, VarBuilder<'static>) -> Result<M> + 'static,
+        forward: impl Fn(&mut M, &Call) -> Result<O> + 'static,
     ) -> Self;
 }
 
 impl CandlePort for Port {
-    fn model<M: 'static, O: Into<Output>>(
+    fn model_mut<M: 'static, O: Into<Output>>(
         self,
         name: &str,
         new: impl Fn(&Context, VarBuilder<'static>) -> Result<M> + 'static,
-        forward: impl Fn(&M, &Call) -> Result<O> + 'static,
+        forward: impl Fn(&mut M, &Call) -> Result<O> + 'static,
     ) -> Self {
         let forward: Rc<Forward<M>> = Rc::new(move |model, call| forward(model, call).map(Into::into));
-        let replace = |old: &Tensor, new: &_| Ok(to_candle(new)?.to_dtype(old.dtype())?);
-        self.tappable(from_candle, replace).layer(name, move |cx| {
+        with_taps(self).layer(name, move |cx| {
             let weights = Weights::new(cx)?;
             let model = new(cx, weights.builder(cx)?).map_err(|error| error.0)?;
             Ok(Model { model, weights, forward: forward.clone() })
@@ -53,7 +62,7 @@ impl CandlePort for Port {
     }
 }
 
-type Forward<M> = dyn Fn(&M, &Call) -> Result<Output>;
+type Forward<M> = dyn Fn(&mut M, &Call) -> Result<Output>;
 
 struct Model<M> {
     model: M,
@@ -64,7 +73,7 @@ struct Model<M> {
 impl<M> Layer for Model<M> {
     fn forward(&mut self, cx: &Context) -> Answer<Value> {
         let call = Call::new(cx);
-        let output = (self.forward)(&self.model, &call).map_err(|error| error.0)?;
+        let output = (self.forward)(&mut self.model, &call).map_err(|error| error.0)?;
         let value = output.value()?;
         cx.save(call.into_tape(output));
         Ok(value)

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use candle_core::backprop::GradStore;
 use candle_core::{DType, Device, Tensor, Var};
-use nnparity::{Answer, Fault};
+use nnparity::{Answer, Fault, Port};
 
 const DTYPES: [(nnparity::DType, DType); 8] = [
     (nnparity::DType::F64, DType::F64),
@@ -37,6 +37,11 @@ pub fn from_candle(tensor: &Tensor) -> Answer<nnparity::Tensor> {
     let mut bytes = Vec::new();
     tensor.write_bytes(&mut bytes)?;
     nnparity::Tensor::from_bytes(*dtype, tensor.dims(), &bytes)
+}
+
+/// Lets `tap!` take candle's tensors.
+pub(crate) fn with_taps(port: Port) -> Port {
+    port.tappable(from_candle, |old: &Tensor, new| Ok(to_candle(new)?.to_dtype(old.dtype())?))
 }
 
 /// A case's tensor as a view of a buffer. A variable is always contiguous, so it is the buffer that is one.

@@ -27,7 +27,7 @@ pub(crate) type Renew = Box<dyn Fn(&str, &Path, &str) -> String + Send + Sync>;
 
 pub(crate) struct Recordings {
     folder: PathBuf,
-    /// The side that makes or made them, as far as one of them tells.
+    /// The side that made them, as far as one of them tells.
     side: String,
     renew: Renew,
     origins: Origins,
@@ -46,14 +46,14 @@ pub(crate) struct Recording<'a> {
 }
 
 impl Recordings {
-    fn new(folder: &Path, side: &str, renew: Renew) -> Self {
+    fn new(folder: &Path, renew: Renew) -> Self {
         let (origins, whole_weights, versions) = Default::default();
-        Self { folder: folder.to_owned(), side: side.to_owned(), renew, origins, whole_weights, versions }
+        Self { folder: folder.to_owned(), side: "torch".to_owned(), renew, origins, whole_weights, versions }
     }
 
     /// A folder that is not there holds none, so each case can say how to record it.
     pub fn open(folder: &Path, renew: Renew) -> Self {
-        let mut recordings = Self::new(folder, "torch", renew);
+        let mut recordings = Self::new(folder, renew);
         let files = recordings.files().into_iter().filter_map(|path| TensorFile::open(path).ok());
         let mut files = files.filter(|file| file.metadata().contains_key("side")).peekable();
         // If all are damaged, one still names the side, so that its cases fail and are not skipped.
@@ -64,12 +64,12 @@ impl Recordings {
         recordings
     }
 
-    /// A folder to record `side` into.
-    pub fn create(folder: &Path, side: &str, renew: Renew) -> Result<Self, String> {
+    /// A folder to record into.
+    pub fn create(folder: &Path, renew: Renew) -> Result<Self, String> {
         std::fs::create_dir_all(folder)
             .and_then(|()| files::remove_unfinished(folder))
             .map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
-        Ok(Self::new(folder, side, renew))
+        Ok(Self::new(folder, renew))
     }
 
     /// The name of the side that is recorded.
@@ -113,15 +113,21 @@ impl Recordings {
         found.unwrap_or_else(|| (case.test_name.clone(), self.named(file_stem(&case.test_name))))
     }
 
-    /// Stores what was recorded of a case, once for each type, in place of anything earlier.
-    pub fn write(&self, case: &Provenance, all: &[Recorded], reference: &mut Session<'_>) -> Answer<()> {
+    /// Stores what was recorded of a case, once for each type, in place of anything earlier. `side` names the reference.
+    pub fn write(
+        &self,
+        case: &Provenance,
+        all: &[Recorded],
+        side: &str,
+        reference: &mut Session<'_>,
+    ) -> Answer<()> {
         let dtypes: Vec<&str> =
             all.iter().map(|recorded| recorded.evidence.trial.build.dtype.name()).collect();
         let (name, earlier) = self.locate(case);
         let facts = [
             ("nnparity_recording", FORMAT),
             ("case", &name),
-            ("side", &self.side),
+            ("side", side),
             ("side_version", &reference.description.name),
             ("dtypes", &dtypes.join(" ")),
         ];
@@ -130,7 +136,8 @@ impl Recordings {
         let mut values = Map::new();
         for (recorded, dtype) in all.iter().zip(dtypes) {
             values.insert(dtype.to_owned(), format::pack(recorded));
-            match &recorded.evidence.trial.build.state {
+            let trial = &recorded.evidence.trial;
+            match &trial.build.state.clone().filter(|_| trial.model.is_none()) {
                 Some(state) if state_bytes(state) > LARGE_STATE => {
                     metadata.insert(format!("{dtype}.weights"), self.write_weights(state)?);
                 }
@@ -277,6 +284,7 @@ impl Recording<'_> {
                 .map_err(|fault| self.unusable(&format!("needs its weights: {fault}")))?,
         };
         let unpack = || format::unpack(&store::load(&self.file, dtype.name())?, plan, Wire::unpack(&state)?);
-        unpack().map_err(damaged)
+        // A model that is not on this machine is no damage.
+        unpack().map_err(|fault: Fault| if plan.model().is_some() { fault } else { damaged(fault) })
     }
 }

@@ -5,13 +5,15 @@ use crate::compare::{Limits, Scale, fixed_tolerance};
 use crate::evidence::noise::without_plain_arithmetic;
 use crate::evidence::{Evidence, NoiseSample};
 use crate::execute::{Results, Stage, StepResults};
-use crate::plan::{Keyed, Part, Plan, Step};
+use crate::experiments::Fingerprints;
+use crate::plan::{Keyed, ModelRun, Part, Plan, Step, shapes_of};
 use crate::side::{Wire, body};
 use crate::value::{Answer, Args, DType, Fault, Map, State, Tensor, Value};
 
 /// Everything but the trial's state, which may go in another file.
 pub(super) fn pack(recorded: &Recorded) -> Value {
-    let Evidence { trial, rounded, exact, random, .. } = &recorded.evidence;
+    let Evidence { trial, rounded, exact, random, has_all_taps, differs_from_itself, .. } =
+        &recorded.evidence;
     let results = |results: &Results| {
         let steps = results.steps.iter().zip(&trial.steps);
         Value::List(
@@ -34,7 +36,16 @@ pub(super) fn pack(recorded: &Recorded) -> Value {
         body([("state", changed.pack()), ("evidence", pack(disturbed))])
     });
     body([
-        ("constructor_args", trial.build.args.pack()),
+        // A whole model's one argument is its folder, which is made anew.
+        (
+            "constructor_args",
+            if trial.model.is_some() { Args::default().pack() } else { trial.build.args.pack() },
+        ),
+        ("model", trial.model.as_ref().map(ModelRun::pack).into()),
+        ("notes", trial.notes.pack()),
+        ("lacks_taps", (!has_all_taps).into()),
+        ("differs_from_itself", differs_from_itself.pack()),
+        ("fingerprints", recorded.fingerprints.as_ref().map(Fingerprints::pack).into()),
         ("reference_args", trial.reference_args.pack()),
         ("seed", trial.build.seed.pack()),
         ("steps", Value::List(trial.steps.iter().map(pack_step).collect())),
@@ -51,7 +62,7 @@ pub(super) fn pack(recorded: &Recorded) -> Value {
 /// With no `state` for a module that has some, the results hold none either.
 pub(super) fn unpack(packed: &Value, plan: &Plan, state: Option<State>) -> Answer<Recorded> {
     let steps = Vec::field(packed, "steps")?;
-    let steps = steps.iter().map(|step| unpack_step(step, plan)).collect::<Answer<Vec<_>>>()?;
+    let mut steps = steps.iter().map(|step| unpack_step(step, plan)).collect::<Answer<Vec<_>>>()?;
     let results = |name| {
         let Some(packed) = Option::<Vec<Value>>::field(packed, name)? else { return Ok(None) };
         let each =
@@ -85,11 +96,30 @@ pub(super) fn unpack(packed: &Value, plan: &Plan, state: Option<State>) -> Answe
     let mut build = plan.target.build(plan.dtype);
     (build.args, build.seed) = (Wire::field(packed, "constructor_args")?, Wire::field(packed, "seed")?);
     build.state = state;
-    let trial = plan.trial(build, Wire::field(packed, "reference_args")?, steps);
-    let evidence =
-        Evidence { exact, random: Wire::field(packed, "random")?, ..Evidence::new(trial, rounded) };
+    for i in 1..steps.len() {
+        steps[i - 1].call.keeps_output = steps[i].takes_result();
+    }
+    let mut trial = match plan.model() {
+        Some(model) => plan.model_trial(model, &Wire::field(packed, "model")?, steps)?,
+        None => plan.trial(build, Wire::field(packed, "reference_args")?, steps),
+    };
+    trial.notes = Option::field(packed, "notes")?.unwrap_or_default();
+    for (step, results) in trial.steps.iter_mut().zip(&rounded.steps).filter(|_| trial.focus.select.is_some())
+    {
+        step.selected_shapes = Some(shapes_of(&results.output));
+    }
+    let flag = |name| Option::field(packed, name).map(|flag| flag == Some(true));
+    let evidence = Evidence {
+        exact,
+        random: Wire::field(packed, "random")?,
+        has_all_taps: !flag("lacks_taps")?,
+        differs_from_itself: flag("differs_from_itself")?,
+        ..Evidence::new(trial, rounded)
+    };
+    let fingerprints =
+        Option::field(packed, "fingerprints")?.as_ref().map(Fingerprints::unpack).transpose()?;
     let rounding = if is_first_format { noise_of_first_format(&evidence, &rounding)? } else { rounding };
-    Ok(Recorded { evidence, rounding, jumps, disturbed })
+    Ok(Recorded { evidence, rounding, jumps, disturbed, fingerprints })
 }
 
 /// Format 1 has the noise of the reference's own arithmetic alone. Where there was no exact run it has none,
@@ -136,6 +166,7 @@ fn pack_step(step: &Step) -> Value {
         ("args", step.call.args.values.pack()),
         ("positional", step.call.args.positional.pack()),
         ("labels", step.labels.pack()),
+        ("call", step.call.path.pack()),
         ("mode", step.call.mode.pack()),
         ("seed", step.call.seed.pack()),
         ("grad_output", step.upstream.pack()),
@@ -144,8 +175,9 @@ fn pack_step(step: &Step) -> Value {
 
 fn unpack_step(step: &Value, plan: &Plan) -> Answer<Step> {
     let args = Args { values: Wire::field(step, "args")?, positional: Wire::field(step, "positional")? };
-    let call = plan.call(args, Wire::field(step, "mode")?, Wire::field(step, "seed")?);
-    Ok(Step { call, labels: Wire::field(step, "labels")?, upstream: Wire::field(step, "grad_output")? })
+    let mut call = plan.call(args, Wire::field(step, "mode")?, Wire::field(step, "seed")?);
+    call.path = Option::field(step, "call")?.unwrap_or(call.path);
+    Ok(Step { upstream: Wire::field(step, "grad_output")?, ..Step::new(call, Wire::field(step, "labels")?) })
 }
 
 /// State that is still what the reference was `given` is stored as none.
@@ -160,6 +192,7 @@ fn pack_results(results: &StepResults, step: &Step, given: Option<&State>) -> Va
     };
     body([
         ("output", results.output.clone()),
+        ("best_tokens", results.best_tokens.pack()),
         ("changed", results.changed.pack()),
         ("tap", results.taps.pack()),
         ("grad", results.grads.as_ref().map(by_name).pack()),
@@ -184,5 +217,7 @@ fn unpack_results(packed: &Value, step: &Step, given: Option<&State>) -> Answer<
         taps: Wire::field(packed, "tap").unwrap_or_default(),
         grads: Option::field(packed, "grad")?.map(by_key),
         state: Option::field(packed, "state")?.and_then(restore),
+        places: Keyed::new(),
+        best_tokens: Wire::field(packed, "best_tokens")?,
     })
 }

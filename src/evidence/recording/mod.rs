@@ -1,15 +1,18 @@
 //! Recordings: the reference's evidence on disk, so that a subject can be judged without the reference.
 
+mod bundled;
 mod folder;
 mod format;
 mod once;
 mod origin;
 mod store;
 
+pub(crate) use bundled::unpack_models;
 pub(crate) use folder::{Recordings, Renew};
 
 use super::{Evidence, NoiseSample, Reach, Source};
 use crate::execute::Session;
+use crate::experiments::Fingerprints;
 use crate::plan::Plan;
 use crate::value::Answer;
 
@@ -20,12 +23,19 @@ pub(crate) struct Recorded {
     pub jumps: NoiseSample,
     /// The same with the state disturbed.
     pub disturbed: Option<Box<Recorded>>,
+    pub fingerprints: Option<Fingerprints>,
 }
 
 impl Recorded {
     /// With no larger sample of its noise.
     pub fn new(evidence: Evidence) -> Self {
-        Self { evidence, rounding: NoiseSample::new(), jumps: NoiseSample::new(), disturbed: None }
+        Self {
+            evidence,
+            rounding: NoiseSample::new(),
+            jumps: NoiseSample::new(),
+            disturbed: None,
+            fingerprints: None,
+        }
     }
 
     /// With all the noise that `source` has of it.
@@ -48,7 +58,7 @@ impl<'a> Source<'a> for Recorded {
         Ok(self.disturbed.as_ref().map(|disturbed| disturbed.evidence.clone()))
     }
 
-    /// A reference is always traced when it is recorded.
+    /// A recording has what taps it has.
     fn traced(&mut self, evidence: Evidence) -> Answer<Evidence> {
         Ok(evidence)
     }
@@ -60,5 +70,9 @@ impl<'a> Source<'a> for Recorded {
 
     fn reference(&mut self) -> Option<&mut Session<'a>> {
         None
+    }
+
+    fn fingerprints(&self, evidence: &Evidence) -> Option<&Fingerprints> {
+        self.fingerprints.as_ref().filter(|_| !evidence.is_disturbed)
     }
 }

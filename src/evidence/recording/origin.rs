@@ -30,8 +30,8 @@ pub(super) fn imported_files(case: &Provenance, reference: &mut Session<'_>) -> 
     let path = case.script.as_ref().map(|path| path.to_string_lossy().into_owned());
     let args = Args { values: Map::from([("script".to_owned(), path.pack())]), positional: 0 };
     let function =
-        Build { script: case.script.clone(), ..Build::new(Kind::Function, IMPORTED_FILES, DType::F32) };
-    let paths = Vec::<String>::unpack(&reference.call_function_with(&function, args)?)?;
+        Build { args, script: case.script.clone(), ..Build::new(Kind::Function, IMPORTED_FILES, DType::F32) };
+    let paths = Vec::<String>::unpack(&reference.call_function(&function)?)?;
     Ok(paths.into_iter().map(PathBuf::from).collect())
 }
 

@@ -65,7 +65,7 @@ fn matches(lab: &Lab<'_>) -> &'static str {
 }
 
 /// A number as Python prints it, which is how users know their options.
-fn python(x: f64) -> String {
+pub(super) fn python(x: f64) -> String {
     match format!("{x:e}").split_once('e').map(|(digits, power)| (digits.to_owned(), power.parse::<i32>())) {
         Some((digits, Ok(power))) if !(-4..16).contains(&power) => format!("{digits}e{power:+03}"),
         _ => format!("{x:?}"),
@@ -73,7 +73,7 @@ fn python(x: f64) -> String {
 }
 
 /// The shortest rounding of `x` that still holds.
-fn shortest(x: f64, mut holds: impl FnMut(f64) -> bool) -> Option<f64> {
+pub(super) fn shortest(x: f64, mut holds: impl FnMut(f64) -> bool) -> Option<f64> {
     if !x.is_finite() || !holds(x) {
         return None;
     }

@@ -10,12 +10,13 @@ mod values;
 pub(super) use dtype::case_dtype;
 use headers::opened;
 pub(crate) use seed::Seed;
+pub(crate) use state::replaced;
 pub(super) use values::{Drawer, Purpose};
 
 use super::ties::Replacements;
-use super::{Plan, StateOrigin, Step, Trial};
+use super::{Focus, Plan, StateOrigin, Step, Trial, places_under};
 use crate::side::{Build, Call};
-use crate::spec::{Arguments, Case, Fill, Lined, Origin, Problem, Recipe};
+use crate::spec::{Arguments, Case, Fill, Lined, Origin, Problem, Recipe, StepKeys};
 use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, Tensor, Value, join_path};
 
 /// Calls one of a script's `*_fn` functions.
@@ -32,12 +33,13 @@ struct Made {
 /// The recipes of a call's arguments.
 pub(super) fn call_recipes(case: &Case) -> impl Iterator<Item = &Recipe> {
     let keywords = case.kwargs.values().map(|keyword| &keyword.value);
-    case.inputs.iter().chain(&case.loss_target).chain(&case.extra_args).chain(keywords)
+    let own = case.inputs.iter().chain(&case.loss_target).chain(&case.extra_args).chain(keywords);
+    own.chain(case.step_keys.iter().flat_map(StepKeys::recipes))
 }
 
 impl Plan {
     /// A trial without its state and upstream gradients, whose shapes only the reference knows. With no
-    /// seed, its tensors are placeholders and it has one step.
+    /// seed, its tensors are placeholders and it has one step, unless its steps have keys of their own.
     pub fn draw(&self, seed: Option<Seed>, factory: &mut Factory<'_>) -> Answer<Trial> {
         self.draw_or_refuse(seed, factory)?.map_err(Fault::broke)
     }
@@ -49,6 +51,9 @@ impl Plan {
         factory: &mut Factory<'_>,
     ) -> Answer<Result<Trial, Problem>> {
         let case = &self.case;
+        if let (Some(model), Some(seed)) = (&case.model, seed) {
+            return self.draw_model(model, seed, factory).map(Ok);
+        }
         let mut made = |function: &Option<Lined<String>>| {
             let Some(Lined { value: name, .. }) = function else { return Ok(None) };
             let (script, seed) =
@@ -100,21 +105,32 @@ impl Plan {
         };
         build.seed = seed.map_or(0, |seed| seed.with("build").number());
 
-        let modes = case.steps.iter().enumerate().take(if seed.is_some() { usize::MAX } else { 1 });
-        let steps = modes.map(|(i, mode)| self.draw_step(seed.map(|seed| seed.with(i)), *mode, made));
+        let count = if seed.is_some() || self.has_varied_steps() { self.steps } else { 1 };
+        let steps = (0..count).map(|i| self.draw_step(i, seed.map(|seed| seed.with(i)), made));
         let reference_args = case.reference_constructor.as_ref().map(constructor).transpose()?;
-        Ok(self.trial(build, reference_args, steps.collect::<Result<_, _>>()?).with_trace(self.traced))
+        let mut trial = self.trial(build, reference_args, steps.collect::<Result<_, _>>()?);
+        for i in 1..count {
+            trial.steps[i - 1].call.keeps_output = trial.steps[i].takes_result();
+        }
+        if let Some(mask) = case.mask.as_ref().filter(|_| seed.is_some() || !self.calls_functions()) {
+            trial
+                .focus
+                .check_mask(&trial.steps)
+                .map_err(|fault| Problem::at(&case.source, mask.line, fault))?;
+        }
+        Ok(trial.with_trace(self.traced))
     }
 
     /// The trial with these parts, which were drawn or recorded.
     pub fn trial(&self, build: Build, reference_args: Option<Args>, steps: Vec<Step>) -> Trial {
+        let mask = self.case.mask.as_ref().map(|mask| mask.value.clone());
         Trial {
-            build,
             reference_args,
             shares_state: self.state != StateOrigin::Initial,
             reads_parameters: self.reads_parameters,
             layout: self.case.layout,
-            steps,
+            focus: Focus { select: self.case.select.clone(), mask },
+            ..Trial::new(build, steps)
         }
     }
 
@@ -130,25 +146,32 @@ impl Plan {
         }
     }
 
-    fn draw_step(&self, seed: Option<Seed>, mode: Option<Mode>, made: &Made) -> Result<Step, Problem> {
-        let (case, dtype) = (&self.case, self.dtype);
+    fn draw_step(&self, index: usize, seed: Option<Seed>, made: &Made) -> Result<Step, Problem> {
+        let (case, dtype, no_keys) = (&self.case, self.dtype, StepKeys::default());
+        let own = case.step_keys.get(index).unwrap_or(&no_keys);
         let mut drawer = Drawer::new(case, dtype, seed);
-        let inputs = match &made.inputs {
-            Some(made) => as_arguments(in_case_type(made, dtype, true)),
-            None => drawer.values(&case.inputs, "inputs", Purpose::Input)?,
+        drawer.has_step_before = index > 0;
+        let inputs = match (&own.inputs, &made.inputs) {
+            (None, Some(made)) => as_arguments(in_case_type(made, dtype, true)),
+            (own, _) => drawer.values(own.as_ref().unwrap_or(&case.inputs), "inputs", Purpose::Input)?,
         };
         drawer.remember("inputs", &Value::List(inputs.clone()));
-        let target = match (&made.target, &case.loss_target) {
-            (Some(made), _) => Some(in_case_type(made, dtype, false)),
-            (None, Some(recipe)) => Some(drawer.value(recipe, "target", Purpose::Argument)?),
-            (None, None) => None,
+        let target = match (own.loss_target.as_ref().or(case.loss_target.as_ref()), &made.target) {
+            (Some(recipe), _) => Some(drawer.value(recipe, "target", Purpose::Argument)?),
+            (None, made) => made.as_ref().map(|made| in_case_type(made, dtype, false)),
         };
-        let extra = drawer.values(&case.extra_args, "extra_args", Purpose::Argument)?;
-        let made_keywords = in_case_type(&Value::Map(made.keywords.clone()), dtype, false);
+        let extra = own.extra_args.as_ref().unwrap_or(&case.extra_args);
+        let extra = drawer.values(extra, "extra_args", Purpose::Argument)?;
+        let made_keywords = Value::Map(if own.kwargs.is_some() { Map::new() } else { made.keywords.clone() });
+        let made_keywords = in_case_type(&made_keywords, dtype, false);
         drawer.remember("kwargs", &made_keywords);
         let mut kwargs: Map<Value> = made_keywords.to().expect("converting keeps a map a map");
-        let written = case.kwargs.iter().map(|(key, recipe)| (key, &recipe.value));
-        kwargs.extend(drawer.named(written, "kwargs", Purpose::Argument)?);
+        let written = own.kwargs.as_ref().unwrap_or(&case.kwargs);
+        kwargs.extend(drawer.named(
+            written.iter().map(|(key, it)| (key, &it.value)),
+            "kwargs",
+            Purpose::Argument,
+        )?);
 
         let groups = [
             ("inputs", Value::List(inputs.clone())),
@@ -158,16 +181,34 @@ impl Plan {
         ];
         let labels = groups.iter().flat_map(|(group, value)| value.tensors(group)).map(|(label, _)| label);
 
-        let signature = self.target.called_entry().map(|entry| &entry.call);
+        let path = own.call.as_ref().unwrap_or(&self.target.call);
+        let signature =
+            self.target.entry.filter(|_| ["", "forward"].contains(&path.as_str())).map(|it| &it.call);
         let args = Args::new(inputs.into_iter().chain(target).chain(extra), kwargs);
-        let args = drawer.bound(args, signature, case.line, |key| Some(case.kwargs.get(key)?.line))?;
+        let args =
+            drawer.bound(args, signature, own.line.max(case.line), |key| Some(written.get(key)?.line))?;
         let labels = args.tensors().into_iter().map(|(name, _)| name).zip(labels).collect();
-        let seed = seed.map_or(0, |seed| seed.with("call").number());
-        Ok(Step { call: self.call(args, mode, seed), labels, upstream: None })
+        let call = self.call(args, case.steps[index], seed.map_or(0, |seed| seed.with("call").number()));
+        Ok(Step::new(Call { path: path.clone(), ..call }, labels))
     }
 
-    /// One gradient for each floating tensor of the reference's `output`.
-    pub fn draw_upstream(&self, output: &Value, seed: Seed) -> Answer<Vec<Tensor>> {
+    /// One gradient for each floating tensor of the reference's `output`. Places under the mask get none.
+    pub fn draw_upstream(
+        &self,
+        trial: &Trial,
+        index: usize,
+        output: &Value,
+        seed: Seed,
+    ) -> Answer<Vec<Tensor>> {
+        let mask = trial.focus.mask_of(&trial.steps[index]).map(|mask| trial.focus.selected_mask(&mask));
+        let masked = |gradient: Tensor| match mask.as_ref().and_then(|mask| places_under(mask, &gradient)) {
+            Some(places) => places.cleared(&gradient),
+            None => gradient,
+        };
+        Ok(self.whole_upstream(output, seed)?.into_iter().map(masked).collect())
+    }
+
+    fn whole_upstream(&self, output: &Value, seed: Seed) -> Answer<Vec<Tensor>> {
         let outputs = output.floating_tensors();
         let Some(given) = &self.case.grad_output else {
             let normal = Fill::Normal { mean: 0.0, std: 1.0 };
@@ -205,19 +246,27 @@ impl Plan {
                     | Origin::File { .. } => {}
                     _ => labels.push(label),
                 },
-                Recipe::Plain(_) | Recipe::Module(_) => {}
+                Recipe::Plain(_) | Recipe::Module(_) | Recipe::Result(_) => {}
             }
         }
         let case = &self.case;
-        let keywords = case.kwargs.iter().map(|(key, recipe)| (key.clone(), recipe.value.clone()));
-        let groups = [
-            ("inputs", Recipe::List(case.inputs.clone())),
-            ("target", case.loss_target.clone().unwrap_or(Recipe::Plain(Value::None))),
-            ("extra_args", Recipe::List(case.extra_args.clone())),
-            ("kwargs", Recipe::Map(keywords.collect())),
-        ];
         let mut labels = Vec::new();
-        groups.iter().for_each(|(group, recipe)| collect(recipe, group.to_string(), &mut labels));
+        let own = StepKeys {
+            inputs: Some(case.inputs.clone()),
+            loss_target: case.loss_target.clone(),
+            extra_args: Some(case.extra_args.clone()),
+            kwargs: Some(case.kwargs.clone()),
+            ..StepKeys::default()
+        };
+        for keys in std::iter::once(&own).chain(&case.step_keys) {
+            for (group, recipes) in [("inputs", &keys.inputs), ("extra_args", &keys.extra_args)] {
+                let each = recipes.iter().flatten().enumerate();
+                each.for_each(|(i, recipe)| collect(recipe, join_path(group, i), &mut labels));
+            }
+            keys.loss_target.iter().for_each(|recipe| collect(recipe, "target".to_owned(), &mut labels));
+            let keywords = keys.kwargs.iter().flatten();
+            keywords.for_each(|(key, recipe)| collect(&recipe.value, join_path("kwargs", key), &mut labels));
+        }
         labels
     }
 }

@@ -8,8 +8,8 @@ use crate::plan::ties::Replacements;
 use crate::plan::{Plan, StateOrigin};
 use crate::side::Build;
 use crate::spec::{Fill, Problem, StateSource};
-use crate::value::files::TensorFile;
-use crate::value::{Answer, Fault, Kind, State, Tensor, TensorId, did_you_mean};
+use crate::value::files::read_checkpoint;
+use crate::value::{Answer, Fault, Kind, Map, State, Tensor, TensorId, did_you_mean};
 
 impl Plan {
     /// The tensors that the spec gives for `state`, if it does.
@@ -42,9 +42,17 @@ impl Plan {
     }
 
     /// The case's state, with the names, shapes, types and ties of what the reference `built`.
-    pub fn draw_state(&self, built: Option<State>, seed: Seed) -> Answer<Option<State>> {
+    pub fn draw_state(
+        &self,
+        built: Option<State>,
+        seed: Seed,
+        notes: &mut Vec<String>,
+    ) -> Answer<Option<State>> {
         let given = self.given_state(Some(seed)).map_err(Fault::broke)?;
         let state = match (built, given) {
+            (Some(built), Some(given)) if self.state == StateOrigin::File => {
+                fitted(&built, &under_own_names(&built, given, notes))?
+            }
             (Some(built), Some(given)) => fitted(&built, &given)?,
             (Some(built), None) if self.state == StateOrigin::Drawn => {
                 replaced(&built, &mut |name, tensor| random(name, tensor, seed.with("state").with(name)))?
@@ -62,18 +70,47 @@ impl Plan {
 }
 
 fn read_state(path: &std::path::Path, elements: bool) -> Answer<State> {
-    let file = TensorFile::open(path)?;
-    let mut state = State::new();
-    for name in file.names() {
-        let tensor = if elements { file.read(Some(name))? } else { file.placeholder(Some(name))? };
-        let floating = tensor.dtype().is_floating();
-        state.insert(name.to_string(), tensor.with_requires_grad(floating));
+    let each = read_checkpoint(path, elements)?.into_iter();
+    Ok(each
+        .map(|(name, tensor)| (name, tensor.clone().with_requires_grad(tensor.dtype().is_floating())))
+        .collect())
+}
+
+/// A checkpoint may hold more than the module, and may have a prefix such as `module.` before each name.
+fn under_own_names(built: &State, file: State, notes: &mut Vec<String>) -> State {
+    let prefixes = file.keys().flat_map(|name| {
+        let ends = std::iter::once(0).chain(name.match_indices('.').map(|(dot, _)| dot + 1));
+        ends.filter(|&end| built.contains_key(&name[end..])).map(|end| &name[..end])
+    });
+    let mut counts: Map<usize> = Map::from([(String::new(), 0)]);
+    prefixes.for_each(|prefix| *counts.entry(prefix.to_owned()).or_default() += 1);
+    let most = counts.values().copied().max().unwrap_or(0);
+    // Between two copies, such as a model and its average, only the user can choose.
+    let prefix = match counts.iter().filter(|(_, count)| **count == most).collect::<Vec<_>>()[..] {
+        [(prefix, _)] => prefix.clone(),
+        _ => String::new(),
+    };
+    if !prefix.is_empty() {
+        notes.push(format!("the prefix `{prefix}` was taken off the checkpoint's names"));
     }
-    Ok(state)
+    let own_name =
+        |name: &str| name.strip_prefix(&prefix).filter(|own| built.contains_key(*own)).map(str::to_owned);
+    let others: Vec<&str> = file.keys().map(String::as_str).filter(|name| own_name(name).is_none()).collect();
+    if !others.is_empty() && others.len() < file.len() {
+        let more = if others.len() > 3 { format!(" and {} more", others.len() - 3) } else { String::new() };
+        notes.push(format!(
+            "the module has no `{}`{more}, which the checkpoint holds",
+            others[..others.len().min(3)].join("`, `")
+        ));
+    }
+    // With no name in common, the message about the first one helps more than that about a missing one.
+    let fitting: State =
+        file.iter().filter_map(|(name, tensor)| Some((own_name(name)?, tensor.clone()))).collect();
+    if fitting.is_empty() { file } else { fitting }
 }
 
 /// Replaces each tensor, and a tied one once.
-pub(super) fn replaced(
+pub(crate) fn replaced(
     state: &State,
     change: &mut dyn FnMut(&str, &Tensor) -> Answer<Tensor>,
 ) -> Answer<State> {

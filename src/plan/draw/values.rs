@@ -27,11 +27,13 @@ pub(crate) struct Drawer<'a> {
     seed: Option<Seed>,
     /// By label, for `same_as`.
     earlier: Map<Tensor>,
+    /// Whether `{result: ...}` has anything to stand for.
+    pub has_step_before: bool,
 }
 
 impl<'a> Drawer<'a> {
     pub fn new(case: &'a Case, dtype: DType, seed: Option<Seed>) -> Self {
-        Self { case, dtype, seed, earlier: Map::new() }
+        Self { case, dtype, seed, earlier: Map::new(), has_step_before: false }
     }
 
     pub fn value(&mut self, recipe: &Recipe, label: &str, purpose: Purpose) -> Result<Value, Problem> {
@@ -44,6 +46,12 @@ impl<'a> Drawer<'a> {
                 let name = &module.name.value;
                 let signature = catalog::find(Kind::Module, name).map(|entry| &entry.constructor);
                 ModuleArg { name: name.clone(), args: self.args(&module.arguments, label, signature)? }.into()
+            }
+            Recipe::Result(path) if self.has_step_before => Value::result_at(&path.value),
+            Recipe::Result(path) => {
+                let message =
+                    "`result` is what the step before returned, so only a later one of `steps` can take it";
+                return Err(self.problem(path.line, message));
             }
             Recipe::Tensor(recipe) => {
                 let tensor = self.tensor(recipe, label, purpose)?;

@@ -7,7 +7,9 @@ function layerCharts(test, width) {
   const outgoing = gradients.filter((layer) => layer.name.endsWith(":in:grad"));
   // After a wrong forward pass every gradient differs, which tells nothing.
   const backward = forward.some(isOver) ? [] : outgoing.length ? outgoing : gradients;
+  const positions = (test.positions ?? []).map((it) => ({ ...it, name: `position ${it.position}` }));
   return [
+    positions.length > 1 && layerChart(test, positions, "Error along the sequence", width, "by position"),
     forward.length && layerChart(test, forward, "Error of each layer", width),
     backward.length && layerChart(test, backward, "Error of each layer's gradient", width),
   ];
@@ -15,7 +17,7 @@ function layerCharts(test, width) {
 
 const isOver = (layer) => layer.error_ratio === null || layer.error_ratio > 1;
 
-function layerChart(test, layers, title, width) {
+function layerChart(test, layers, title, width, order = "in the order of execution") {
   const [left, top, height] = [46, 18, 120];
   const powers = layers.filter((layer) => layer.error_ratio > 0).map((layer) => Math.log10(layer.error_ratio));
   const high = Math.ceil(powers.reduce((a, b) => Math.max(a, b), 1));
@@ -63,6 +65,6 @@ function layerChart(test, layers, title, width) {
     const place = { x: x + (isLate ? 5 : -5), y: top - 6, class: "bad", "text-anchor": isLate ? "end" : "start" };
     chart.append(text(place, isLate ? "first divergence ▼" : "▼ first divergence"));
   }
-  const heading = element("h3", {}, title, faint(" against what rounding explains, in the order of execution"));
+  const heading = element("h3", {}, title, faint(` against what rounding explains, ${order}`));
   return element("div", { class: "layers" }, heading, chart, readout);
 }

@@ -109,6 +109,7 @@ pub(super) fn describe(table: &abi::Side, unnamed: &str) -> Description {
         python: false,
         changes_arguments: table.features & abi::CHANGES_ARGUMENTS != 0,
         plain_arithmetic: table.features & abi::PLAIN_ARITHMETIC != 0,
+        keeps_outputs: false,
         marks_reads: table.features & abi::MARKS_READS != 0,
     }
 }

@@ -278,7 +278,7 @@ fn lend_build(loan: &mut Loan, build: &Build) -> Answer<*const abi::Build> {
     let request = abi::Build {
         size: size_of::<abi::Build>(),
         kind: match build.kind {
-            Kind::Module => 0,
+            Kind::Module | Kind::Model => 0,
             Kind::Function => 1,
             Kind::Constructor => 2,
         },

@@ -3,6 +3,7 @@
 mod context;
 mod instance;
 mod layer;
+mod models;
 mod taps;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ pub use context::Context;
 use instance::Instance;
 use layer::Closure;
 pub use layer::{Layer, ShownState};
+pub use models::{ModelPort, Tokens};
 use taps::TapTypes;
 
 use super::live_calls::LiveCalls;

@@ -46,8 +46,12 @@ macro_rules! plain {
     )+};
 }
 
-const KINDS: [(Kind, &str); 3] =
-    [(Kind::Module, "module"), (Kind::Function, "function"), (Kind::Constructor, "constructor")];
+const KINDS: [(Kind, &str); 4] = [
+    (Kind::Module, "module"),
+    (Kind::Function, "function"),
+    (Kind::Constructor, "constructor"),
+    (Kind::Model, "model"),
+];
 const MODES: [(Mode, &str); 2] = [(Mode::Train, "train"), (Mode::Eval, "eval")];
 const FAULTS: [(FaultKind, &str); 5] = [
     (FaultKind::Unsupported, "unsupported"),
@@ -96,9 +100,9 @@ macro_rules! records {
 
 records! {
     Args { values, positional }
-    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments, plain_arithmetic, marks_reads }
+    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments, plain_arithmetic, marks_reads, keeps_outputs }
     Build { kind, name, args, state, dtype, case_dtype, exact, seed, script, graph, delegated, compile_spec, example_calls }
-    Call { path, args, mode, grad, trace, seed, plain }
+    Call { path, args, mode, grad, trace, seed, plain, keeps_output }
     Called { id, output, changed, unread_args, unread_state }
     Gradients { arguments, parameters }
 }

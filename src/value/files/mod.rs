@@ -1,6 +1,19 @@
-//! Tensors in .safetensors and .npy files.
+//! Tensors in files.
 
+mod checkpoint;
 mod entry;
+#[cfg(feature = "checkpoints")]
+mod foreign;
+#[cfg(not(feature = "checkpoints"))]
+mod foreign {
+    pub(super) fn read(
+        _: super::checkpoint::Foreign,
+        _: &std::path::Path,
+        _: bool,
+    ) -> super::Answer<crate::value::State> {
+        Err(super::Fault::left_out("checkpoints"))
+    }
+}
 mod names;
 #[cfg(feature = "npy")]
 mod npy;
@@ -14,6 +27,7 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
+pub(crate) use checkpoint::{checkpoint_files, read_checkpoint};
 use entry::{Entry, Stored};
 pub(crate) use names::{file_stem, short_file_stem};
 use safetensors::Dtype;

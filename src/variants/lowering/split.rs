@@ -201,6 +201,7 @@ impl<'b, 'a> Boundary<'b, 'a> {
             mode: instance.mode,
             grad: outer.grad,
             trace: false,
+            keeps_output: false,
             plain: false,
             seed: outer.seed ^ (instance.crossings << 1),
         };

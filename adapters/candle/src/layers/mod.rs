@@ -49,6 +49,8 @@ const SEVERAL: [&[Mapping<Output>]; 2] = [recurrent::MAPPINGS, reshaping::SPLITT
 /// candle itself as a side: every module and function of the catalog that it can express.
 pub fn port() -> Port {
     let port = Port::new("candle 0.11").dtypes([DType::F64, DType::F32, DType::F16, DType::Bf16]);
+    #[cfg(feature = "transformers")]
+    let port = crate::transformers::with_models(port);
     offer(offer(port, &SINGLE), &SEVERAL)
 }
 

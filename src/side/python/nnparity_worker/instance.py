@@ -18,7 +18,8 @@ from .lazy import LazyTensors
 from .names import Names, did_you_mean
 from .plain import plain_arithmetic
 from .quantized import Quantized
-from .values import DTYPES, is_floating, real_part
+from .results import RESULT, part_at
+from .values import DTYPES, detached, is_floating, real_part
 
 
 def seed_everything(seed: int) -> None:
@@ -30,20 +31,30 @@ def seed_everything(seed: int) -> None:
 
 
 class Instance:
+    # Whether `reload` makes it as good as new.
+    resets_itself = False
+    # What the last call returned, for `{result: ...}` in the next.
+    last_output: Any = None
+
     def __init__(self, build: dict[str, Any], script: Names, modules: Names, functions: Names) -> None:
         self.dtype, self.case_dtype = DTYPES[build["dtype"]], DTYPES[build["case_dtype"]]
         self.script, self.modules = script, modules
         self.script_path: str | None = build["script"]
         self.is_function = build["kind"] == "function"
         self.widens = bool(build["exact"] and self.script_path)
-        with self.running(build["seed"]):
-            if self.is_function:
-                self.target = self.find(build["name"], functions)
-            else:
-                self.target = self.construct(build["name"], **build["args"])
-        self.module = self.target if isinstance(self.target, nn.Module) else nn.Module()
+        self.functions = functions
+        self.target, self.module = self.make(build)
         self.lazy, self.quantized = LazyTensors(self.module, adopt), Quantized(self.module, self.dtype)
         self.unread_state = self.load(build["state"] or {})
+
+    def make(self, build: dict[str, Any]) -> tuple[Any, nn.Module]:
+        """What is called, and the module that holds its state."""
+        with self.running(build["seed"]):
+            if self.is_function:
+                target = self.find(build["name"], self.functions)
+            else:
+                target = self.construct(build["name"], **build["args"])
+        return target, target if isinstance(target, nn.Module) else nn.Module()
 
     def find(self, name: str, pytorchs: Names) -> Callable[..., Any]:
         found = self.script.get(name, pytorchs.get(name))
@@ -100,6 +111,8 @@ class Instance:
     def realise(self, value: Any) -> Any:
         if isinstance(value, list | tuple):
             return type(value)(map(self.realise, value))
+        if isinstance(value, dict) and RESULT in value:
+            return detached(part_at(self.last_output, value[RESULT]))
         if isinstance(value, dict) and "module_name" in value:
             return self.construct(value["module_name"], value["args"], value["positional"])
         if isinstance(value, dict):

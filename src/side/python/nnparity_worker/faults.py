@@ -43,8 +43,8 @@ def is_ours(frame: traceback.FrameSummary) -> bool:
 
 
 def is_pytorchs(frame: traceback.FrameSummary) -> bool:
-    folder = os.path.dirname(sys.modules["torch"].__file__ or "")
-    return frame.filename.startswith(folder + os.sep)
+    torch = sys.modules.get("torch")
+    return torch is not None and frame.filename.startswith(os.path.dirname(torch.__file__ or "") + os.sep)
 
 
 def is_plumbing(frame: traceback.FrameSummary) -> bool:
@@ -116,5 +116,5 @@ def own_code() -> Iterator[None]:
         raise
     except Exception:
         raise Fault(
-            BROKE, f"a bug in nnparity's PyTorch worker:\n{traceback.format_exc().rstrip()}"
+            BROKE, f"a bug in nnparity's Python worker:\n{traceback.format_exc().rstrip()}"
         ) from None

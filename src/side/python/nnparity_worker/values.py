@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import numbers
+import types
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from typing import Any
 
@@ -178,3 +179,24 @@ def same_bits(a: Tensor, b: Tensor) -> bool:
         return flat.view(torch.uint8)
 
     return a.dtype == b.dtype and a.shape == b.shape and torch.equal(bits(a), bits(b))
+
+
+def detached(value: Any, done: dict[int, Any] | None = None) -> Any:
+    """A copy through which no gradient flows back, however deep in an object its tensors lie."""
+    done = {} if done is None else done
+    if id(value) in done:
+        return done[id(value)]
+    if isinstance(value, Tensor):
+        return done.setdefault(id(value), value.detach())
+    if isinstance(value, tuple):
+        return getattr(value, "_make", type(value))(detached(item, done) for item in value)
+    is_shared = isinstance(value, torch.nn.Module | type | types.ModuleType) or callable(value)
+    if is_shared or not (isinstance(value, list | dict) or hasattr(value, "__dict__")):
+        return value
+    result = done[id(value)] = copy.copy(value)
+    if isinstance(value, list | dict):
+        for key, item in children(value).items():
+            result[key] = detached(item, done)
+    for name, item in list(getattr(value, "__dict__", {}).items()):
+        vars(result)[name] = detached(item, done)
+    return result

@@ -15,7 +15,7 @@ import types
 PACKAGE = "nnparity_worker"
 PREFIX = "NNPARITY_SOURCE_"
 SOURCES = {
-    f"{PACKAGE}.{key[len(PREFIX) :]}".replace(".__init__", ""): os.environ.pop(key)
+    f"{PACKAGE}.{key[len(PREFIX) :]}".replace("0", ".").replace(".__init__", ""): os.environ.pop(key)
     for key in list(os.environ)
     if key.startswith(PREFIX)
 }
@@ -25,7 +25,8 @@ class Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     def find_spec(self, name: str, *_: object, **__: object) -> "importlib.machinery.ModuleSpec | None":
         if name not in SOURCES:
             return None
-        return importlib.machinery.ModuleSpec(name, self, is_package=name == PACKAGE)
+        is_package = any(other.startswith(f"{name}.") for other in SOURCES)
+        return importlib.machinery.ModuleSpec(name, self, is_package=is_package)
 
     def exec_module(self, module: types.ModuleType) -> None:
         exec(compile(SOURCES[module.__name__], f"<{module.__name__}>", "exec"), vars(module))

@@ -15,6 +15,7 @@ from .channel import Channel
 from .delegation import delegate
 from .faults import BROKE, UNSUPPORTED, Fault, code_under_test
 from .instance import Instance
+from .models import ModelInstance, describe_mistakes, describe_model
 from .scripts import Scripts
 from .tracing import Tracer
 from .values import copies_of, distinct, is_floating, named_tensors, plain, same_bits, substitute, tensors_in
@@ -51,6 +52,8 @@ class Side:
         self.modules, self.functions = names.modules(), names.functions()
         self.functions["nnparity.imported_files"] = self.scripts.imported_files
         self.functions["nnparity.parameters"] = self.parameters
+        self.functions["nnparity.model"] = describe_model
+        self.functions["nnparity.mistakes"] = describe_mistakes
         return {
             "name": f"PyTorch {torch.__version__}",
             "modules": list(self.modules),
@@ -63,6 +66,7 @@ class Side:
             "changes_arguments": True,
             "plain_arithmetic": True,
             "marks_reads": True,
+            "keeps_outputs": True,
         }
 
     def parameters(self, script: str, name: str) -> Body:
@@ -78,7 +82,7 @@ class Side:
             raise Fault(UNSUPPORTED, "PyTorch runs scripts, not saved graphs")
         defined = vars(self.scripts.load(build["script"])) if build["script"] else {}
         script = {name: item for name, item in defined.items() if callable(item)}
-        instance = Instance(build, script, self.modules, self.functions)
+        instance = ModelInstance(build) if build["kind"] == "model" else Instance(build, script, self.modules, self.functions)
         if instance.lazy.waiting and build["example_calls"]:
             instance.load(self.lazy_state(build))
         for path in build["delegated"]:
@@ -118,6 +122,7 @@ class Side:
                 if call["mode"]:
                     instance.module.train(call["mode"] == "train")
                 output = target(*args, **kwargs)
+        instance.last_output = output if call["keeps_output"] else None
         number = next(self.ids)
         result = comparable(output, strict=instance.is_function)
         if call["grad"]:

@@ -5,9 +5,10 @@ import collections
 import io
 import os
 import socket
+from collections.abc import Callable
 from typing import Any
 
-from .faults import Fault
+from .faults import Fault, own_code
 from .wire import Reader, Writer
 
 # Room for the most descriptors that one message can hold.
@@ -34,22 +35,36 @@ class Incoming(io.RawIOBase):
 
 
 class Channel:
-    def __init__(self, connection: socket.socket) -> None:
-        self.connection = connection
+    def __init__(self, connection: socket.socket, reader: type[Reader], writer: type[Writer]) -> None:
+        self.connection, self.new_reader, self.new_writer = connection, reader, writer
         self.incoming = Incoming(connection)
         self.stream = io.BufferedReader(self.incoming)
 
     def reader(self) -> Reader:
         """For the next frame."""
-        return Reader(self.stream, self.incoming.descriptors)
+        return self.new_reader(self.stream, self.incoming.descriptors)
 
     def send(self, word: str, body: object) -> None:
         """Sends a whole frame or, if the body cannot travel, nothing."""
-        writer = Writer()
+        writer = self.new_writer()
         frame = memoryview(writer.frame(word, body))
-        sent = socket.send_fds(self.connection, [frame], [writer.file.descriptor]) if writer.file else 0
+        sent = socket.send_fds(self.connection, [frame], files) if (files := writer.descriptors()) else 0
         if sent < len(frame):
             self.connection.sendall(frame[sent:])
+
+    def serve(self, answer: Callable[[str, Any, list[Any], Any], object]) -> None:
+        """Gives `answer` each request with its body, its further values and its reader, until the socket closes."""
+        while True:
+            self.answer_next(answer)
+
+    def answer_next(self, answer: Callable[[str, Any, list[Any], Any], object]) -> None:
+        with self.reader() as reader:
+            request, body, *rest = reader.frame()
+            try:
+                with own_code():
+                    self.send("ok", answer(request, body, rest, reader))
+            except Fault as fault:
+                self.send(fault.kind, str(fault))
 
     def ask(self, request: str, **body: object) -> Any:
         """Asks the harness for something during a call or a backward pass."""

@@ -6,12 +6,12 @@ import torch
 from torch import Tensor
 
 from .channel import Channel
-from .faults import BROKE, Fault, own_code
+from .faults import BROKE, Fault
 from .mapping import LIBC, give_back_memory
 from .reuse import Snapshot
 from .side import Body, Side
+from .tensors import TensorReader
 from .values import is_floating, tensors_in
-from .wire import Reader
 
 # With less state than this, in bytes, the layers of `torch.nn` are built at once and leave little memory.
 MUCH_STATE = 16 << 20
@@ -25,24 +25,13 @@ class Server:
         self.snapshots: dict[int, Snapshot] = {}
         self.large: set[int] = set()
 
-    def serve(self) -> None:
-        while True:
-            self.answer_next()
+    def answer(self, request: str, body: Any, operations: list[Any], reader: TensorReader) -> object:
+        if request != "perform":
+            return getattr(self.side, request)(body)
+        self.perform(body, operations, reader)
+        return None
 
-    def answer_next(self) -> None:
-        with self.channel.reader() as reader:
-            request, body, *operations = reader.frame()
-            try:
-                with own_code():
-                    if request == "perform":
-                        self.perform(body, operations, reader)
-                        self.channel.send("ok", None)
-                    else:
-                        self.channel.send("ok", getattr(self.side, request)(body))
-            except Fault as fault:
-                self.channel.send(fault.kind, str(fault))
-
-    def perform(self, instance: int | None, operations: list[tuple[str, Any]], reader: Reader) -> None:
+    def perform(self, instance: int | None, operations: list[tuple[str, Any]], reader: TensorReader) -> None:
         build: Body | None = None
         called: Body | None = None
         for word, body in operations:
@@ -74,13 +63,15 @@ class Server:
         if sum(t.numel() * t.element_size() for t in instance.state().values()) >= MUCH_STATE:
             self.large.add(number)
             give_back_memory(collect=False)
-        if (build["script"] or number in self.large) and (snapshot := Snapshot.of(instance, build["name"])):
+        is_slow = (build["script"] or number in self.large) and not instance.resets_itself
+        if is_slow and (snapshot := Snapshot.of(instance, build["name"])):
             self.snapshots[number] = snapshot
         return number
 
     def rebuild(self, number: int, build: Body) -> int:
         state = build["state"] or {}
-        if not (number in self.snapshots and self.snapshots[number].rewind(state)):
+        is_rewound = number in self.snapshots and self.snapshots[number].rewind(state)
+        if not (is_rewound or self.side.instances[number].resets_itself):
             self.release(number)
             return self.build(build)
         self.side.forget_calls(number)

@@ -1,13 +1,10 @@
-//! The `torch` side: a worker written in Python, which the crate carries as source.
+//! The `torch` and `python` sides: a worker written in Python, which the crate carries as source.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
-
-const INSTALL: &str = "install Python 3.10 or newer and PyTorch 2.3 or newer (`pip install torch`), and set \
-                       NNPARITY_PYTHON to that interpreter unless it is `python3`";
 
 /// Imports the package below from the environment, so that nothing is written to disk.
 const LOADER: &str = include_str!("loader.py");
@@ -18,6 +15,11 @@ macro_rules! modules {
 
 const PACKAGE: &[(&str, &str)] = &modules![
     "__init__",
+    "arrays/__init__",
+    "arrays/api",
+    "arrays/calling",
+    "arrays/codec",
+    "arrays/side",
     "binary",
     "channel",
     "compiled",
@@ -29,35 +31,53 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "lazy",
     "main",
     "mapping",
+    "models/__init__",
+    "models/describe",
+    "models/library",
+    "models/miniature",
+    "models/mistakes",
+    "models/planting",
+    "models/runner",
+    "models/sizes",
     "names",
     "operations",
     "plain",
     "quantized",
     "recipes",
+    "results",
     "reuse",
     "scripts",
     "side",
     "sources",
+    "tensors",
     "tracing",
     "values",
     "wire"
 ];
 
-/// The command that starts a worker. It expects a socket as its standard input, and runs `prelude` first.
-pub(crate) fn command(prelude: Option<&Path>) -> Result<Command, String> {
+/// The command that starts a worker of a `kind` of side, with its file. It expects a socket as its standard input.
+pub(crate) fn command(kind: &str, file: Option<&Path>) -> Result<Command, String> {
     let python = env::var_os("NNPARITY_PYTHON").filter(|name| !name.is_empty());
     let python = python.unwrap_or_else(|| OsString::from("python3"));
     if !can_run(&python) {
-        return Err(format!("`{}` is not a program that can be run: {INSTALL}", python.display()));
+        let package = if kind == "torch" { "PyTorch 2.3 or newer (`pip install torch`)" } else { "numpy" };
+        return Err(format!(
+            "`{}` is not a program that can be run: install Python 3.10 or newer and {package}, and set \
+             NNPARITY_PYTHON to that interpreter unless it is `python3`",
+            python.display()
+        ));
     }
-    if let Some(path) = prelude.filter(|path| !path.is_file()) {
+    if let Some(path) = file.filter(|path| !path.is_file()) {
         return Err(format!("`{}` is not a file", path.display()));
     }
     let mut command = Command::new(python);
     // Unbuffered, so that what a script printed survives its crash.
-    command.args(["-u", "-c", "import os; exec(os.environ.pop('NNPARITY_LOADER'))"]).args(prelude);
+    command.args(["-u", "-c", "import os; exec(os.environ.pop('NNPARITY_LOADER'))", kind]).args(file);
     command.env("NNPARITY_LOADER", LOADER);
-    command.envs(PACKAGE.iter().map(|(name, source)| (format!("NNPARITY_SOURCE_{name}"), source)));
+    // A shell between here and Python would drop a variable with a slash in its name.
+    command.envs(
+        PACKAGE.iter().map(|(name, source)| (format!("NNPARITY_SOURCE_{}", name.replace('/', "0")), source)),
+    );
     // Cases run in parallel already, and one thread sums in the same order on every machine.
     command.envs(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"].map(|name| (name, "1")));
     Ok(command)

@@ -1,0 +1,1 @@
+"""The `python:FILE.py` side: plain functions and classes on numpy arrays."""
