@@ -78,8 +78,10 @@ impl Attention {
             for ((way, source), other) in ways.into_iter().zip(["halves", "neighbours"]) {
                 let order =
                     |rows: usize| (0..rows).map(|row| row / size * size + source(row % size)).collect();
+                let part =
+                    if turned < size { format!(" of each head's first {turned}") } else { String::new() };
                 all.push(self.reordered(
-                    format!("RoPE pairs {way} {other}{place}"),
+                    format!("RoPE pairs {way} {other}{part}{place}"),
                     order(self.queries),
                     Some(order(self.keys)),
                 ));

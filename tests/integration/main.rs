@@ -2,6 +2,7 @@
 
 mod architecture;
 mod c_kernel;
+mod checkpoints;
 mod command;
 #[path = "../fixtures/sides/compile.rs"]
 mod compile;
@@ -14,8 +15,10 @@ mod lowering;
 mod manual;
 mod messages;
 mod missing_arguments;
+mod models;
 mod mutation;
 mod nothing_compared;
+mod python;
 mod pytorch;
 mod pytorch_modules;
 mod pytorch_recordings;
@@ -26,6 +29,7 @@ mod safe_files;
 mod safe_text;
 mod scripts;
 mod sharing;
+mod steps;
 mod summary;
 mod support;
 mod sweep;

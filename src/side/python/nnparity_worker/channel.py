@@ -53,7 +53,7 @@ class Channel:
             self.connection.sendall(frame[sent:])
 
     def serve(self, answer: Callable[[str, Any, list[Any], Any], object]) -> None:
-        """Gives `answer` each request with its body, its further values and its reader, until the socket closes."""
+        """Gives `answer` each request with its body, its further values and its reader, for ever."""
         while True:
             self.answer_next(answer)
 

@@ -115,6 +115,4 @@ def own_code() -> Iterator[None]:
     except Fault:
         raise
     except Exception:
-        raise Fault(
-            BROKE, f"a bug in nnparity's Python worker:\n{traceback.format_exc().rstrip()}"
-        ) from None
+        raise Fault(BROKE, f"a bug in nnparity's Python worker:\n{traceback.format_exc().rstrip()}") from None

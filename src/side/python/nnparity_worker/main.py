@@ -1,4 +1,4 @@
-"""Takes over the socket, imports what its kind of side needs, and answers requests until the socket closes."""
+"""Takes over the socket, imports what its kind of side needs, and answers requests until it closes."""
 
 import contextlib
 import importlib

@@ -27,5 +27,13 @@ def part_at(output: Any, path: str) -> Any:
 
 def with_results(value: Any, output: Any) -> Any:
     if isinstance(value, dict):
-        return part_at(output, value[RESULT]) if RESULT in value else {key: with_results(item, output) for key, item in value.items()}
-    return type(value)(with_results(item, output) for item in value) if isinstance(value, list | tuple) else value
+        return (
+            part_at(output, value[RESULT])
+            if RESULT in value
+            else {key: with_results(item, output) for key, item in value.items()}
+        )
+    return (
+        type(value)(with_results(item, output) for item in value)
+        if isinstance(value, list | tuple)
+        else value
+    )

@@ -82,7 +82,11 @@ class Side:
             raise Fault(UNSUPPORTED, "PyTorch runs scripts, not saved graphs")
         defined = vars(self.scripts.load(build["script"])) if build["script"] else {}
         script = {name: item for name, item in defined.items() if callable(item)}
-        instance = ModelInstance(build) if build["kind"] == "model" else Instance(build, script, self.modules, self.functions)
+        instance = (
+            ModelInstance(build)
+            if build["kind"] == "model"
+            else Instance(build, script, self.modules, self.functions)
+        )
         if instance.lazy.waiting and build["example_calls"]:
             instance.load(self.lazy_state(build))
         for path in build["delegated"]:

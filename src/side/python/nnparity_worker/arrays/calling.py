@@ -49,7 +49,9 @@ def bind(function: Callable[..., Any], supplies: Supplies) -> Binding:
 
     kinds = {one.kind for one in parameters}
     has_rest = inspect.Parameter.VAR_POSITIONAL in kinds and bool(spare)
-    leading = [one for one in named if one.kind == one.POSITIONAL_ONLY or (has_rest and one.kind != one.KEYWORD_ONLY)]
+    leading = [
+        one for one in named if one.kind == one.POSITIONAL_ONLY or (has_rest and one.kind != one.KEYWORD_ONLY)
+    ]
     args = [known[sources[one.name]] if one.name in sources else one.default for one in leading]
     kwargs = {one.name: known[sources[one.name]] for one in named[len(leading) :] if one.name in sources}
     rest = spare if has_rest else []

@@ -73,7 +73,9 @@ class Instance:
             state = plain(self.target.state())
         if not isinstance(state, dict) or not all(isinstance(item, np.ndarray) for item in state.values()):
             raise Fault(BROKE, "`state()` must return a dict of arrays, by their `state_dict` names")
-        is_trained = {name: name not in self.buffers and item.dtype.kind not in "biu" for name, item in state.items()}
+        is_trained = {
+            name: name not in self.buffers and item.dtype.kind not in "biu" for name, item in state.items()
+        }
         return {name: Parameter(item) if is_trained[name] else item for name, item in state.items()}
 
 
@@ -181,7 +183,9 @@ class ArraySide:
         with self.listening():
             found, sources = instance.invoke(instance.target.backward, given, call.positional)
         if not isinstance(found, Mapping):
-            raise Fault(BROKE, f"`backward` must return a dict of gradients by name, not {type(found).__name__}")
+            raise Fault(
+                BROKE, f"`backward` must return a dict of gradients by name, not {type(found).__name__}"
+            )
         spellings = {name.replace(".", "_"): name for name in instance.state} | sources | call.sources
         gradients: Body = {"arguments": {}, "parameters": {}}
         for key, gradient in plain(found).items():
@@ -244,5 +248,9 @@ def method_at(target: Any, path: str) -> Any:
 def by_path(name: str, gradient: Any) -> Body:
     """The gradient of a tuple is a tuple."""
     if isinstance(gradient, list | tuple):
-        return {path: array for i, item in enumerate(gradient) for path, array in by_path(f"{name}.{i}", item).items()}
+        return {
+            path: array
+            for i, item in enumerate(gradient)
+            for path, array in by_path(f"{name}.{i}", item).items()
+        }
     return {} if gradient is None else {name: np.asarray(gradient)}

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from ..faults import BROKE, Fault
-from .library import Options, auto_class, config_of, transformers
+from .library import Options, as_json, auto_class, config_of, transformers
 from .miniature import miniature
 from .runner import features_shape
 from .sizes import is_count, role_of, rope_tables
 
 # A trained model is given real text, since its numbers are then of their usual size.
 TEXT = (
-    "The harbour was quiet when the ferry came in at seven. Two men tied it up, and a third counted the crates: "
-    "forty-one of apples, nine of salt, and one that nobody had ordered. Inside were maps of a coast that has since "
-    "moved, a brass telescope, and a letter in three languages. Who had sent it, and why now? The clerk wrote to the "
-    "museum, which answered in March that the maps were worth little, but that the letter explained an old mistake."
+    "The harbour was quiet when the ferry came in at seven. Two men tied it up, and a third counted the "
+    "crates: forty-one of apples, nine of salt, and one that nobody had ordered. Inside were maps of a "
+    "coast that has since moved, a brass telescope, and a letter in three languages. Who had sent it, and"
+    " why now? The clerk wrote to the museum, which answered in March that the maps were worth little, "
+    "but that the letter explained an old mistake."
 )
 CHECKPOINT_FILES = ["config.json", "model*.safetensors", "model.safetensors.index.json"]
 TOKENIZER_FILES = ["tokenizer*", "vocab.*", "merges.txt", "*.model", "special_tokens_map.json"]
@@ -27,7 +28,9 @@ TOKENIZER_FILES = ["tokenizer*", "vocab.*", "merges.txt", "*.model", "special_to
 def describe_model(source: str, origin: str, task: str, config: str, is_miniature: bool) -> dict[str, Any]:
     """`origin` is `type`, `hub` or `folder`, and `config` the user's options as JSON."""
     own: Options = json.loads(config)
-    folder = Path(source) if origin == "folder" else None if origin == "type" else download(source, is_miniature)
+    folder = (
+        Path(source) if origin == "folder" else None if origin == "type" else download(source, is_miniature)
+    )
     options = ({"model_type": source} if folder is None else read_config(folder)) | own
     if "rope_parameters" in own:
         options = {key: value for key, value in options.items() if key in own or not key.startswith("rope_")}
@@ -38,18 +41,24 @@ def describe_model(source: str, origin: str, task: str, config: str, is_miniatur
     elif folder is not None:
         auto_class(config_of(options), task)
         if not any(folder.glob("*.safetensors")):
-            raise Fault(BROKE, f"{source} has no .safetensors file; convert its weights, or set `miniature: true`")
+            raise Fault(
+                BROKE, f"{source} has no .safetensors file; convert its weights, or set `miniature: true`"
+            )
         text = tokens_of_text(folder)
     loaded = config_of(options)
     full = loaded.get_text_config(decoder=True).to_dict()
     special = [value for name, value in full.items() if role_of(name) == "token" and isinstance(value, int)]
-    vocabulary = full.get("vocab_size") or 1
+    tokens = text or [
+        token for token in range(min(full.get("vocab_size") or 0, 30_000)) if token not in special
+    ]
+    if not tokens and task != "image":
+        raise Fault(BROKE, f"`{loaded.model_type}` has no `vocab_size` that leaves a token to draw")
     return {
         "model_type": loaded.model_type,
-        "config": json.dumps(options, indent=2, sort_keys=True),
+        "config": as_json(options),
         "weights": weights,
         "folder": None if is_miniature else str(folder),
-        "tokens": text or [token for token in range(min(vocabulary, 30_000)) if token not in special],
+        "tokens": tokens,
         "is_text": bool(text),
         "padding": max(full.get("pad_token_id") or 0, 0),
         "segments": full.get("type_vocab_size") or 0,
@@ -97,7 +106,11 @@ def lengths(options: Options) -> dict[str, int]:
     """The windows and trained lengths that a long sequence should go past."""
     tables = [options, *rope_tables(options)]
     kinds = {table.get("rope_type") for table in tables} - {None, "default"}
-    roles = {"window"} | ({"trained_length"} if kinds else set()) | ({"positions"} if "dynamic" in kinds else set())
+    roles = (
+        {"window"}
+        | ({"trained_length"} if kinds else set())
+        | ({"positions"} if "dynamic" in kinds else set())
+    )
     others = ("local_attention", "relative_attention_max_distance")
     entries = [entry for table in tables for entry in table.items() if is_count(entry[1])]
     return {name: value for name, value in entries if role_of(name) in roles or name in others}
@@ -108,4 +121,4 @@ def most_positions(options: Options) -> int | None:
     if any(table.get("rope_type") == "dynamic" for table in rope_tables(options)):
         return None
     limits = [value for name, value in options.items() if role_of(name) == "positions" and is_count(value)]
-    return min(limits) - 2 if limits else None
+    return max(min(limits) - 2, 8) if limits else None

@@ -12,9 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from ..faults import BROKE, Fault
-from .library import Options, auto_class, config_of, new_model, transformers
+from .library import Options, all_options, auto_class, config_of, new_model, transformers
 from .runner import Runner, example_call
-from .sizes import Shrinker, rope_tables
+from .sizes import Care, Shrinker
 
 MOST_WEIGHTS = 50_000_000
 LABELS = 11
@@ -33,15 +33,17 @@ def miniature(source: Options, kept: Collection[str], task: str, is_type: bool) 
     """A bare model type stands for all its models, so it is first tried with sizes that all differ."""
     auto_class(config_of(source), task)
     failure = None
-    for is_general in (True, False) if is_type else (False,):
+    for care in list(Care)[0 if is_type else 1 :]:
         try:
-            options = written(Shrinker(source, kept, is_general).shrunk(), task)
+            options = written(Shrinker(source, kept, care).shrunk(), task)
             model = checked_model(options, task)
             return Miniature(options, recipes(model, options))
         except Exception as error:
             failure = error
     advice = "give its sizes under `config`, or set `miniature: false`"
-    raise Fault(BROKE, f"`{source['model_type']}` did not shrink ({type(failure).__name__}: {failure}): {advice}")
+    raise Fault(
+        BROKE, f"`{source['model_type']}` did not shrink ({type(failure).__name__}: {failure}): {advice}"
+    )
 
 
 def written(source: Options, task: str) -> Options:
@@ -49,7 +51,7 @@ def written(source: Options, task: str) -> Options:
     if task == "image" and "num_labels" not in source:
         source = source | {"id2label": {str(i): f"class {i}" for i in range(LABELS)}}
     config = config_of(source)
-    options: Options = config.to_dict() | source
+    options = all_options(config) | source
     rope = config.to_dict().get("rope_parameters") or {}
     table = dict(rope.get("full_attention", rope))
     if "rope_theta" in table and ("rope_parameters" not in source or not source.get("architectures")):
@@ -60,16 +62,24 @@ def written(source: Options, task: str) -> Options:
         if "sliding_attention" in rope:
             older.setdefault("rope_local_base_freq", rope["sliding_attention"]["rope_theta"])
         # The newer table stays where the older keys cannot say it all.
-        says_all = rope_tables(config_of(older).to_dict()) == rope_tables(config.to_dict())
-        options = older if says_all else older | {"rope_parameters": rope}
+        options = older if rope_of(older) == rope else shared | options
     unused = PRIVATE | ({"id2label", "label2id"} if task != "image" else set())
     return {name.removeprefix("_"): value for name, value in options.items() if name not in unused}
+
+
+def rope_of(options: Options) -> object:
+    try:
+        return config_of(options).to_dict().get("rope_parameters")
+    except Fault:
+        return None
 
 
 def checked_model(options: Options, task: str) -> Any:
     """The model that the checkpoint is of, which may have a head beyond what the task calls."""
     with torch.device("meta"):
-        count = sum(weight.numel() for weight in new_model(config_of(options), task, torch.float32).parameters())
+        count = sum(
+            weight.numel() for weight in new_model(config_of(options), task, torch.float32).parameters()
+        )
     if count > MOST_WEIGHTS:
         raise ValueError(f"it still has {count:,} weights")
     torch.manual_seed(0)
@@ -92,7 +102,7 @@ def saved(model: Any) -> dict[str, Tensor]:
 
 
 def recipes(model: Any, options: Options) -> dict[str, Any]:
-    """For each tensor of the checkpoint, either its values or the shape, kind, centre and spread to draw it with."""
+    """For each tensor of the checkpoint, its values, or else its shape, kind, centre and spread."""
     first = saved(model)
     owned = [(owner, weight) for owner in model.modules() for weight in owner.parameters(recurse=False)]
     # A second save, with each parameter filled with its number, shows which one each tensor comes from.

@@ -20,7 +20,7 @@ from .sizes import FIXED, is_count, role_of
 
 # Options that say nothing about a forward pass in evaluation.
 IDLE = r".*(drop|init|_token_id|_coef|jitter|flash|layerscale|time_step_|mask_).*|output_.*|use_cache|_.*"
-IDLE += r"|return_dict|chunk_size_feed_forward|is_(encoder_)?decoder|tie_word_embeddings|pretraining_tp|num_labels"
+IDLE += r"|return_dict|chunk_size_feed_forward|is_(encoder_)?decoder|tie_word_embeddings|pretraining_tp"
 ACTIVATIONS = ["silu", "gelu", "gelu_pytorch_tanh", "relu", "quick_gelu"]
 SAME_ACTIVATION = {"swish": "silu", "gelu_new": "gelu_pytorch_tanh", "gelu_fast": "gelu_pytorch_tanh"}
 # What ports write in place of reading an option.
@@ -31,7 +31,7 @@ Experiment = dict[str, Any]
 
 
 def experiment(words: str, kind: str, name: str = "", value: Any = None, **how: bool) -> Experiment:
-    """With `fitted`, the value is only where a search starts. With `cached`, the reference is called as a port is."""
+    """A value that is `fitted` is the right one. With `cached`, the reference is called as a port is."""
     mistake = {"kind": kind, "name": name, "value": value, "later": how.get("later", False)}
     is_cached = how.get("cached", False) or mistake["later"]
     return {"words": words, "mistake": mistake, "fitted": how.get("fitted", False), "cached": is_cached}
@@ -48,12 +48,21 @@ def describe_mistakes(config: str, task: str) -> dict[str, Any]:
     options = {name: value for name, value in loaded.to_dict().items() if name in read}
     width, heads = getattr(loaded, "hidden_size", 0), getattr(loaded, "num_attention_heads", 0)
     head_size = getattr(loaded, "head_dim", None) or width // max(heads, 1)
-    sizes = {"the head size": head_size, "the width over the heads": width // max(heads, 1), "the width": width}
+    sizes = {
+        "the head size": head_size,
+        "the width over the heads": width // max(heads, 1),
+        "the width": width,
+    }
     of_options = list(with_options(options, type(loaded)().to_dict(), sizes))
     experiments = of_options + list(with_calls(model, task)) + list(with_outputs(model, width))
     if task == "causal_lm":
         experiments += only_when_cached(of_options)
-    return {"experiments": experiments, "head_size": head_size, "width": width, "options": other_values(of_options)}
+    return {
+        "experiments": experiments,
+        "head_size": head_size,
+        "width": width,
+        "options": other_values(of_options),
+    }
 
 
 @contextlib.contextmanager
@@ -73,9 +82,11 @@ def options_read(config_class: Any) -> Iterator[set[str]]:
 
 
 def flattened(options: Options, prefix: str = "") -> Options:
-    flat = {}
+    flat: Options = {}
     for name, value in options.items():
-        flat |= flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + str(name): value}
+        flat |= (
+            flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {prefix + str(name): value}
+        )
     return flat
 
 
@@ -86,7 +97,10 @@ def with_options(options: Options, defaults: Options, sizes: dict[str, int]) -> 
         name = path.rpartition(".")[2]
         if re.fullmatch(IDLE, name) or "label" in path or value is None:
             continue
-        is_scaling = path.startswith("rope_parameters.") and name not in ("rope_theta", "partial_rotary_factor")
+        is_scaling = path.startswith("rope_parameters.") and name not in (
+            "rope_theta",
+            "partial_rotary_factor",
+        )
         shown = "`" + path.replace("rope_parameters.", "rope_scaling." if is_scaling else "") + "`"
         siblings = [item for other, item in options.items() if other.endswith(f".{name}")]
         tried = [value]
@@ -95,7 +109,9 @@ def with_options(options: Options, defaults: Options, sizes: dict[str, int]) -> 
                 tried.append(other)
                 yield experiment(words.replace("NAME", shown), "option", path, other)
         if isinstance(value, float) or (is_count(value) and re.search("scal|factor|multipl|theta", name)):
-            yield experiment(f"{shown} is taken as {{}}, not {value}", "option", path, float(value), fitted=True)
+            yield experiment(
+                f"{shown} is taken as {{}}, not {value}", "option", path, float(value), fitted=True
+            )
 
 
 def other_readings(
@@ -108,19 +124,24 @@ def other_readings(
     elif name == "rope_type" and value != "default":
         yield f"`rope_scaling` ({value}) is ignored", "default"
     elif name == "layer_types" and set(value) == {"full_attention", "sliding_attention"}:
-        yield "`sliding_window` applies in every layer, whatever NAME says", ["sliding_attention"] * len(value)
+        yield (
+            "`sliding_window` applies in every layer, whatever NAME says",
+            ["sliding_attention"] * len(value),
+        )
         yield "the kinds in NAME are shifted by one layer", value[1:] + value[:1]
     elif isinstance(value, str) and re.search(r"act(ivation)?(_fn|_function)?$", name):
-        for other in ACTIVATIONS:
-            if other != SAME_ACTIVATION.get(value, value):
-                yield f"the activation is {other}, where NAME says {value}", other
+        for function in ACTIVATIONS:
+            if function != SAME_ACTIVATION.get(value, value):
+                yield f"the activation is {function}, where NAME says {value}", function
     elif is_count(value) and (role == "window" or name == "local_attention"):
         step = 2 if name == "local_attention" else 1
         yield "NAME is ignored", NO_WINDOW
         yield "NAME is one too wide", value + step
         yield "NAME is one too narrow", value - step
         yield "NAME is taken twice as wide", 2 * value
-    elif is_count(value) and (role in (None, "trained_length") or (role in FIXED and re.search("top|per_|distance", name))):
+    elif is_count(value) and (
+        role in (None, "trained_length") or (role in FIXED and re.search("top|per_|distance", name))
+    ):
         yield from ((f"NAME is replaced by {size}", count) for size, count in sizes.items() if "scal" in name)
         if is_count(default):
             yield f"NAME is taken as its default, {default}", default
@@ -143,27 +164,43 @@ def only_when_cached(of_options: list[Experiment]) -> Iterator[Experiment]:
     for one in of_options:
         mistake = one["mistake"]
         if not one["fitted"] and re.search("window|chunk|rope_type|softcapping", mistake["name"]):
-            yield experiment(f"{one['words']}, in cached calls only", "option", mistake["name"], mistake["value"], later=True)
+            yield experiment(
+                f"{one['words']}, in cached calls only",
+                "option",
+                mistake["name"],
+                mistake["value"],
+                later=True,
+            )
 
 
 def with_calls(model: Any, task: str) -> Iterator[Experiment]:
     if task == "image":
         return
-    yield experiment("`attention_mask` is ignored, so padding is attended to", "input", "attention_mask", cached=True)
+    yield experiment(
+        "`attention_mask` is ignored, so padding is attended to", "input", "attention_mask", cached=True
+    )
     if task == "encoder":
         yield experiment("`token_type_ids` are ignored", "input", "token_type_ids")
     else:
         yield experiment("the attention mask is not causal", "mask", "not causal", cached=True)
-        yield experiment("the attention mask is not causal, in cached calls only", "mask", "not causal", later=True)
-        yield experiment("the causal mask is not shifted past the cached tokens", "mask", "unshifted", later=True)
+        yield experiment(
+            "the attention mask is not causal, in cached calls only", "mask", "not causal", later=True
+        )
+        yield experiment(
+            "the causal mask is not shifted past the cached tokens", "mask", "unshifted", later=True
+        )
         yield experiment("the attention mask is dropped", "mask", "dropped", cached=True)
         yield experiment("the cache is not kept between calls", "cache", cached=True)
     if "position_ids" in Runner(model, task, keeps_cache=False).parameters:
         if task == "causal_lm":
             yield experiment("positions count the padding", "positions", "shift", 0, cached=True)
-            yield experiment("positions restart at 0 in each cached call", "positions", "restart", 0, cached=True)
+            yield experiment(
+                "positions restart at 0 in each cached call", "positions", "restart", 0, cached=True
+            )
             for shift, side in [(1, "high"), (-1, "low")]:
-                yield experiment(f"positions are one too {side} in cached calls", "positions", "shift", shift, later=True)
+                yield experiment(
+                    f"positions are one too {side} in cached calls", "positions", "shift", shift, later=True
+                )
         # RoPE sees only distances.
         for start in range(0 if getattr(model.config, "rope_parameters", None) else 3):
             yield experiment(f"positions start at {start}", "positions", "shift", start)
@@ -177,10 +214,16 @@ def with_outputs(model: Any, width: int) -> Iterator[Experiment]:
     for kind, module in kinds.items():
         is_embedding = isinstance(module, nn.Embedding) and kind.rpartition(".")[2] != "shared"
         if is_embedding and module.weight.shape == model.get_input_embeddings().weight.shape:
-            yield experiment(f"the output of `{kind}` is √{width} times too small", "factor", kind, width**-0.5)
-            yield experiment(f"the output of `{kind}` is √{width} times too large", "factor", kind, width**0.5)
+            yield experiment(
+                f"the output of `{kind}` is √{width} times too small", "factor", kind, width**-0.5
+            )
+            yield experiment(
+                f"the output of `{kind}` is √{width} times too large", "factor", kind, width**0.5
+            )
         if is_embedding or re.search("(Attention|MLP|MoeBlock|MoE|Mixer)$", type(module).__name__):
-            yield experiment(f"the output of `{kind}` is multiplied by {{}}", "factor", kind, 1.0, fitted=True)
+            yield experiment(
+                f"the output of `{kind}` is multiplied by {{}}", "factor", kind, 1.0, fitted=True
+            )
             yield experiment(f"{{}} is added to the output of `{kind}`", "offset", kind, 0.0, fitted=True)
 
 

@@ -41,7 +41,11 @@ class Planter:
         return any((mistake["kind"], mistake["name"]) == ("input", argument) for mistake in mistakes)
 
     def planted(
-        self, mistakes: Sequence[Mistake], inputs: dict[str, Any], positions: range, hooks: contextlib.ExitStack
+        self,
+        mistakes: Sequence[Mistake],
+        inputs: dict[str, Any],
+        positions: range,
+        hooks: contextlib.ExitStack,
     ) -> Any:
         """The model to call, for the tokens at `positions`. The inputs are changed in place."""
         active = [mistake for mistake in mistakes if positions.start or not mistake["later"]]
@@ -94,7 +98,9 @@ def hook_for(mistake: Mistake, path: str, module: nn.Module) -> Any:
         return scores, scores.softmax(-1).gather(-1, chosen).to(shares.dtype), chosen
 
     def change_mask(_module: nn.Module, args: Any, kwargs: dict[str, Any]) -> Any:
-        masks = {key: item for key, item in kwargs.items() if key.endswith("mask") and isinstance(item, Tensor)}
+        masks = {
+            key: item for key, item in kwargs.items() if key.endswith("mask") and isinstance(item, Tensor)
+        }
         return args, kwargs | {key: wrong_mask(name, mask) for key, mask in masks.items() if mask.dim() == 4}
 
     if kind == "mask" and type(module).__name__.endswith("Attention"):

@@ -1,4 +1,4 @@
-"""Runs a model of transformers: as the reference one plain pass at a time, and as a subject with its cache."""
+"""Runs a model of transformers: as the reference in plain passes, and as a subject with its cache."""
 
 import contextlib
 import inspect
@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..faults import code_under_test
+from ..faults import UNSUPPORTED, Fault, code_under_test
 from ..instance import Instance
 from .library import PLAIN_CODE, auto_class, new_model, no_initial_values, transformers
 from .planting import Mistake, Planter
@@ -47,7 +47,10 @@ class Runner:
         self.model, self.task = model, task
         self.keeps_cache = keeps_cache and task not in ("encoder", "image")
         self.parameters = inspect.signature(model.forward).parameters
-        self.cache_name = next((name for name in ("cache", "cache_params") if name in self.parameters), "past_key_values")
+        self.cache_name = next(
+            (name for name in ("cache", "cache_params", "state") if name in self.parameters),
+            "past_key_values",
+        )
         self.new_tokens = "input_ids" if task in ("causal_lm", "encoder") else "decoder_input_ids"
         kinds = getattr(model.config, "layer_types", None) or []
         self.is_recurrent = any(re.search("linear|mamba|conv|hybrid", kind) for kind in kinds)
@@ -72,9 +75,11 @@ class Runner:
         return torch.cat(outputs, 1)
 
     def run_cached(self, inputs: dict[str, Any], mistakes: Sequence[Mistake]) -> Tensor:
+        if self.seen and self.cache is None:
+            raise Fault(UNSUPPORTED, "this model keeps no cache")
         cache = self.planter.cache(self.cache, mistakes)
         result = self.run(inputs | {self.cache_name: cache, "use_cache": True}, mistakes, self.seen)
-        self.cache = result[self.cache_name]
+        self.cache = result.get(self.cache_name)
         self.seen += inputs[self.new_tokens].size(1)
         return self.output(result)
 
@@ -102,7 +107,7 @@ def features_shape(config: Any, task: str) -> list[int]:
         return [config.num_mel_bins, 2 * config.max_source_positions]
     if task != "image":
         return []
-    size = getattr(config, "image_size", None) or 32
+    size = getattr(getattr(config, "vision_config", config), "image_size", None) or 32
     return [getattr(config, "num_channels", 3), *(size if isinstance(size, list | tuple) else (size, size))]
 
 

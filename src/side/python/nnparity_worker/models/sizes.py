@@ -1,11 +1,12 @@
 """Shrinks a config by the names of its options. No rule knows an architecture."""
 
+import enum
 import inspect
 import re
 from collections.abc import Collection
 from typing import Any
 
-from .library import Options, config_of
+from .library import Options, all_options, config_of
 
 # Six heads that share two keys tell the number of groups from the size of one.
 HEADS, KEY_HEADS = 6, 2
@@ -16,9 +17,9 @@ MOST_LAYERS = 8
 
 # Each pattern must fit a whole name. The first that does gives the option's role.
 ROLES = {
-    "width": r"hidden_size|n_embd|d_model|dim|embed_dim",
+    "width": r"hidden_size|n_embd|d_model|dim|embed_dim|emb_dim",
     "key_heads": r"num_key_value_heads|num_kv_heads|n_head_kv|multi_query_group_num",
-    "heads": r"(\w+_)?attention_heads|n_heads?|num_heads",
+    "heads": r"(\w+_)?attention_heads|(mamba_)?(n|num)_heads?",
     "head_size": r"head_dim|d_kv|kv_channels|attention_head_size",
     "layers": r"(num|n)(_hidden|_encoder|_decoder)?_layers?|(en|de)coder_layers|depth",
     "first_layers": r"first_k_dense_replace|max_window_layers|num_dense_layers",
@@ -30,7 +31,7 @@ ROLES = {
 }
 # Options that get a fixed size, unless theirs is smaller already.
 FIXED = {
-    r"(decoder_)?vocab_size": 29,
+    r"(?!type_)\w*vocab_size\w*": 29,
     r"local_attention": 2 * WINDOW - 4,
     r"relative_attention_num_buckets|position_buckets": 12,
     r"relative_attention_max_distance": TRAINED_LENGTH,
@@ -40,6 +41,7 @@ FIXED = {
     r"num_local_experts|num_experts|n_routed_experts": 8,
     r"num_experts_per_tok|experts_per_token|moe_topk": 3,
     r"n_group": 4,
+    r"(mamba_)?n_groups": 2,
     r"topk_group": 2,
     r"qk_rope_head_dim|rotary_dim": 4,
     r"qk_nope_head_dim": 10,
@@ -47,6 +49,14 @@ FIXED = {
     r"state_size|d_state|mamba_d_state": 5,
 }
 OTHER_SIZE = r"\w*(_size|_dim|_rank|_width)|d_ff|d_inner|n_inner"
+
+
+class Care(enum.Enum):
+    """The ways to shrink, in the order in which they are tried."""
+
+    GENERAL = "sizes that happen to be equal are made to differ"
+    FAITHFUL = "sizes keep their relations"
+    GENTLE = "sizes that the class leaves open are given, and those that its code may count on are kept"
 
 
 def role_of(name: str) -> str | None:
@@ -66,26 +76,33 @@ def rope_tables(options: Options) -> list[Options]:
 
 
 class Shrinker:
-    """`source` is the config as it was written, and the options that are `kept` are the user's own.
+    """`source` is the config as it was written, and the options that are `kept` are the user's own."""
 
-    With `is_general`, sizes that happen to be equal are made to differ. Otherwise they stay as they relate.
-    """
-
-    def __init__(self, source: Options, kept: Collection[str], is_general: bool) -> None:
-        self.source, self.kept, self.is_general = source, kept, is_general
+    def __init__(self, source: Options, kept: Collection[str], care: Care) -> None:
+        self.source, self.kept, self.care = source, kept, care
+        self.is_general = care is Care.GENERAL
         self.config = config_of(source)
         self.fields = inspect.signature(type(self.config)).parameters
-        self.full: Options = self.config.to_dict()
+        self.full: Options = all_options(self.config)
         # An option that was left to be worked out from the others is left so again.
         settled = [name for name in self.fields if is_count(self.fields[name].default)]
-        settled += [name for name in self.fields if is_general and role_of(name) == "key_heads"]
-        self.old = {name: self.full[name] for name in settled if is_count(self.full.get(name))}
+        settled += [name for name in self.fields if self.is_general and role_of(name) == "key_heads"]
+        self.old: dict[str, int] = {
+            name: self.full[name] for name in settled if is_count(self.full.get(name))
+        }
         self.old |= {name: value for name, value in source.items() if is_count(value)}
         self.unused_sizes = iter(range(20, 400, 8))
         self.layers = self.own("layers") or self.layer_count()
         self.heads = self.own("heads") or self.head_count()
         self.head_size = self.own("head_size") or self.fitting_head_size()
         self.width = self.own("width") or self.heads * (self.head_size + 2 * self.has_own_head_size())
+        if (
+            not self.own("width")
+            and self.was("heads") * self.was("head_size")
+            == self.was("width") * self.full.get("expand", 0)
+            > 0
+        ):
+            self.width = self.heads * self.head_size // self.full["expand"]
         if self.own("width") and not self.has_own_head_size() and not self.own("head_size"):
             self.head_size = self.width // self.heads
 
@@ -96,11 +113,13 @@ class Shrinker:
         return next((self.old[name] for name in self.kept if name in self.old and role_of(name) == role), 0)
 
     def layer_count(self) -> int:
-        """The first layers, up to where each kind has appeared. Options that give a period then still hold."""
+        """The first layers, until each kind has appeared. Options that give a period then still hold."""
         lists = [value for value in self.full.values() if self.is_per_layer(value)]
         kinds = list(map(str, zip(*lists, strict=True)))
         needed = max((kinds.index(kind) + 1 for kind in kinds), default=0)
-        periods = [value for name, value in self.old.items() if re.search("_period|_step|_every_n|_freq$", name)]
+        periods = [
+            value for name, value in self.old.items() if re.search("_period|_step|_every_n|_freq$", name)
+        ]
         return min(max(2, needed, *periods, 0), MOST_LAYERS, self.was("layers") or 2)
 
     def is_per_layer(self, value: object) -> bool:
@@ -108,7 +127,11 @@ class Shrinker:
 
     def head_count(self) -> int:
         counts = [HEADS, 4, 8, 2, 1, self.own("key_heads") * 2]
-        fits = [n for n in counts if n and self.own("width") % (2 * n) == 0 and n % (self.own("key_heads") or 1) == 0]
+        fits = [
+            n
+            for n in counts
+            if n and self.own("width") % (2 * n) == 0 and n % (self.own("key_heads") or 1) == 0
+        ]
         return fits[0] if fits else 1
 
     def fitting_head_size(self) -> int:
@@ -128,11 +151,25 @@ class Shrinker:
         for name, value in (self.full | self.source).items():
             if name in self.kept:
                 continue
-            if name in self.config.sub_configs and isinstance(value, dict):
+            if (
+                name in self.config.sub_configs
+                and isinstance(value, dict)
+                and getattr(self.config, name).model_type
+            ):
                 inner = value | {"model_type": getattr(self.config, name).model_type}
-                new[name] = Shrinker(inner, (), is_general=False).shrunk()
+                new[name] = Shrinker(inner, (), Care.FAITHFUL if self.is_general else self.care).shrunk()
             elif self.is_per_layer(value) and name in self.source:
                 new[name] = value[: self.layers]
+            elif name == "per_layer_config" and isinstance(value, dict):
+                new[name] = {layer: own for layer, own in value.items() if int(layer) < self.layers}
+            elif (
+                name in ("hidden_sizes", "depths")
+                and isinstance(value, list)
+                and "num_heads" not in self.full
+            ):
+                new[name] = [min(size, 2 if name == "depths" else 16 + 8 * i) for i, size in enumerate(value)]
+            elif value is None and self.care is Care.GENTLE and (size := self.open_size(name)):
+                new[name] = size
             elif name.endswith(("_token_id", "_tokens")) and isinstance(value, list):
                 new[name] = [2] if name.endswith("_id") else []
             elif name in ("rope_parameters", "rope_scaling") and isinstance(value, dict):
@@ -142,11 +179,18 @@ class Shrinker:
             new.pop(name, None)
         return {name: value for name, value in new.items() if name in self.source or value != {}}
 
+    def open_size(self, name: str) -> int | None:
+        sizes: dict[Any, int] = {"head_size": self.head_size, "key_heads": self.heads}
+        return sizes.get(role_of(name), 3 if name == "num_experts_per_tok" else None)
+
     def shrunk_rope(self, table: Options, is_default: bool) -> Options:
         """A default table that holds no length is left to the class, which merges older spellings into it."""
         if is_default and "original_max_position_embeddings" not in str(table):
             return {}
-        new = {key: self.shrunk_rope(item, False) if isinstance(item, dict) else item for key, item in table.items()}
+        new = {
+            key: self.shrunk_rope(item, False) if isinstance(item, dict) else item
+            for key, item in table.items()
+        }
         if "original_max_position_embeddings" in table:
             new["original_max_position_embeddings"] = self.own("trained_length") or TRAINED_LENGTH
         for key, item in table.items():
@@ -158,8 +202,14 @@ class Shrinker:
 
     def size(self, name: str) -> int:
         old, role = self.old[name], role_of(name)
-        trained = [table.get("original_max_position_embeddings") for table in [self.full, *rope_tables(self.full)]]
+        trained = [
+            table.get("original_max_position_embeddings") for table in [self.full, *rope_tables(self.full)]
+        ]
         kinds = {table.get("rope_type") for table in rope_tables(self.full)}
+        if self.care is Care.GENTLE and (
+            role == "image" or re.search("buckets|patch_size|embed_dim|window_size", name)
+        ):
+            return min(old, 64) if role == "image" and "window_size" not in self.full else old
         if role == "key_heads":
             shares = old != self.was("heads") or self.is_general
             return 1 if old == 1 else KEY_HEADS if shares and self.heads % KEY_HEADS == 0 else self.heads
@@ -171,12 +221,14 @@ class Shrinker:
             return TRAINED_LENGTH
         if role == "positions" and kinds & {"yarn", "longrope"} and any(trained):
             # These take their factor from the ratio of the two lengths.
-            return round((self.own("trained_length") or TRAINED_LENGTH) * old / max(filter(None, trained)))
+            return (self.own("trained_length") or TRAINED_LENGTH) * old // int(max(filter(None, trained)))
         if role == "token":
             return old if old < 4 else 3 if "pad" in name else 2
         if role == "size":
             is_multiple = self.was("width") and old % self.was("width") == 0
-            if is_multiple and (name not in self.fields or (old == self.was("width") and "intermediate" not in name)):
+            if is_multiple and (
+                name not in self.fields or (old == self.was("width") and "intermediate" not in name)
+            ):
                 return self.width * old // self.was("width")
             return old if old <= 64 else next(self.unused_sizes)
         sizes: dict[Any, int] = {"width": self.width, "heads": self.heads, "head_size": self.head_size}
