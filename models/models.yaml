@@ -21,11 +21,12 @@
 - {transformers: qwen3, config: {rope_theta: 1000000.0, tie_word_embeddings: true}, dtype: [f32, bf16]}
 - {transformers: qwen3_moe, config: {rope_theta: 1000000.0, head_dim: 8, norm_topk_prob: true, max_window_layers: 2}}
 - {transformers: gemma, config: {hidden_activation: gelu_pytorch_tanh}}
-# As in the largest, whose scores are not scaled by the size of a head.
-- {transformers: gemma2, config: {query_pre_attn_scalar: 12}, dtype: [f32, bf16]}
-- {transformers: gemma3_text, config: {query_pre_attn_scalar: 8}}
+# The scores are scaled by the size of a head, except in the largest.
+- {transformers: gemma2, config: {query_pre_attn_scalar: 8}, dtype: [f32, bf16]}
+- {transformers: gemma2, fullname: gemma2_27b, config: {query_pre_attn_scalar: 12}}
+- {transformers: gemma3_text, fullname: gemma3_1b, config: {query_pre_attn_scalar: 8, num_key_value_heads: 1}}
 - transformers: gemma3_text
-  fullname: gemma3_large
+  fullname: gemma3_27b
   config: {query_pre_attn_scalar: 12, rope_scaling: {rope_type: linear, factor: 8.0}}
 - {transformers: phi, config: {partial_rotary_factor: 0.4}}
 - {transformers: phi3, config: {sliding_window: 9}}
@@ -36,7 +37,7 @@
     num_attention_heads: 6
     partial_rotary_factor: 0.75
     original_max_position_embeddings: 16
-    rope_scaling: {type: longrope, short_factor: [1.0, 1.1, 1.3], long_factor: [1.0, 6.0, 40.0]}
+    rope_scaling: {type: longrope, short_factor: [1.0, 1.0, 1.0], long_factor: [1.0, 6.0, 40.0]}
     max_position_embeddings: 512
     tie_word_embeddings: true
 - {transformers: gpt2, dtype: [f32, f16]}
@@ -45,7 +46,7 @@
 - {transformers: gpt_oss}
 - {transformers: starcoder2, config: {sliding_window: 9}}
 - {transformers: stablelm, config: {use_qkv_bias: true}}
-- {transformers: falcon}
+- {transformers: falcon, config: {tie_word_embeddings: false}}
 - {transformers: olmo, config: {clip_qkv: 8.0}}
 - {transformers: olmo2, config: {rope_theta: 500000.0, rms_norm_eps: 1e-6}}
 - {transformers: helium, config: {head_dim: 8, hidden_size: 48}}

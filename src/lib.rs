@@ -30,6 +30,7 @@
 //! |---|---|
 //! | Read arguments and weights | [`Context`] |
 //! | Compare gradients and running statistics too | [`Layer`] |
+//! | Test a port of a Hugging Face model | [`ModelPort`], and [`Harness::models`] |
 //! | Run ready-made cases for each layer that you offer | [`Harness::bundled`] |
 //! | Compare with PyTorch, or with a recording of it | [`Harness::reference_named`] |
 //! | Compare with your own C or C++ | [`Harness::reference_library`] |
@@ -78,6 +79,8 @@ pub use value::{
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[doc = include_str!("../docs/models.md")]
+    struct Models;
     #[doc = include_str!("../docs/rust.md")]
     struct Rust;
     #[doc = include_str!("../docs/scripts.md")]

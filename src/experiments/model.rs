@@ -21,17 +21,19 @@ pub(super) fn experiments(
     let described = described(run, reference)?;
     let mut all = Vec::new();
     for listed in Vec::<Value>::field(&described, "experiments")? {
-        let (words, mistake) = (String::field(&listed, "words")?, Map::<Value>::field(&listed, "mistake")?);
+        let (words, mistakes) =
+            (String::field(&listed, "words")?, Vec::<Map<Value>>::field(&listed, "mistakes")?);
         let (is_fitted, is_cached) = (bool::field(&listed, "fitted")?, bool::field(&listed, "cached")?);
-        if mistake["later"] == Value::Bool(true) && run.calls.len() < 2 {
+        if run.calls.len() < 2 && mistakes.iter().any(|mistake| mistake["later"] == Value::Bool(true)) {
             continue;
         }
-        let right = is_fitted.then(|| mistake["value"].to()).transpose()?;
+        let right = is_fitted.then(|| mistakes[0]["value"].to()).transpose()?;
         let plant = move |trial: &mut Trial, number: f64| {
-            let mut mistake = mistake.clone();
-            mistake.extend(is_fitted.then(|| ("value".to_owned(), number.into())));
+            let mut mistakes = mistakes.clone();
+            mistakes[0].extend(is_fitted.then(|| ("value".to_owned(), number.into())));
             let planted = trial.steps[0].call.args.values.entry("mistakes".to_owned()).or_default();
-            *planted = Value::List([planted.items().unwrap_or_default(), &[Value::Map(mistake)]].concat());
+            let earlier = planted.items().unwrap_or_default().iter().cloned();
+            *planted = Value::List(earlier.chain(mistakes.into_iter().map(Value::Map)).collect());
             trial.model.iter_mut().for_each(|run| run.as_a_port |= is_cached);
             Ok(())
         };

@@ -87,6 +87,18 @@ impl Aim {
         words.filter(|_| factor != 0.0).map(|words| format!("the output {words}"))
     }
 
+    /// A factor that is most of the difference is named even if it is not all of it.
+    fn hiding_factor(&self) -> Option<String> {
+        let factor = dot(&self.subject, &self.reference) / dot(&self.reference, &self.reference);
+        let left = self.distance(&self.reference.iter().map(|x| x * factor).collect::<Vec<_>>());
+        let is_most = left < 0.1 * self.gap().min(norm(&self.subject));
+        let rounded = format!("{factor:.1e}").parse().ok().filter(|_| is_most)?;
+        Some(format!(
+            "the output is multiplied by about {}, which hides a further difference",
+            python(rounded)
+        ))
+    }
+
     /// Those that come nearest, if that is near enough. Several may do, where they change the output alike.
     fn nearest(&self, mut found: Vec<(f64, String)>, limit: f64) -> Vec<String> {
         let least = found.iter().map(|(distance, _)| *distance).fold(f64::INFINITY, f64::min);
@@ -139,6 +151,9 @@ pub(crate) fn by_fingerprints(
             (distance, words.replace("{}", &format!("about {}", python(number))))
         });
         causes = aim.nearest(fitted.collect(), LEFT_BY_A_CURVE * aim.gap());
+    }
+    if causes.is_empty() {
+        causes.extend(aim.hiding_factor());
     }
     causes
 }
@@ -201,6 +216,9 @@ impl<'b, 'a, 'r> Search<'b, 'a, 'r> {
                     self.nearest(&second).first().map(|second| format!("{}; and {second}", first.words)),
                 );
             }
+        }
+        if causes.is_empty() {
+            causes.extend(self.aim.hiding_factor());
         }
         Ok(causes)
     }

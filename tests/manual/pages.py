@@ -126,6 +126,23 @@ def pytorch(you):
 
 
 @page
+def python(you):
+    new_crate(you)
+    you.write("port.py", you.example("# port.py"))
+    you.follow("python:port.py")
+
+
+@page
+def models(you):
+    new_crate(you)
+    you.run("cp ../nnparity/tests/fixtures/models/decoder.py port.py")
+    you.follow("--models")
+    you.run("nnparity init --path ../nnparity && cargo add -q --dev serde --features derive")
+    you.write("tests/parity.rs", you.example("causal_lm("))
+    you.run("cargo test --test parity llama_f32_prompt", fails=True)
+
+
+@page
 def known_differences(you):
     crate_with_specs(you)
     compile_side(you, "tests/manual/hardsigmoid.cpp")
@@ -226,6 +243,9 @@ PAGES["burn"] = PAGES["candle"]
 @page
 def tutorial(you):
     you.run("cd examples/distilgpt2 && export NNPARITY_TIMEOUT=900")
+    you.follow("cargo test --test whole\n")
+    you.run(*you.commands("NNPARITY_SUBJECT=NoAttentionScale"), fails=True)
+    you.sees(you.example("scale_attn_weights"))
     assert you.example("def gpt2") in you.run("cat specs/pretrained.py")
     you.follow("nnparity inspect")
     you.sees(you.example("tied to"))

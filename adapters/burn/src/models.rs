@@ -47,7 +47,9 @@ pub trait BurnModels: Sized {
         new: impl Fn(&Checkpoint, &Device) -> Answer<M> + 'static,
         forward: impl Fn(&mut M, Tokens, usize) -> Tensor<D> + 'static,
     ) -> Self {
-        self.whole_model(model_type, new, move |model, cx, offset| Ok(forward(model, argument(cx, "input_ids")?, offset)))
+        self.whole_model(model_type, new, move |model, cx, offset| {
+            Ok(forward(model, argument(cx, "input_ids")?, offset))
+        })
     }
 
     /// An encoder of text, which gives the last hidden state. It also gets the mask, which is 0 at padding.
@@ -96,7 +98,9 @@ pub trait BurnModels: Sized {
         new: impl Fn(&Checkpoint, &Device) -> Answer<M> + 'static,
         forward: impl Fn(&M, Tensor<4>) -> Tensor<D> + 'static,
     ) -> Self {
-        self.whole_model(model_type, new, move |model, cx, _| Ok(forward(model, argument(cx, "pixel_values")?)))
+        self.whole_model(model_type, new, move |model, cx, _| {
+            Ok(forward(model, argument(cx, "pixel_values")?))
+        })
     }
 }
 

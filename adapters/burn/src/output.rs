@@ -106,7 +106,8 @@ impl<A: Into<Self>, B: Into<Self>> From<(A, B)> for Output {
 
 impl<T: Into<Self>, const N: usize> From<[(&str, T); N]> for Output {
     fn from(entries: [(&str, T); N]) -> Self {
-        let (names, items): (Vec<_>, Vec<_>) = entries.into_iter().map(|(name, item)| (name.to_owned(), item.into())).unzip();
+        let (names, items): (Vec<_>, Vec<_>) =
+            entries.into_iter().map(|(name, item)| (name.to_owned(), item.into())).unzip();
         Self::gather(items, |values| Value::Map(names.into_iter().zip(values).collect()))
     }
 }

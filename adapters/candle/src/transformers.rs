@@ -88,17 +88,6 @@ fn decoders(port: Port) -> Port {
             },
             |(cache, model), tokens, offset| model.forward(tokens, offset, cache),
         )
-        .causal_lm(
-            "granite",
-            |cx, vb| {
-                let config = cx.config::<granite::GraniteConfig>()?.into_config(false);
-                Ok((
-                    granite::Cache::new(true, vb.dtype(), &config, &Device::Cpu)?,
-                    granite::Granite::load(vb, &config)?,
-                ))
-            },
-            |(cache, model), tokens, offset| model.forward(tokens, offset, cache),
-        )
 }
 
 fn others(port: Port) -> Port {

@@ -64,6 +64,7 @@ def written(source: Options, task: str) -> Options:
         # The newer table stays where the older keys cannot say it all.
         options = older if rope_of(older) == rope else shared | options
     unused = PRIVATE | ({"id2label", "label2id"} if task != "image" else set())
+    unused |= {name for name, value in options.items() if name.endswith("_tokens") and value is None}
     return {name.removeprefix("_"): value for name, value in options.items() if name not in unused}
 
 

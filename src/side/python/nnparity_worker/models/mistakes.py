@@ -5,6 +5,7 @@ Those that are made with weights alone serve any model, and are in `src/experime
 
 import contextlib
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ import torch
 from torch import nn
 
 from .library import Options, config_of, new_model, no_initial_values
-from .planting import is_router, kind_of
+from .planting import Mistake, is_router, kind_of
 from .runner import Runner, example_call
 from .sizes import FIXED, is_count, role_of
 
@@ -30,11 +31,18 @@ NO_WINDOW = 10**6
 Experiment = dict[str, Any]
 
 
+def mistake(kind: str, name: str = "", value: Any = None, later: bool = False) -> Mistake:
+    return {"kind": kind, "name": name, "value": value, "later": later}
+
+
 def experiment(words: str, kind: str, name: str = "", value: Any = None, **how: bool) -> Experiment:
     """A value that is `fitted` is the right one. With `cached`, the reference is called as a port is."""
-    mistake = {"kind": kind, "name": name, "value": value, "later": how.get("later", False)}
-    is_cached = how.get("cached", False) or mistake["later"]
-    return {"words": words, "mistake": mistake, "fitted": how.get("fitted", False), "cached": is_cached}
+    return combined(words, [mistake(kind, name, value, how.pop("later", False))], **how)
+
+
+def combined(words: str, mistakes: list[Mistake], fitted: bool = False, cached: bool = False) -> Experiment:
+    is_cached = cached or any(one["later"] for one in mistakes)
+    return {"words": words, "mistakes": mistakes, "fitted": fitted, "cached": is_cached}
 
 
 @functools.lru_cache(maxsize=16)
@@ -54,9 +62,12 @@ def describe_mistakes(config: str, task: str) -> dict[str, Any]:
         "the width": width,
     }
     of_options = list(with_options(options, type(loaded)().to_dict(), sizes))
-    experiments = of_options + list(with_calls(model, task)) + list(with_outputs(model, width))
+    experiments = [*of_options, *with_calls(model, task), *with_outputs(model, width)]
     if task == "causal_lm":
-        experiments += only_when_cached(of_options)
+        experiments += [
+            *only_when_cached(of_options),
+            *with_window(json.loads(config).get("sliding_window"), loaded),
+        ]
     return {
         "experiments": experiments,
         "head_size": head_size,
@@ -95,6 +106,9 @@ def with_options(options: Options, defaults: Options, sizes: dict[str, int]) -> 
     # A scaling that is ignored as a whole comes before each of its numbers.
     for path, value in sorted(options.items(), key=lambda option: not option[0].endswith("rope_type")):
         name = path.rpartition(".")[2]
+        if name == "rope_type" and value in ("yarn", "longrope"):
+            words = f"the factor that `rope_scaling` ({value}) puts on attention is left out"
+            yield experiment(words, "option", path.replace("rope_type", "attention_factor"), 1.0)
         if re.fullmatch(IDLE, name) or "label" in path or value is None:
             continue
         is_scaling = path.startswith("rope_parameters.") and name not in (
@@ -162,15 +176,30 @@ def other_readings(
 
 def only_when_cached(of_options: list[Experiment]) -> Iterator[Experiment]:
     for one in of_options:
-        mistake = one["mistake"]
-        if not one["fitted"] and re.search("window|chunk|rope_type|softcapping", mistake["name"]):
-            yield experiment(
-                f"{one['words']}, in cached calls only",
-                "option",
-                mistake["name"],
-                mistake["value"],
-                later=True,
-            )
+        [first] = one["mistakes"]
+        if not one["fitted"] and re.search("window|chunk|rope_type|softcapping", first["name"]):
+            yield combined(f"{one['words']}, in cached calls only", [first | {"later": True}])
+
+
+def with_window(written: object, config: Any) -> Iterator[Experiment]:
+    """Mistakes with a window come in twos and threes, as ports have code for it in several places."""
+    if not isinstance(written, int) or not written:
+        return
+    kinds = set(getattr(config, "layer_types", None) or ["sliding_attention"])
+    everywhere = [mistake("option", "layer_types", ["sliding_attention"] * config.num_hidden_layers)]
+    places: list[tuple[list[str], list[Mistake]]] = [([], [])]
+    if not getattr(config, "sliding_window", None) or "sliding_attention" not in kinds:
+        places = [(["applies although the config switches it off"], everywhere)]
+    elif len(kinds) > 1:
+        places.append((["applies in every layer"], everywhere))
+    sizes = [([], written), (["is one too wide"], written + 1), (["is one too narrow"], written - 1)]
+    ignored = [mistake("option", "sliding_window", NO_WINDOW, later=True)]
+    calls: list[tuple[list[str], list[Mistake]]] = [([], []), (["is ignored in cached calls"], ignored)]
+    for (where, layers), (how_wide, size), (when, later) in itertools.product(places, sizes, calls):
+        *first, last = where + how_wide + when or [""]
+        if first or "although" in last:
+            words = f"`sliding_window` {', '.join(first)}{' and ' * bool(first)}{last}"
+            yield combined(words, [*layers, mistake("option", "sliding_window", size), *later])
 
 
 def with_calls(model: Any, task: str) -> Iterator[Experiment]:
@@ -204,6 +233,8 @@ def with_calls(model: Any, task: str) -> Iterator[Experiment]:
         # RoPE sees only distances.
         for start in range(0 if getattr(model.config, "rope_parameters", None) else 3):
             yield experiment(f"positions start at {start}", "positions", "shift", start)
+    if task != "encoder" and any(hasattr(module, "_relative_position_bucket") for module in model.modules()):
+        yield experiment("the decoder's relative positions have buckets for both directions", "buckets")
     if any(map(is_router, model.modules())) and not hasattr(model.config, "norm_topk_prob"):
         yield experiment("the chosen experts' shares are not renormalised", "shares")
 
@@ -230,8 +261,8 @@ def with_outputs(model: Any, width: int) -> Iterator[Experiment]:
 def other_values(of_options: list[Experiment]) -> dict[str, Any]:
     """For each option, the first other value that a spec could give it."""
     values: dict[str, Any] = {}
-    for mistake in (one["mistake"] for one in of_options if not one["fitted"]):
-        name, value = mistake["name"], mistake["value"]
+    for [first] in (one["mistakes"] for one in of_options if not one["fitted"]):
+        name, value = first["name"], first["value"]
         if name.endswith("rope_type"):
             name, value = "rope_scaling", None
         if "." not in (name := name.removeprefix("rope_parameters.")):

@@ -5,6 +5,7 @@ import copy
 import re
 from collections.abc import Sequence
 from typing import Any
+from unittest import mock
 
 import torch
 from torch import Tensor, nn
@@ -56,7 +57,7 @@ class Planter:
             if kind == "positions":
                 start = value + (0 if name == "restart" else positions.start)
                 inputs["position_ids"] = torch.arange(start, start + len(positions)).unsqueeze(0)
-            elif kind in ("mask", "factor", "offset", "shares"):
+            elif kind in ("mask", "factor", "offset", "shares", "buckets"):
                 for path, module in model.named_modules():
                     if hook := hook_for(mistake, path, module):
                         hooks.enter_context(hook)
@@ -105,6 +106,12 @@ def hook_for(mistake: Mistake, path: str, module: nn.Module) -> Any:
 
     if kind == "mask" and type(module).__name__.endswith("Attention"):
         return module.register_forward_pre_hook(change_mask, with_kwargs=True)
+    if kind == "buckets" and (buckets := getattr(module, "_relative_position_bucket", None)):
+        return mock.patch.object(
+            module,
+            "_relative_position_bucket",
+            lambda at, **how: buckets(at, **how | {"bidirectional": True}),
+        )
     if kind == "shares" and is_router(module):
         return module.register_forward_hook(change_shares)
     if kind in ("factor", "offset") and kind_of(path) == name:

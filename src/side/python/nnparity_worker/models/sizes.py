@@ -33,8 +33,9 @@ ROLES = {
 FIXED = {
     r"(?!type_)\w*vocab_size\w*": 29,
     r"local_attention": 2 * WINDOW - 4,
-    r"relative_attention_num_buckets|position_buckets": 12,
-    r"relative_attention_max_distance": TRAINED_LENGTH,
+    r"position_buckets": 12,
+    # It must be more than half the number of buckets, which stays.
+    r"relative_attention_max_distance": 20,
     r"max_source_positions": 11,
     r"num_mel_bins": 10,
     r"patch_size|encoder_stride": 4,

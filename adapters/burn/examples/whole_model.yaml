@@ -1,0 +1,1 @@
+- {transformers: llama, config: {num_hidden_layers: 0}}
