@@ -92,6 +92,6 @@
 - {transformers: t5, task: seq2seq}
 - {transformers: t5, task: seq2seq, fullname: flan_t5, config: {feed_forward_proj: gated-gelu, tie_word_embeddings: false}}
 - {transformers: bart, task: seq2seq}
-- {transformers: whisper, task: speech}
+- {transformers: whisper, task: speech, config: {d_model: 48, encoder_ffn_dim: 192, decoder_ffn_dim: 192}}
 - {transformers: vit, task: image}
 - {transformers: dinov2, task: image}

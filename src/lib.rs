@@ -70,8 +70,8 @@ pub use harness::Harness;
 pub use ndarray;
 pub use side::{Context, Layer, ModelPort, Port, SavedModule, ShownState, Tokens};
 pub use value::{
-    Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, State, Tensor,
-    Value,
+    Answer, Args, DType, Element, Fault, FaultKind, FromValue, Kind, Map, Mode, ModuleArg, Precision, State,
+    Tensor, Value,
 };
 
 /// The pages whose Rust examples are doctests.

@@ -1,7 +1,7 @@
 //! The command line.
 
 mod check;
-mod graphs;
+mod each_case;
 mod init;
 mod inspect;
 mod mutate;
@@ -76,6 +76,14 @@ enum Verb {
     /// Save each case's module with its hooks and state, for `load`
     Export {
         /// The folder to save them in
+        #[arg(long, value_name = "DIR")]
+        out: std::path::PathBuf,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Write each case as files, for a port that answers in files and is run as `--subject files:DIR`
+    Emit {
+        /// The folder to write them in
         #[arg(long, value_name = "DIR")]
         out: std::path::PathBuf,
         #[command(flatten)]
@@ -163,9 +171,10 @@ fn perform(defaults: &Defaults, verb: Verb) -> Ending {
             run::run(defaults, &selection, false)
         }
         Verb::Graph { passes, selection } => {
-            graphs::passes(&passes).and_then(|passes| graphs::graph(defaults, &selection, &passes))
+            each_case::passes(&passes).and_then(|passes| each_case::graph(defaults, &selection, &passes))
         }
-        Verb::Export { out, selection } => graphs::export(defaults, &selection, &out),
+        Verb::Export { out, selection } => each_case::export(defaults, &selection, &out),
+        Verb::Emit { out, selection } => each_case::emit(defaults, selection, &out),
         Verb::Mutate { causes, no_options, selection } => {
             mutate::mutate(defaults, selection, Aims { causes, no_options })
         }

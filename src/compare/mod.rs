@@ -20,7 +20,7 @@ use num_complex::Complex64;
 pub(crate) use structure::structure;
 
 use crate::spec::Tolerance;
-use crate::value::{DType, Flat, Tensor};
+use crate::value::{DType, Flat, Precision, Tensor};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Difference {
@@ -120,6 +120,8 @@ pub(crate) enum Rule<'a> {
 /// What is known of the rounding error in a result.
 pub(crate) struct Noise<'a> {
     pub dtype: DType,
+    /// The declared arithmetic that `dtype` stands for, if it does.
+    pub precision: Option<Precision>,
     /// The reference's result in `dtype`.
     pub rounded: &'a Tensor,
     /// Its result in f64, if it has one.

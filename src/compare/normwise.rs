@@ -4,7 +4,7 @@ use super::limits::{Limits, OUTLIER};
 use super::points::{Point, Points};
 use super::tally::{Bias, Group, Row, Sorting, Tally, UNIT_OCTAVE};
 use super::{Comparison, Excess, Found, Measure, Noise, Scale, modulus};
-use crate::value::{DType, Flat, Tensor};
+use crate::value::{DType, Flat, Precision, Tensor};
 
 /// Elements that are this many octaves larger than others are judged apart from them.
 const BAND: usize = 4;
@@ -51,6 +51,9 @@ struct Judge {
     limits: Limits,
     sorting: Sorting,
     dtype: DType,
+    smallest_normal: f64,
+    /// Whether the user has declared a coarse arithmetic, and so knows that the limit is wide.
+    is_coarse: bool,
     /// How many rows share the noise. That is far fewer than there are if some have most of it.
     rows: usize,
     /// A backward pass often takes the difference of two large terms, where another fair formula has none. So
@@ -69,10 +72,11 @@ fn band_of(octave: usize) -> usize {
 
 impl Judge {
     fn new(points: &mut Points, shape: &[usize], noise: &Noise<'_>, scale: Scale) -> Result<Self, Found> {
-        let Noise { dtype, is_gradient, .. } = *noise;
+        let Noise { dtype, is_gradient, precision, .. } = *noise;
+        let smallest_normal = precision.map_or(dtype.smallest_normal(), Precision::smallest_normal);
         let limits = if noise.pinned { Limits::lenient(dtype) } else { Limits::of(dtype) };
         // Nothing is wider than f64, so nothing shows what cancellation leaves of its rounding.
-        let least_size = if dtype.real() == DType::F64 { 1e-4 * scale.0 } else { dtype.smallest_normal() };
+        let least_size = if dtype.real() == DType::F64 { 1e-4 * scale.0 } else { smallest_normal };
         let sorting = Sorting::new(shape, scale, least_size);
         let tally = Tally::of(points, sorting)?;
 
@@ -88,7 +92,20 @@ impl Judge {
         bands[0].size = size.at_least(carried, count);
         let power = |power: i32| tally.rows.iter().map(|row| row.noise.powi(power)).sum::<f64>();
         let rows = (power(1).powi(2) / power(2)).min(tally.rows.len() as f64).ceil().max(1.0) as usize;
-        Ok(Self { tally, bands, limits, sorting, dtype, rows, is_gradient, vanishes, carried })
+        let is_coarse = precision.is_some();
+        Ok(Self {
+            tally,
+            bands,
+            limits,
+            sorting,
+            dtype,
+            smallest_normal,
+            is_coarse,
+            rows,
+            is_gradient,
+            vanishes,
+            carried,
+        })
     }
 
     fn limit_of(&self, group: &Group) -> f64 {
@@ -155,7 +172,7 @@ impl Judge {
             let mut octave = *octave;
             octave.size = octave.size.at_least(octaves[rank - 1].1.size.max, 1);
             // Hardware may flush what is below the normal numbers to zero.
-            octave.noise = octave.noise.at_least(neighbours.error.max.max(self.dtype.smallest_normal()), 1);
+            octave.noise = octave.noise.at_least(neighbours.error.max.max(self.smallest_normal), 1);
             let limit = self.limit_for_one(&Group { count: neighbours.count + octave.count, ..octave });
             Some(Test::new(Region::Octave(index), Measure::Small, octave.error.max, limit, 1))
         });
@@ -231,7 +248,8 @@ impl Judge {
                 // of its terms.
                 let terms = self.sorting.scale.0 * (band.count as f64).sqrt();
                 let has_cancelled = self.is_gradient && error <= FEW_ULP * few_ulp * terms && size < terms;
-                if error > band.noise.l2().min(LARGEST_ERROR * size) && !has_cancelled {
+                let usual = if self.is_coarse { f64::INFINITY } else { band.noise.l2() };
+                if error > usual.min(LARGEST_ERROR * size) && !has_cancelled {
                     return Comparison::TooNoisy(share);
                 }
                 meaning = Comparison::Coarse { ratio, share };

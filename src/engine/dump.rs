@@ -43,13 +43,8 @@ pub(super) fn dump(test_name: &str, outcome: &Outcome, folder: &Path) -> Answer<
     if IS_FIRST.swap(false, Ordering::Relaxed) {
         files::remove_unfinished(folder)?;
     }
-    // A miniature is gone after the run, and a port is debugged on it.
     if let Some(checkpoint) = trial.model.as_ref().map(|run| &run.checkpoint).filter(|it| it.is_miniature()) {
-        let copy = folder.join(file_stem(test_name));
-        std::fs::create_dir_all(&copy)?;
-        for name in ["config.json", "model.safetensors"] {
-            std::fs::copy(checkpoint.folder.join(name), copy.join(name))?;
-        }
+        files::copy_checkpoint(&checkpoint.folder, &folder.join(file_stem(test_name)))?;
     }
     let path = folder.join(format!("{}.safetensors", file_stem(test_name)));
     files::write(&path, &tensors, &Map::from([("case".to_owned(), test_name.to_owned())]))?;

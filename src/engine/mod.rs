@@ -2,6 +2,8 @@
 
 mod attempt;
 mod dump;
+#[cfg(feature = "cli")]
+mod emit;
 mod inspect;
 mod memory;
 #[cfg(feature = "cli")]

@@ -47,6 +47,11 @@ impl<'a> Reference<'a> {
 impl References {
     pub fn open(sides: &Sides, settings: &Settings, renew: impl FnOnce() -> Renew) -> Result<Self, String> {
         let name = &settings.reference;
+        if name.starts_with("files:") {
+            return Err(format!(
+                "`{name}` can only be the subject: a reference must run again to show its noise"
+            ));
+        }
         let replayed =
             name.strip_prefix("recording:").filter(|folder| !folder.is_empty() && settings.record.is_none());
         let is_live = replayed.is_none() && name != BUNDLED_MODELS;

@@ -81,6 +81,14 @@ impl Engine {
             Ok(reference) => reference,
             Err(fault) => return fault.into(),
         };
+        if plan.quantized.is_some() && (self.destination.is_some() || reference.live().is_none()) {
+            let reason =
+                "a case with `quantized` has no recording: its reference runs on the subject's weights";
+            return Verdict::because(
+                if self.destination.is_some() { Status::Skipped } else { Status::Error },
+                reason,
+            );
+        }
         let verdict = match (&self.destination, &self.subject, reference) {
             (Some(recordings), subject, _) => attempt.with_reference(plan, |live| {
                 attempt.reserve(plan)?;

@@ -1,5 +1,7 @@
 //! Evidence from a reference that runs.
 
+use std::collections::HashMap;
+
 use super::noise::{self, NoiseSample, Reach};
 use super::{Evidence, Source};
 use crate::compare::{self, Comparison, Limits, Rule, Scale};
@@ -7,7 +9,7 @@ use crate::execute::{Results, Session};
 use crate::plan::{Key, Plan, Seed, Trial, shapes_of};
 use crate::side::Build;
 use crate::spec::Tolerance;
-use crate::value::{Answer, DType, Tensor, Value};
+use crate::value::{Answer, DType, Precision, State, Tensor, Value};
 
 /// What a live source needs of the run that it is part of.
 pub(crate) trait Surroundings {
@@ -30,13 +32,17 @@ pub(crate) struct Live<'a> {
 
 struct Answers {
     evidence: Evidence,
-    rounding: Option<NoiseSample>,
-    jumps: Option<NoiseSample>,
+    noise: HashMap<(Option<Precision>, Reach), NoiseSample>,
 }
 
 impl Answers {
     fn new(evidence: &Evidence) -> Self {
-        Self { evidence: Evidence { noise: None, ..evidence.clone() }, rounding: None, jumps: None }
+        Self { evidence: Evidence { noise: None, ..evidence.clone() }, noise: HashMap::new() }
+    }
+
+    /// Evidence on a subject's own weights serves no other subject.
+    fn shared(&self) -> Option<Evidence> {
+        self.evidence.trial.original_state.is_none().then(|| self.evidence.clone())
     }
 }
 
@@ -126,8 +132,11 @@ impl<'a> Live<'a> {
 impl<'a> Source<'a> for Live<'a> {
     fn evidence(&mut self, plan: &Plan, draw: usize) -> Answer<Evidence> {
         let question = Some((draw, plan.dtype, plan.reads_parameters));
-        if let Some(answers) = self.answers.first().filter(|_| self.question == question) {
-            return Ok(answers.evidence.clone());
+        if let Some(mut known) =
+            self.answers.first().and_then(Answers::shared).filter(|_| self.question == question)
+        {
+            known.trial.precision = plan.precision.filter(|precision| precision.is_coarser_than(plan.dtype));
+            return Ok(known);
         }
         // Other evidence is freed before any is gathered.
         self.answers.clear();
@@ -139,15 +148,26 @@ impl<'a> Source<'a> for Live<'a> {
     }
 
     fn disturbed(&mut self, plan: &Plan, evidence: &Evidence) -> Answer<Option<Evidence>> {
-        if let Some(answers) = self.answers.get(1) {
-            return Ok(Some(answers.evidence.clone()));
+        if let Some(mut known) = self.answers.get(1).and_then(Answers::shared) {
+            known.trial.precision = evidence.trial.precision;
+            return Ok(Some(known));
         }
-        let Some(trial) = plan.disturbed(&evidence.trial)? else { return Ok(None) };
+        self.answers.truncate(1);
+        let Some(trial) = plan.disturbed(&evidence.trial.unquantized())? else { return Ok(None) };
         let rounded = self.reference.run(&trial.for_reference()).unless_dead()?;
         let evidence =
             self.with_exact(plan, Evidence { is_disturbed: true, ..Evidence::new(trial, rounded) })?;
         self.answers.push(Answers::new(&evidence));
         Ok(Some(evidence))
+    }
+
+    fn with_state(&mut self, plan: &Plan, evidence: &Evidence, held: State) -> Answer<Evidence> {
+        let mut trial = evidence.trial.clone();
+        trial.original_state = trial.build.state.replace(held);
+        let rounded = self.reference.run(&trial.for_reference()).unless_dead()?;
+        let evidence = self.with_exact(plan, Evidence { trial, rounded, exact: None, ..evidence.clone() })?;
+        self.answers[usize::from(evidence.is_disturbed)] = Answers::new(&evidence);
+        Ok(evidence)
     }
 
     fn traced(&mut self, mut evidence: Evidence) -> Answer<Evidence> {
@@ -168,20 +188,20 @@ impl<'a> Source<'a> for Live<'a> {
 
     fn noise(&mut self, plan: &Plan, evidence: &Evidence, reach: Reach) -> Answer<NoiseSample> {
         let (draw, ..) = self.question.expect("noise is asked for after the evidence");
-        let (answers, seed) = (&mut self.answers[usize::from(evidence.is_disturbed)], plan.seed.with(draw));
-        let rounding = match answers.rounding.take() {
-            Some(known) => known,
-            None => noise::rounding(plan, evidence, &mut self.reference, seed)?,
+        let (index, question) = (usize::from(evidence.is_disturbed), (evidence.trial.precision, reach));
+        if let Some(known) = self.answers[index].noise.get(&question) {
+            return Ok(known.clone());
+        }
+        let seed = plan.seed.with(draw);
+        let sample = match reach {
+            Reach::Rounding => noise::rounding(plan, evidence, &mut self.reference, seed)?,
+            Reach::Jumps => {
+                let rounding = self.noise(plan, evidence, Reach::Rounding)?;
+                noise::jumps(plan, evidence, &rounding, &mut self.reference, seed)?
+            }
         };
-        let rounding = answers.rounding.insert(rounding);
-        Ok(match (reach, &answers.jumps) {
-            (Reach::Rounding, _) => rounding.clone(),
-            (Reach::Jumps, Some(known)) => known.clone(),
-            (Reach::Jumps, None) => answers
-                .jumps
-                .insert(noise::jumps(plan, evidence, rounding, &mut self.reference, seed)?)
-                .clone(),
-        })
+        self.answers[index].noise.insert(question, sample.clone());
+        Ok(sample)
     }
 
     fn reference(&mut self) -> Option<&mut Session<'a>> {

@@ -12,7 +12,7 @@ pub(crate) use recording::{Recorded, Recordings, Renew, unpack_models};
 use crate::execute::{Results, Session};
 use crate::experiments::Fingerprints;
 use crate::plan::{Plan, Trial};
-use crate::value::{Answer, DType, Tensor};
+use crate::value::{Answer, DType, Precision, State, Tensor};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Evidence {
@@ -41,6 +41,9 @@ pub(crate) trait Source<'a> {
 
     /// The evidence on the latest trial with its state disturbed. `None` if there is none.
     fn disturbed(&mut self, plan: &Plan, evidence: &Evidence) -> Answer<Option<Evidence>>;
+
+    /// The evidence on the latest trial with the state that a quantised subject holds.
+    fn with_state(&mut self, plan: &Plan, evidence: &Evidence, held: State) -> Answer<Evidence>;
 
     /// The latest evidence, with the value of each of the reference's submodules.
     fn traced(&mut self, evidence: Evidence) -> Answer<Evidence>;
@@ -73,9 +76,14 @@ impl Evidence {
     }
 
     /// The type that the reference computes in: the case's, or f32 if it rounds to that inside an f64 case.
-    pub fn forward_dtype(&self) -> DType {
+    pub fn own_dtype(&self) -> DType {
         let own = self.trial.build.dtype;
         if own == own.widened() && self.exact.is_some() { DType::F32 } else { own }
+    }
+
+    /// The type whose rounding the subject may have: the reference's, or one that is like its precision.
+    pub fn forward_dtype(&self) -> DType {
+        self.trial.precision.map_or(self.own_dtype(), Precision::like)
     }
 
     /// The same, or a narrower type if every output has it: then all gradients pass through it too.

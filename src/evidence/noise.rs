@@ -24,7 +24,7 @@ const JUMP_FACTOR: f64 = 1.5;
 pub(crate) type NoiseSample = Vec<Keyed<Tensor>>;
 
 /// How far the drawn tensors are moved.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Reach {
     Rounding,
     /// Across any kink or tie that a fair subject could lie on the other side of. The sample then holds
@@ -109,16 +109,21 @@ pub(super) fn rounding(
     seed: Seed,
 ) -> Answer<NoiseSample> {
     let dtype = evidence.working_dtype();
-    let is_rough = reference.description.plain_arithmetic || dtype.real() == DType::F64;
     let (mut prober, is_drawn) = (Prober::new(evidence, reference, seed), drawn_places(plan));
-    let mut sums = squares(&mut prober, &is_drawn, f64::INFINITY)?;
+    let (is_rough, rounds_state) = (prober.is_plain() || dtype.real() == DType::F64, prober.rounds_itself());
+    let mut sums = squares(
+        &mut prober,
+        &|place| is_drawn(place) && !(rounds_state && place == Place::State),
+        f64::INFINITY,
+    )?;
 
-    // Written values and options move too, but that counts only where nothing jumps. In half types,
-    // rounding is as large as a jump.
+    // Written values and options move too, but that counts only where nothing jumps. In a case of a half type
+    // they are rounded already.
     let has_written = !is_drawn(Place::State) || !plan.written_arguments().is_empty();
     let has_constants = dtype.real().size() > 2 && prober.round_options(plan);
-    if has_constants || (has_written && dtype.real().size() > 2) {
-        let smooth = squares(&mut prober, &|place| place != Place::Constructor, JUMP)?.floating;
+    if has_constants || (has_written && (dtype.real().size() > 2 || evidence.trial.precision.is_some())) {
+        let jump = JUMP.max(BEND * dtype.epsilon());
+        let smooth = squares(&mut prober, &|place| place != Place::Constructor, jump)?.floating;
         let (step, in_f32) = (Limits::of(dtype).epsilon, f64::from(f32::EPSILON) / 4.0);
         sums.each(|index, key, sums| {
             let centre = Flat::of(&prober.centres[index][key]);
@@ -172,7 +177,7 @@ pub(super) fn jumps(
     let limits = Limits::of(evidence.working_dtype());
     let (mut prober, is_drawn) = (Prober::new(evidence, reference, seed), drawn_places(plan));
     let mut bends = Sums::new(&prober.centres);
-    for probe in 0..prober.runs / 2 {
+    for probe in 0..prober.pushes {
         let runs = [prober.run(probe, Move::Forth, &is_drawn)?, prober.run(probe, Move::Back, &is_drawn)?];
         runs.iter().for_each(|run| bends.add_outcomes(run));
         bends.each(|step, key, bends| {

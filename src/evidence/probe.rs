@@ -7,7 +7,7 @@ use crate::catalog::{Signature, is_weight_argument};
 use crate::compare::Limits;
 use crate::execute::Session;
 use crate::plan::{Keyed, Part, Place, Plan, Seed, Trial};
-use crate::value::{Answer, Args, DType, Flat, Tensor, Value};
+use crate::value::{Answer, Args, DType, Flat, Precision, Tensor, Value};
 
 /// How often the reference is run.
 const RUNS: usize = 8;
@@ -30,6 +30,8 @@ pub(super) struct Prober<'a, 'r> {
     /// The exact results of each step.
     pub centres: Vec<Keyed<Tensor>>,
     pub runs: usize,
+    /// How often it is pushed forth and back.
+    pub pushes: usize,
     reference: &'a mut Session<'r>,
     seed: Seed,
     /// The type that the reference computes in, which may be narrower than a tensor's own.
@@ -53,7 +55,24 @@ impl<'a, 'r> Prober<'a, 'r> {
         let weights: usize = given.iter().flat_map(|state| state.values()).map(Tensor::numel).sum();
         let runs = if weights > MANY_WEIGHTS { 2 } else { RUNS };
         let (trial, dtype) = (evidence.trial.for_reference(), evidence.working_dtype());
-        Self { trial, centres: centres.collect(), runs, reference, seed, dtype }
+        let mut prober =
+            Self { trial, centres: centres.collect(), runs, pushes: runs / 2, reference, seed, dtype };
+        // Moving the weights is what takes long.
+        prober.runs = if prober.rounds_itself() { RUNS } else { runs };
+        prober
+    }
+
+    /// Whether the reference can round its weights and all that it computes to the trial's precision.
+    pub fn rounds_itself(&self) -> bool {
+        self.trial.precision.is_some()
+            && self.reference.description.python
+            && self.trial.build.dtype == DType::F32
+    }
+
+    /// Whether the reference can be as careless as a fair subject.
+    pub fn is_plain(&self) -> bool {
+        self.rounds_itself()
+            || (self.trial.precision.is_none() && self.reference.description.plain_arithmetic)
     }
 
     /// From now on, real options are as a subject has them that keeps them in f32. Says whether any changed.
@@ -83,14 +102,21 @@ impl<'a, 'r> Prober<'a, 'r> {
             // The gradient of a kernel is a convolution with the upstream gradient.
             let convolves = kernels.iter().any(|kernel| place == Place::Upstream || kernel.is_same(tensor));
             let (reach, flat) = (self.reach(tensor.dtype(), how, convolves), Flat::of(tensor));
-            let numbers =
-                (0..flat.len()).map(|i| flat.at(i) * (1.0 + reach * generator.random_range(-1.0..1.0)));
+            let in_blocks = self.trial.precision == Some(Precision::Int8) && place != Place::State;
+            let least = if in_blocks { sizes_in_blocks(tensor) } else { Vec::new() };
+            let numbers = (0..flat.len()).map(|i| {
+                let share = reach * generator.random_range(-1.0..1.0);
+                match least.get(i) {
+                    Some(&least) if flat.at(i).norm() < least => flat.at(i) + share * least,
+                    _ => flat.at(i) * (1.0 + share),
+                }
+            });
             Tensor::from_numbers(tensor.dtype(), tensor.shape(), numbers)
         })?;
-        for step in
-            moved.steps.iter_mut().filter(|_| how == Move::Rounding && self.dtype.real() != DType::F64)
-        {
+        let is_plain = how == Move::Rounding && self.dtype.real() != DType::F64;
+        for step in moved.steps.iter_mut().filter(|_| is_plain) {
             (step.call.plain, step.call.seed) = (true, seed.number());
+            step.call.precision = self.trial.precision.filter(|_| self.rounds_itself());
         }
         let results = self.reference.run(&moved).unless_dead()?;
         let usual = self.centres.iter().enumerate().map(|(step, centres)| {
@@ -124,6 +150,15 @@ impl<'a, 'r> Prober<'a, 'r> {
         let has_window = |weight: &&Tensor| weight.shape().iter().skip(2).product::<usize>() > 1;
         weights.filter(|weight| weight.dtype().is_floating()).filter(has_window).cloned().collect()
     }
+}
+
+/// For each element, the size that a float would need to be rounded as coarsely as 8 bits round it in its block.
+fn sizes_in_blocks(tensor: &Tensor) -> Vec<f64> {
+    let (numbers, width) = (tensor.reals(), tensor.shape().last().map_or(1, |width| *width.max(&1)));
+    let blocks = numbers.chunks(width).flat_map(|row| row.chunks(Precision::BLOCK));
+    let largest =
+        |block: &[f64]| block.iter().filter(|x| x.is_finite()).fold(0.0, |most, x| x.abs().max(most));
+    blocks.flat_map(|block| std::iter::repeat_n(largest(block) * 2.0 / 3.0, block.len())).collect()
 }
 
 /// Also for the options that are left at their defaults. Says whether any changed.

@@ -49,9 +49,21 @@ impl<'a> Session<'a> {
         if plan.state_map.is_empty() {
             return Ok(self.start(&own, replacements, Afterwards::Release).results);
         }
-        let map = StateMap::new(&plan.state_map, trial.build.state.clone().unwrap_or_default())?;
-        own.build.state = own.build.state.map(|_| map.for_subject());
+        let map = with_mapped_state(plan, trial, &mut own)?;
         map.for_reference(self.start(&own, replacements, Afterwards::Release).results, &plan.criteria)
+    }
+
+    /// The state that the subject shows once it is built, under the reference's names.
+    pub fn held_state(
+        &mut self,
+        plan: &Plan,
+        trial: &Trial,
+    ) -> Answer<Result<Option<State>, (Stage, Fault)>> {
+        let mut own = Trial { steps: Vec::new(), ..trial.for_subject() };
+        let map = with_mapped_state(plan, trial, &mut own)?;
+        let Finished { results, built_state, .. } = self.start(&own, None, Afterwards::Release);
+        let held = built_state.map(|state| map.state_for_reference(state)).transpose()?;
+        Ok(results.fault.map_or(Ok(held), Err))
     }
 
     /// Runs a trial as it is, and keeps the instance for the next one.
@@ -138,4 +150,19 @@ impl<'a> Session<'a> {
         self.kept.extend(finished.kept.map(|instance| Kept { instance, build, state_names }));
         finished
     }
+}
+
+/// Gives the subject's `own` form of a trial its state under the subject's names.
+fn with_mapped_state(plan: &Plan, trial: &Trial, own: &mut Trial) -> Answer<StateMap> {
+    let map = StateMap::new(&plan.state_map, trial.unquantized().build.state.unwrap_or_default())?;
+    own.build.state = own.build.state.as_ref().map(|_| map.for_subject());
+    Ok(map)
+}
+
+/// The build and the calls that a subject gets for a trial.
+#[cfg(feature = "cli")]
+pub(crate) fn calls_of_subject(plan: &Plan, trial: &Trial) -> Answer<Trial> {
+    let mut own = trial.for_subject();
+    with_mapped_state(plan, trial, &mut own)?;
+    Ok(own.model.as_ref().map_or_else(|| own.clone(), |run| Sequence::new(&own, run).calls()))
 }

@@ -82,12 +82,14 @@ impl StateMap {
         }
         for step in &mut results.steps {
             step.grads = step.grads.take().map(|grads| self.joined(grads)).transpose()?;
-            if let Some(state) = step.state.take() {
-                let keyed = state.into_iter().map(|(name, tensor)| (Part::State.at(name), tensor)).collect();
-                step.state = Some(self.joined(keyed)?.into_iter().map(|(key, it)| (key.path, it)).collect());
-            }
+            step.state = step.state.take().map(|state| self.state_for_reference(state)).transpose()?;
         }
         Ok(results)
+    }
+
+    pub fn state_for_reference(&self, state: State) -> Answer<State> {
+        let keyed = state.into_iter().map(|(name, tensor)| (Part::State.at(name), tensor)).collect();
+        Ok(self.joined(keyed)?.into_iter().map(|(key, tensor)| (key.path, tensor)).collect())
     }
 
     /// Puts the pieces of gradients or of state back together.

@@ -7,6 +7,7 @@ use crate::evidence::Evidence;
 use crate::execute::{Results, Session, StepResults, split_name, tap_tensors};
 use crate::judge::{HeatMap, Outcome, Verdict, judge};
 use crate::plan::{Key, Part, Plan};
+use crate::side::Artifact;
 use crate::value::{Answer, Map, Value};
 
 /// One call of a layer, with both sides' taps of the step that it went wrong in.
@@ -94,6 +95,11 @@ fn trace_subject(
     }
     for (step, reference) in results.steps.iter_mut().zip(&evidence.rounded.steps) {
         step.taps.retain(|name, _| reference.taps.contains_key(name) || name.ends_with(":module"));
+        // An exporter may move a change of shape across the edge of a submodule.
+        if subject.description.artifact == Some(Artifact::Exported) {
+            let shape = |value: &Value| value.tensors("").first().map(|(_, tensor)| tensor.shape().to_vec());
+            step.taps.retain(|name, value| shape(value) == shape(&reference.taps[name]));
+        }
     }
     let judged = judge(plan, evidence, &results, subject.description)?;
     Ok(Some((results, judged)))

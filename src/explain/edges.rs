@@ -66,7 +66,7 @@ pub(super) fn cause(
 impl Failure<'_> {
     /// Whether both sides have every result that was wrong, equal but for rounding. Zeros prove nothing.
     fn is_gone(&self, subject: &Found, reference: &Found) -> bool {
-        let dtype = self.trial.build.dtype;
+        let dtype = self.trial.arithmetic();
         let share = (4.0 * Limits::lenient(dtype).noise * dtype.epsilon()).clamp(1e-9, 0.03);
         self.wrong.iter().all(|&what| match (subject.get(what), reference.get(what)) {
             (Some(a), Some(b)) if a.dtype() == b.dtype() => {

@@ -114,7 +114,8 @@ impl<'a> Lab<'a> {
         let labels = args.tensors().into_iter().map(|(name, _)| (name, "inputs.0".to_owned())).collect();
         let incoming = tap(&suspect.reference, ":grad").filter(|_| suspect.backward);
         let upstream = incoming.map(|gradient| gradient.floating_tensors().into_iter().cloned().collect());
-        let trial = Trial::new(build, vec![Step { upstream, ..Step::new(Call { args, ..own }, labels) }]);
+        let steps = vec![Step { upstream, ..Step::new(Call { args, ..own }, labels) }];
+        let trial = Trial { precision: whole.precision, ..Trial::new(build, steps) };
 
         let own_prefix = if entry.is_some() { String::new() } else { prefix.clone() };
         let found = |results: &StepResults| -> Answer<Found> {
@@ -248,7 +249,7 @@ impl<'a> Lab<'a> {
             // A mistake that is barely past the limit leaves the rounding of both sides.
             let rounding = self.exact.get(what).map_or(0.0, |exact| {
                 3.0 * distance(reference, Some(exact))
-                    + self.trial.build.dtype.epsilon() * distance(reference, None)
+                    + self.trial.arithmetic().epsilon() * distance(reference, None)
             });
             distance(subject, found.get(what)) <= rounding.clamp(UNEXPLAINED * difference, difference / 4.0)
         };
@@ -267,7 +268,7 @@ impl<'a> Lab<'a> {
 
     /// Whether two values of a result are as close as rounding leaves them.
     pub fn is_close(&self, what: &Key, a: Option<&Tensor>, b: Option<&Tensor>) -> bool {
-        let (dtype, reference) = (self.trial.build.dtype, self.reference.get(what));
+        let (dtype, reference) = (self.trial.arithmetic(), self.reference.get(what));
         let size = [a, b]
             .map(|tensor| norm(tensor.map(Tensor::numbers).unwrap_or_default()))
             .into_iter()
@@ -291,7 +292,7 @@ impl<'a> Lab<'a> {
     fn stands_out(&self, what: &Key) -> bool {
         let (subject, reference) = (self.subject.get(what), self.reference.get(what));
         let noise = self.exact.get(what).map_or(0.0, |exact| distance(reference, Some(exact)));
-        let step = Limits::of(self.trial.build.dtype).epsilon * distance(reference, None);
+        let step = Limits::of(self.trial.arithmetic()).epsilon * distance(reference, None);
         distance(subject, reference) > (2.0 * noise + step).min(f64::MAX)
     }
 

@@ -1,6 +1,7 @@
 //! Says where a mismatch begins and why. All of it reruns the sides, so it comes only after a failure.
 
 mod blame;
+mod coarser;
 mod divergence;
 mod edges;
 mod hypotheses;
@@ -99,6 +100,9 @@ fn investigate(
                 .flat_map(|it| by_fingerprints(evidence, results, it)),
         );
     }
+    if causes.is_empty() {
+        causes.extend(coarser::cause(plan, outcome, source, subject.description)?);
+    }
     found.cause = causes.first().cloned();
     found
         .notes
@@ -124,10 +128,12 @@ fn first_divergence(
     found: &mut Explanation,
 ) -> Answer<Option<Suspect>> {
     // Tracing a whole model takes long, and is of no use unless the subject shows its layers too.
-    let shows_layers =
-        subject.description.python || outcome.subject.steps.iter().any(|step| !step.taps.is_empty());
-    if outcome.evidence.trial.model.is_some() && !shows_layers {
-        return Ok(None);
+    let trial = &outcome.evidence.trial;
+    if trial.model.is_some() {
+        let traced = subject.run_subject_as(plan, trial, trial.for_subject().with_trace(true), None)?;
+        if traced.steps.iter().all(|step| step.taps.is_empty()) {
+            return Ok(None);
+        }
     }
     let mut traced = source.traced(outcome.evidence.clone())?;
     // The layers are judged as the results were, or rounding would be taken for the first divergence.

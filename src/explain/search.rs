@@ -5,7 +5,7 @@ use crate::evidence::Evidence;
 use crate::execute::Results;
 use crate::experiments::{Bench, Experiment, Fingerprints, number_at, sketch};
 use crate::plan::Key;
-use crate::value::Answer;
+use crate::value::{Answer, Tensor};
 
 /// A mistake must leave no more than this many times the noise, or else this share of the difference.
 const LEFT_OVER: [f64; 2] = [30.0, 0.002];
@@ -47,6 +47,13 @@ impl Aim {
         let exact = evidence.exact.as_ref().and_then(read);
         let noise = exact.map_or(0.0, |exact| norm(&minus(&reference, &exact)));
         let noise = noise.max(evidence.forward_dtype().epsilon().max(1e-12) * norm(&reference));
+        // At a coarse precision, the reference's own run shows next to nothing of the subject's rounding.
+        let sample = evidence.noise.as_ref().and_then(|noise| noise.get(step)?.get(&Key::OUTPUT));
+        let share = sample.filter(|_| evidence.trial.precision.is_some()).and_then(|sample| {
+            let whole = evidence.rounded.steps[step].output.to::<Tensor>().ok()?;
+            Some(norm(&sample.reals()) / norm(&whole.reals()))
+        });
+        let noise = noise.max(share.unwrap_or(0.0) * norm(&reference) / CERTAIN);
         let aim = Self { subject, reference, noise };
         (aim.subject.len() == aim.reference.len() && aim.gap().is_finite() && aim.gap() > 0.0).then_some(aim)
     }

@@ -5,6 +5,8 @@ mod expectations;
 mod faults;
 mod gradcheck;
 mod heat;
+mod prompts;
+mod quantized;
 mod random;
 mod random_step;
 mod sequence;
@@ -18,6 +20,7 @@ pub(crate) use expectations::shape_difference;
 pub(crate) use faults::fault_verdict;
 pub(crate) use gradcheck::{Slope, beyond_differences, gradcheck};
 pub(crate) use heat::HeatMap;
+pub(crate) use quantized::Loss;
 use random::Audit;
 pub(crate) use settle::{DRAWS, Luck, Outcome, differs_from_itself, redraw, settle};
 use step::{Findings, StepJudge};
@@ -27,7 +30,8 @@ use crate::catalog::Randomness;
 use crate::evidence::Evidence;
 use crate::execute::Results;
 use crate::plan::{Plan, StateOrigin};
-use crate::side::Description;
+use crate::side::{Artifact, Description};
+use crate::spec::Quantized;
 use crate::value::{Answer, DType, Tensor};
 
 /// The verdict before `has_parity` is applied. `description` is the subject's. An error is the spec's.
@@ -42,7 +46,7 @@ pub(crate) fn judge(
     }
     let seconds = Seconds { subject: subject.seconds, reference: evidence.rounded.seconds };
     let fault = faults::worst_fault(evidence, subject);
-    if let (Some(verdict), None) = (ignored_state(plan, evidence, subject), &fault) {
+    if let (Some(verdict), None) = (ignored_state(plan, evidence, subject, description), &fault) {
         return Ok(verdict);
     }
     let randomness = plan.randomness(&evidence.trial);
@@ -132,16 +136,29 @@ fn unpredictable(plan: &Plan, evidence: &Evidence, randomness: &[Option<Randomne
 }
 
 /// A subject that runs on weights of its own can only match by accident.
-fn ignored_state(plan: &Plan, evidence: &Evidence, subject: &Results) -> Option<Verdict> {
-    let is_new =
-        !matches!(plan.state, StateOrigin::Reference | StateOrigin::Initial | StateOrigin::Checkpoint);
+fn ignored_state(
+    plan: &Plan,
+    evidence: &Evidence,
+    subject: &Results,
+    description: &Description,
+) -> Option<Verdict> {
+    let is_exported = description.artifact == Some(Artifact::Exported);
+    let is_new = match plan.state {
+        StateOrigin::Reference | StateOrigin::Initial | StateOrigin::Checkpoint => false,
+        StateOrigin::File => !is_exported && !matches!(plan.quantized, Some(Quantized::File(_))),
+        StateOrigin::Drawn | StateOrigin::Written => true,
+    };
     let state = evidence.trial.build.state.as_ref();
     let state = state.filter(|state| is_new && state.values().any(Tensor::requires_grad))?;
     let unread: std::collections::HashSet<_> = subject.unread_state.iter().collect();
     state.keys().all(|name| unread.contains(name)).then(|| {
         let names: Vec<&str> = state.keys().map(String::as_str).collect();
-        let advice =
-            "read it, bridge other names with `state_map`, or set `state: reference` if it loads its own";
+        let advice = match is_exported {
+            true => "it has weights of its own, so give the reference the same with `state: {file: ...}`",
+            false => {
+                "read it, bridge other names with `state_map`, or set `state: reference` if it loads its own"
+            }
+        };
         Verdict::because(
             Status::Error,
             format_args!("the subject took none of its state ({}): {advice}", names.join(", ")),

@@ -43,6 +43,7 @@ impl StepJudge<'_> {
                 continue;
             }
             let pairing = (role, Standard::Rule);
+            let precision = self.evidence.trial.precision.filter(|_| role == Role::Subject);
             let after = results.changed.get(&label).unwrap_or(&input);
             let wanted = if in_place { results.output.tensors("")[0].1 } else { &input };
             if after != wanted && (role == Role::Reference || description.changes_arguments) {
@@ -65,9 +66,13 @@ impl StepJudge<'_> {
                 self.differs(&key, Difference::Unlike { aspect: "gradient", actual, wanted }, pairing);
             }
             let backward = step.upstream.iter().flatten().next().zip(gradient);
-            if let Some(sample) =
-                Sample::new((&label, &input), &results.output, backward, self.plan.criteria.tolerance)
-            {
+            if let Some(sample) = Sample::new(
+                (&label, &input),
+                &results.output,
+                backward,
+                self.plan.criteria.tolerance,
+                precision,
+            ) {
                 audit.add(distribution, &sample);
             }
             let verdict = &mut self.findings.verdict;

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use super::verdict::{Mismatch, Role, Status, Verdict};
-use super::{fault_verdict, judge};
+use super::{fault_verdict, judge, prompts, quantized};
 use crate::compare::Difference;
 use crate::evidence::{Evidence, Reach, Source, first_unsteady};
 use crate::execute::{Results, Session};
 use crate::plan::{Plan, Trial};
-use crate::side::Description;
+use crate::side::{Artifact, Description};
+use crate::spec::Quantized;
 use crate::value::{Answer, Tensor};
 
 /// How often a case is drawn when its draws cannot be judged.
@@ -56,8 +57,8 @@ pub(crate) fn redraw<T>(
 }
 
 pub(crate) fn settle(plan: &Plan, source: &mut dyn Source<'_>, subject: &mut Session<'_>) -> Answer<Outcome> {
-    let is_live = source.reference().is_some();
-    let (mut outcome, luck, tried) = redraw(if is_live { DRAWS } else { 1 }, |draw| {
+    let can_redraw = source.reference().is_some() && subject.description.artifact != Some(Artifact::Answers);
+    let (mut outcome, luck, tried) = redraw(if can_redraw { DRAWS } else { 1 }, |draw| {
         try_subject(plan, source.evidence(plan, draw)?, source, subject)
     })?;
     if luck == Luck::Bad && outcome.verdict.status == Status::Pass {
@@ -69,6 +70,8 @@ pub(crate) fn settle(plan: &Plan, source: &mut dyn Source<'_>, subject: &mut Ses
             "this is draw {tried}: those before were too noisy, or too near a kink or tie, to judge"
         ));
     }
+    let another = |draw| Ok(try_subject(plan, source.evidence(plan, draw)?, source, subject)?.0);
+    let outcome = prompts::by_majority(outcome, can_redraw.then_some(another))?;
     if let Some(reason) = fails_in_transformers(plan, &outcome, source)? {
         return Ok(Outcome { verdict: Verdict::because(Status::Skipped, reason), ..outcome });
     }
@@ -84,6 +87,7 @@ fn fails_in_transformers(
 ) -> Answer<Option<&'static str>> {
     let Outcome { verdict, evidence, .. } = outcome;
     let is_unsound = verdict.status == Status::Mismatch
+        && verdict.compared.forward
         && match source.reference() {
             Some(reference) => differs_from_itself(plan, evidence, reference)?,
             None => evidence.differs_from_itself,
@@ -122,14 +126,34 @@ fn try_subject(
         let verdict = fault_verdict(Role::Reference, *stage, fault);
         return Ok((Outcome { verdict, evidence, subject: Results::default() }, Luck::Fair));
     }
-    let results =
-        if worth_running { run_subject(plan, &evidence.trial, subject)? } else { Results::default() };
-    judge_results(plan, evidence, results, source, subject.description)
+    let (evidence, loss) = match plan.quantized.as_ref().filter(|_| reference.fault.is_none()) {
+        None => (evidence, None),
+        Some(quantized) => match quantized::on_held_weights(quantized, plan, &evidence, source, subject)? {
+            Ok(held) => held,
+            Err(verdict) => {
+                return Ok((Outcome { verdict, evidence, subject: Results::default() }, Luck::Fair));
+            }
+        },
+    };
+    let results = if worth_running { run_subject(plan, &evidence, subject)? } else { Results::default() };
+    let (mut outcome, luck) = judge_results(plan, evidence, results, source, subject.description)?;
+    outcome.verdict.quantization_loss = loss.inspect(|loss| outcome.verdict.note(loss));
+    Ok((outcome, luck))
 }
 
-fn run_subject(plan: &Plan, trial: &Trial, subject: &mut Session<'_>) -> Answer<Results> {
-    let mut results = subject.run_subject(plan, trial)?;
-    trace_named_taps(plan, trial, &mut results, subject)?;
+fn run_subject(plan: &Plan, evidence: &Evidence, subject: &mut Session<'_>) -> Answer<Results> {
+    let mut results = subject.run_subject(plan, &evidence.trial)?;
+    trace_named_taps(plan, &evidence.trial, &mut results, subject)?;
+    // An exporter flattens tuples and dicts into one list.
+    let is_flat = subject.description.artifact == Some(Artifact::Exported);
+    for (step, wanted) in results.steps.iter_mut().zip(&evidence.rounded.steps).filter(|_| is_flat) {
+        let flat = step.output.tensors("");
+        if flat.len() == wanted.output.tensors("").len() {
+            let mut flat = flat.into_iter().map(|(_, tensor)| tensor.clone());
+            step.output =
+                wanted.output.map_tensors(&mut |old| Ok(flat.next().unwrap_or_else(|| old.clone())))?;
+        }
+    }
     Ok(results)
 }
 
@@ -167,10 +191,14 @@ fn called_again(
 ) -> Answer<Outcome> {
     let (status, trial) = (first.verdict.status, &first.evidence.trial);
     let is_random = !first.evidence.has_noise() || plan.randomness(trial).iter().any(Option::is_some);
-    if is_random || first.subject.fault.is_some() || ![Status::Pass, Status::Mismatch].contains(&status) {
+    if is_random
+        || first.subject.fault.is_some()
+        || first.subject.steps.len() < plan.steps
+        || ![Status::Pass, Status::Mismatch].contains(&status)
+    {
         return Ok(first);
     }
-    let results = run_subject(plan, trial, subject)?;
+    let results = run_subject(plan, &first.evidence, subject)?;
     if results.fault.is_none() && results.steps == first.subject.steps {
         return Ok(first);
     }
@@ -200,7 +228,10 @@ fn with_disturbed_state(
     let names = first.evidence.trial.build.state.as_ref().map_or(0, |state| state.len());
     let is_judged =
         first.verdict.status == Status::Pass && !plan.criteria.raises && first.evidence.has_noise();
-    if !is_judged || first.subject.unread_state.len() >= names {
+    if !is_judged
+        || first.subject.unread_state.len() >= names
+        || matches!(plan.quantized, Some(Quantized::File(_)))
+    {
         return Ok(first);
     }
     let Some(evidence) = source.disturbed(plan, &first.evidence)? else { return Ok(first) };
@@ -247,7 +278,7 @@ fn trace_named_taps(
 }
 
 /// Whether more noise could turn the verdict.
-fn hangs_on_noise(verdict: &Verdict) -> bool {
+pub(super) fn hangs_on_noise(verdict: &Verdict) -> bool {
     let is_over_limit = |mismatch: &Mismatch| match &mismatch.difference {
         Difference::Elements(found) => found.excess.is_some() || !found.dtype.is_floating(),
         _ => false,

@@ -218,7 +218,13 @@ impl<'a> StepJudge<'a> {
 
     fn elements(&mut self, key: &Key, actual: &Tensor, wanted: &Tensor, pairing: Pairing) {
         let is_gradient = key.is_backward();
-        let through = if is_gradient { self.working_dtype } else { self.evidence.forward_dtype() };
+        let declared = self.evidence.trial.precision;
+        let precision = declared.filter(|_| pairing.0 == Role::Subject);
+        let through = match is_gradient {
+            _ if precision != declared => self.evidence.own_dtype(),
+            true => self.working_dtype,
+            false => self.evidence.forward_dtype(),
+        };
         let dtype = if actual.dtype().epsilon() >= through.epsilon() { actual.dtype() } else { through };
         let scale = if is_gradient { self.backward_scale } else { self.forward_scale };
         let fitting =
@@ -245,13 +251,21 @@ impl<'a> StepJudge<'a> {
                 Rule::Given(compare::fixed_tolerance(dtype, wanted, scale))
             }
             None => {
-                if self.exact.is_none() && dtype != dtype.widened() && actual.dtype().is_floating() {
+                if self.exact.is_none() && wanted.dtype() != wanted.dtype().widened() && !pinned {
                     self.findings.verdict.note(
                         "the reference cannot run this case in f64, so its noise is how far it moves when its inputs do",
                     );
                 }
                 let rounded = rounded.as_ref().unwrap_or(wanted);
-                Rule::Noise(Noise { dtype, rounded, exact: exact.as_ref(), sampled, pinned, is_gradient })
+                Rule::Noise(Noise {
+                    dtype,
+                    precision,
+                    rounded,
+                    exact: exact.as_ref(),
+                    sampled,
+                    pinned,
+                    is_gradient,
+                })
             }
         };
         let comparison = compare::values(actual, wanted, &rule, scale);

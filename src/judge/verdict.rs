@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::HeatMap;
+use super::{HeatMap, Loss};
 use crate::compare::Difference;
 use crate::plan::Key;
 use crate::value::{Answer, Fault, FaultKind};
@@ -142,6 +142,8 @@ pub(crate) struct Verdict {
     pub wrong_layers: Vec<String>,
     pub first_divergence: Option<String>,
     pub cause: Option<String>,
+    /// What rounding the weights costs, in a case with `quantized`.
+    pub quantization_loss: Option<Loss>,
     pub heat_maps: Vec<HeatMap>,
     pub seconds: Seconds,
 }
@@ -162,6 +164,7 @@ impl Verdict {
             wrong_layers: Vec::new(),
             first_divergence: None,
             cause: None,
+            quantization_loss: None,
             heat_maps: Vec::new(),
             seconds: Seconds::default(),
         }

@@ -30,8 +30,8 @@ pub(crate) use trial::{Place, Step, Trial};
 
 use crate::catalog::Randomness;
 use crate::side::Description;
-use crate::spec::{Case, Lower, StateRule, StateSource};
-use crate::value::{DType, Map, Mode};
+use crate::spec::{Case, Lower, Quantized, StateRule, StateSource};
+use crate::value::{DType, Map, Mode, Precision};
 
 /// A case with its names looked up and its type chosen.
 ///
@@ -48,6 +48,9 @@ pub(crate) struct Plan {
     pub steps: usize,
     pub state: StateOrigin,
     pub state_map: Map<StateRule>,
+    /// The subject's arithmetic, as the case or else the subject declares it.
+    pub precision: Option<Precision>,
+    pub quantized: Option<Quantized>,
     pub criteria: Criteria,
     pub forms: Forms,
     /// Whether parameters are read back after each call.
@@ -103,6 +106,8 @@ impl Plan {
                 StateSource::File(_) => StateOrigin::File,
             },
             state_map: case.state_map.iter().map(|(name, rule)| (name.clone(), rule.value.clone())).collect(),
+            precision: case.precision.or(sides.first().and_then(|subject| subject.precision)),
+            quantized: case.quantized.as_ref().map(|quantized| quantized.value.clone()),
             criteria: Criteria::of(case),
             forms: Forms {
                 scripted: case.scripted,
@@ -137,7 +142,8 @@ impl Plan {
 
     /// The plan for another subject, such as the backend of a lowered module.
     pub fn for_subject(&self, subject: &Description) -> Self {
-        Self { reads_parameters: subject.state || !self.case.expect.state.is_empty(), ..self.clone() }
+        let reads_parameters = subject.state || !self.case.expect.state.is_empty();
+        Self { reads_parameters, precision: self.precision.or(subject.precision), ..self.clone() }
     }
 
     /// The plan for other state than the spec's, for which the values that it writes out do not hold.
@@ -150,13 +156,13 @@ impl Plan {
     /// A recording must hold whatever any subject may show, and has no subject to demand taps of.
     pub fn for_recording(&self, traced: bool) -> Self {
         let criteria = Criteria { taps: Vec::new(), ..self.criteria.clone() };
-        Self { reads_parameters: true, traced, criteria, ..self.for_replay() }
+        Self { reads_parameters: true, traced, criteria, precision: None, ..self.for_replay() }
     }
 
     /// The plan for a stand-in that makes no taps.
     #[cfg(feature = "cli")]
     pub fn for_subject_without_taps(&self) -> Self {
-        Self { folds: self.folds, ..self.for_recording(false) }
+        Self { folds: self.folds, precision: self.precision, ..self.for_recording(false) }
     }
 
     pub fn for_replay(&self) -> Self {

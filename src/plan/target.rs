@@ -8,7 +8,7 @@ use super::{Plan, Trial};
 use crate::catalog::{self, Entry};
 use crate::script::Saved;
 use crate::side::{Build, Description};
-use crate::spec::{Case, Lined, ModelOrigin, Problem, Recipe};
+use crate::spec::{Case, Lined, ModelOrigin, Problem, Quantized, Recipe};
 use crate::value::{Args, DType, Kind, did_you_mean};
 
 #[derive(Clone, Debug)]
@@ -72,6 +72,7 @@ impl Target {
 
 pub(crate) fn offers(side: &Description, kind: Kind, name: &str) -> bool {
     match kind {
+        _ if side.artifact.is_some() => true,
         Kind::Function => side.functions.contains(name),
         // A name in Python cannot hold the hyphen of `xlm-roberta`.
         Kind::Model => [name, &name.replace('-', "_")].iter().any(|name| side.modules.contains(*name)),
@@ -93,6 +94,15 @@ impl Plan {
     /// Files that are not there, and names that neither the catalog nor one of the sides knows.
     pub fn unknown_names(&self, sides: &[&Description]) -> Vec<Problem> {
         let case = &self.case;
+        if let Some(Lined { line, value: Quantized::File(file) }) = &case.quantized
+            && !file.exists()
+        {
+            return vec![Problem::at(
+                &case.source,
+                *line,
+                format_args!("there is no file {}", file.display()),
+            )];
+        }
         if let Some(model) = &case.model {
             let ModelOrigin::Folder(folder) = &model.origin else { return Vec::new() };
             let missing =

@@ -3,7 +3,7 @@
 use super::ties::Replacements;
 use super::{Focus, Key, ModelRun, Part};
 use crate::side::{Build, Call};
-use crate::value::{Answer, Args, DType, Layout, Map, State, Tensor, Value};
+use crate::value::{Answer, Args, DType, Layout, Map, Precision, State, Tensor, Value};
 
 /// Its tensors are row-major. `layout` is applied on their way to a side.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +16,10 @@ pub(crate) struct Trial {
     pub shares_state: bool,
     /// Whether parameters are read back after each call. State that has a buffer always is.
     pub reads_parameters: bool,
+    /// With `quantized`, what the subject is given. `build.state` is then what it holds after rounding that.
+    pub original_state: Option<State>,
+    /// The subject's arithmetic, if that is coarser than the type.
+    pub precision: Option<Precision>,
     pub layout: Layout,
     pub steps: Vec<Step>,
     pub focus: Focus,
@@ -99,6 +103,8 @@ impl Trial {
             reference_args: None,
             shares_state: true,
             reads_parameters: false,
+            original_state: None,
+            precision: None,
             layout: Layout::Contiguous,
             steps,
             focus: Focus::default(),
@@ -200,6 +206,18 @@ impl Trial {
             && (self.reads_parameters || !self.build.state.as_ref().is_some_and(only_parameters))
     }
 
+    /// The type whose rounding the subject may have.
+    pub fn arithmetic(&self) -> DType {
+        self.precision.map_or(self.build.dtype, Precision::like)
+    }
+
+    /// The trial as it was before the subject rounded its state.
+    pub fn unquantized(&self) -> Self {
+        let mut trial = self.clone();
+        trial.build.state = trial.original_state.take().or(trial.build.state);
+        trial
+    }
+
     pub fn is_traced(&self) -> bool {
         self.steps.iter().any(|step| step.call.trace)
     }
@@ -220,7 +238,7 @@ impl Trial {
     /// What the subject is given. It has seeds of its own, so that two sides with one generator cannot
     /// hide that a module is random.
     pub fn for_subject(&self) -> Self {
-        let mut trial = self.reseeded(1).with_trace(false);
+        let mut trial = self.unquantized().reseeded(1).with_trace(false);
         trial.build.state = trial.build.state.filter(|_| self.shares_state && self.model.is_none());
         trial.model.iter_mut().for_each(|run| run.as_a_port = true);
         trial

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Difference;
-use crate::judge::{Compared, HeatMap, Mismatch, Seconds, Standard, Status, Verdict};
+use crate::judge::{Compared, HeatMap, Loss, Mismatch, Seconds, Standard, Status, Verdict};
 use crate::spec::{Case, Problem, SpecFile};
 use crate::value::Kind;
 
@@ -38,6 +38,8 @@ pub(crate) struct Row {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub positions: Vec<Position>,
     pub cause: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quantization_loss: Option<Loss>,
     pub seconds: Seconds,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub heat_maps: Vec<HeatMap>,
@@ -122,6 +124,7 @@ impl Row {
                 .map(|(position, ratio)| Position { position, error_ratio: finite(ratio) })
                 .collect(),
             cause: verdict.cause.clone(),
+            quantization_loss: verdict.quantization_loss,
             seconds: verdict.seconds,
             heat_maps: verdict.heat_maps.clone(),
         }

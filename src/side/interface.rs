@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::operations::{Observer, Operation, perform_each};
-use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, State, Tensor, Value};
+use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, Precision, State, Tensor, Value};
 
 /// An implementation of modules and functions that can be a case's subject or its reference.
 ///
@@ -95,6 +95,18 @@ pub struct Description {
     pub marks_reads: bool,
     /// Whether it puts the last call's results into a call's arguments itself, which may be objects that cannot travel.
     pub(crate) keeps_outputs: bool,
+    /// Its arithmetic inside, for the cases that declare none.
+    pub precision: Option<Precision>,
+    /// What it is, if it is no code that builds a module by name. It is then asked for any name.
+    pub(crate) artifact: Option<Artifact>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Artifact {
+    /// One exported model, with weights of its own and a flat list of outputs.
+    Exported,
+    /// Stored answers, which there are only for a case's first draw.
+    Answers,
 }
 
 /// What to make an instance of.
@@ -170,6 +182,8 @@ pub struct Call {
     /// Asks a reference to compute as the least careful fair implementation would, in this call and its backward
     /// pass: with sums from left to right, rounding after each operation, and approximate functions.
     pub plain: bool,
+    /// With `plain`, asks PyTorch to round as an implementation of this precision would.
+    pub(crate) precision: Option<Precision>,
     /// Whether the next call may name a part of this one's output.
     pub(crate) keeps_output: bool,
 }

@@ -1,5 +1,6 @@
 //! Sides: the interface, its implementations, and the worker processes that run them.
 
+mod files;
 #[cfg(feature = "script")]
 mod graphs;
 mod interface;
@@ -22,9 +23,11 @@ mod tests;
 mod trace;
 mod worker;
 
+#[cfg(feature = "cli")]
+pub(crate) use files::{Emitter, Wanted};
 #[cfg(feature = "script")]
 pub(crate) use graphs::{Executor, WithGraphs};
-pub(crate) use interface::NoHost;
+pub(crate) use interface::{Artifact, NoHost};
 pub use interface::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
 #[cfg(not(feature = "rust"))]
 pub(crate) use left_out::RustSide;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
+use super::files::FilesSide;
 use super::library::LibrarySide;
 use super::{RustSide, Side, WithGraphs, python, worker};
 use crate::value::{Answer, Fault, Map, did_you_mean};
@@ -33,7 +34,7 @@ struct SideKind {
     opener: Option<fn(PathBuf) -> Opener>,
 }
 
-const KINDS: [SideKind; 7] = [
+const KINDS: [SideKind; 9] = [
     SideKind { usage: "rust", extensions: &[], opener: Some(|_| built_in_rust()) },
     SideKind { usage: "native", extensions: &[], opener: Some(|_| Opener::rust(LibrarySide::native)) },
     SideKind {
@@ -55,6 +56,16 @@ const KINDS: [SideKind; 7] = [
         usage: "lib:PATH",
         extensions: &["so", "dylib"],
         opener: Some(|path| Opener::rust(move || LibrarySide::open(&path))),
+    },
+    SideKind {
+        usage: "onnx:FILE.onnx",
+        extensions: &["onnx"],
+        opener: Some(|path| Opener::program(move || python::command("onnx", Some(&path)))),
+    },
+    SideKind {
+        usage: "files:DIR",
+        extensions: &[],
+        opener: Some(|path| Opener::rust(move || FilesSide::open(&path))),
     },
     SideKind { usage: "recording:DIR", extensions: &[], opener: None },
 ];

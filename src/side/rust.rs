@@ -47,6 +47,8 @@ impl Side for RustSide {
             changes_arguments: true,
             marks_reads: true,
             plain_arithmetic: false,
+            precision: None,
+            artifact: None,
             ..Description::default()
         })
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Arguments, Model, Recipe, Source, StepKeys};
-use crate::value::{DType, Kind, Layout, Map, Mode, Selection, Value};
+use crate::value::{DType, Kind, Layout, Map, Mode, Precision, Selection, Value};
 
 /// Something from a spec, with the line (from 1) that it stands on.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,6 +70,8 @@ pub(crate) struct Case {
     /// The subject is held against finite differences, and there is no reference.
     pub gradcheck: bool,
     pub tolerance: Option<Tolerance>,
+    pub precision: Option<Precision>,
+    pub quantized: Option<Lined<Quantized>>,
     pub taps: Vec<String>,
     pub has_parity: bool,
     /// The reason, from `skip`, `exclude` or `test_cpp_api_parity: false`.
@@ -112,6 +114,14 @@ pub(crate) enum StateSource {
     Reference,
     Initial,
     Given(Map<Lined<Recipe>>),
+    File(PathBuf),
+}
+
+/// Where the weights are found that the subject really holds.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Quantized {
+    /// It shows them as its state.
+    Shown,
     File(PathBuf),
 }
 

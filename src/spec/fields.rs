@@ -3,7 +3,7 @@
 use super::literal;
 use super::node::{Flaw, MAX_FLAWS, Node, Parsed, about, flaw, unknown};
 
-pub(super) const KEYS: [&str; 53] = [
+pub(super) const KEYS: [&str; 55] = [
     "module_name",
     "functional_name",
     "script",
@@ -39,6 +39,8 @@ pub(super) const KEYS: [&str; 53] = [
     "expect",
     "raises",
     "tolerance",
+    "precision",
+    "quantized",
     "taps",
     "gradcheck",
     "has_parity",

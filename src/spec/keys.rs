@@ -7,9 +7,10 @@ use super::fields::Fields;
 use super::node::{Node, Parsed, flaw};
 use super::values::{Habits, Values};
 use super::{
-    Case, Fill, Lined, Origin, Recipe, Source, StateSource, TensorRecipe, literal, model, sections, steps,
+    Case, Fill, Lined, Origin, Quantized, Recipe, Source, StateSource, TensorRecipe, literal, model,
+    sections, steps,
 };
-use crate::value::{DType, Kind, Layout, Mode, Value};
+use crate::value::{DType, Kind, Layout, Mode, Precision, Value};
 
 pub(super) fn values<'a>(fields: &Fields, source: &'a Source) -> Values<'a> {
     let is_users = ["script", "load", "custom"].iter().any(|key| fields.has(key));
@@ -87,6 +88,9 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
         expect: fields.read("expect", &|node| sections::expect(node, text_or_values)).unwrap_or_default(),
         raises: fields.read("raises", &Node::flag).unwrap_or(false),
         tolerance: fields.read("tolerance", &sections::tolerance),
+        precision: fields
+            .read("precision", &|node| node.choice("precision", &Precision::ALL.map(|it| (it.name(), it)))),
+        quantized: fields.read("quantized", &|node| quantized(node, values)).flatten(),
         gradcheck: fields.read("gradcheck", &Node::flag).unwrap_or(false),
         taps: fields.read("taps", &|node| node.one_or_list(&Node::string)).unwrap_or_default(),
         has_parity: fields.read("has_parity", &Node::flag).unwrap_or(true),
@@ -102,6 +106,16 @@ pub(super) fn read(fields: &mut Fields, source: &Arc<Source>) -> Case {
         fields.refuse("expect", "has `grads`, which `no_grad: true` would leave unchecked");
     }
     case
+}
+
+fn quantized(node: &Node, values: Values) -> Parsed<Option<Lined<Quantized>>> {
+    Ok(match node.flag() {
+        Ok(is_shown) => is_shown.then(|| node.lined(Quantized::Shown)),
+        Err(_) if node.scalar().is_some_and(|text| text.contains('.')) => {
+            Some(node.lined(Quantized::File(values.path(node)?)))
+        }
+        Err(_) => return node.expected("`true`, or the path of a GGUF file"),
+    })
 }
 
 /// Part of a test's name.
@@ -160,7 +174,7 @@ fn rule_out_what_does_not_apply(fields: &mut Fields, kind: Kind) {
         for key in constructor_keys {
             fields.rule_out(key, "is for modules; a function takes `extra_args` and `kwargs`");
         }
-        for key in ["state", "state_map", "ignore_state", "call", "load"] {
+        for key in ["state", "state_map", "ignore_state", "call", "load", "quantized"] {
             fields.rule_out(key, "is for modules, and this case has `functional_name`");
         }
     }
@@ -178,7 +192,16 @@ fn rule_out_what_does_not_apply(fields: &mut Fields, kind: Kind) {
         fields.rule_out("expect", "does not go with `raises: true`: a rejected call has no result");
     }
     if is_set(fields, "gradcheck") {
-        for key in ["expect", "tolerance", "taps", "state_map", "cpp_constructor_args", "lower"] {
+        for key in [
+            "expect",
+            "tolerance",
+            "taps",
+            "state_map",
+            "cpp_constructor_args",
+            "lower",
+            "precision",
+            "quantized",
+        ] {
             fields.rule_out(
                 key,
                 "does not go with `gradcheck: true`, which only checks gradients against finite differences",

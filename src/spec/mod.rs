@@ -29,7 +29,9 @@ mod text;
 mod values;
 mod yaml;
 
-pub(crate) use case::{Case, Chunk, Expect, Lined, Lower, OnlyWith, StateRule, StateSource, Tolerance};
+pub(crate) use case::{
+    Case, Chunk, Expect, Lined, Lower, OnlyWith, Quantized, StateRule, StateSource, Tolerance,
+};
 pub(crate) use file::{Reading, SpecFile, bundled, bundled_models, discover};
 pub(crate) use known::{KnownDifference, read_known};
 pub(crate) use model::{Model, ModelOrigin, Scenario, Task};

@@ -9,13 +9,15 @@ use super::values::{Habits, Values};
 use crate::value::{Map, Value};
 
 const OWN_KEYS: [&str; 3] = ["task", "config", "miniature"];
-const SHARED_KEYS: [&str; 11] = [
+const SHARED_KEYS: [&str; 13] = [
     "transformers",
     "desc",
     "fullname",
     "dtype",
     "seed",
     "tolerance",
+    "precision",
+    "quantized",
     "taps",
     "has_parity",
     "test_cpp_api_parity",

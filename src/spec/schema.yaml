@@ -109,6 +109,8 @@ definitions:
       expect: {description: Values that both sides must match at the last step, $ref: "#/definitions/expect"}
       raises: {description: Both sides must reject the construction or the call, $ref: "#/definitions/flag"}
       tolerance: {description: "Replaces the default rule with abs(a - b) <= atol + rtol * abs(b)", $ref: "#/definitions/tolerance"}
+      precision: {description: "The subject's arithmetic inside, where that is coarser than the type", enum: [tf32, f16, bf16, int8]}
+      quantized: {description: "The subject stores its weights coarsely: `true` if it shows them, or its GGUF file", type: [boolean, string]}
       taps: {description: Names that the subject must tap, $ref: "#/definitions/names"}
       gradcheck: {description: "No reference: hold the subject's gradients against finite differences", $ref: "#/definitions/flag"}
       has_parity: {description: "With `false`, the sides must differ", $ref: "#/definitions/flag"}

@@ -1,6 +1,7 @@
 use clap::Parser;
 use ndarray::{Array1, Array3};
 
+use super::finding::Finding;
 use super::*;
 use crate::compare::Difference;
 use crate::runner::{Options, Runner};

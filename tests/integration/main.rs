@@ -7,7 +7,9 @@ mod command;
 #[path = "../fixtures/sides/compile.rs"]
 mod compile;
 mod exactness;
+mod exported;
 mod faulty;
+mod files;
 mod init;
 mod isolation;
 mod known;
@@ -18,6 +20,7 @@ mod missing_arguments;
 mod models;
 mod mutation;
 mod nothing_compared;
+mod precision;
 mod python;
 mod pytorch;
 mod pytorch_modules;

@@ -11,6 +11,8 @@ mod models;
 mod tensor;
 #[cfg(feature = "transformers")]
 mod transformers;
+#[cfg(feature = "transformers")]
+mod quantized;
 mod weights;
 
 pub use call::{Call, Output};
@@ -18,4 +20,6 @@ pub use error::{Error, Result};
 pub use layers::port;
 pub use model::CandlePort;
 pub use models::{CandleModels, Checkpoint};
+#[cfg(feature = "transformers")]
+pub use quantized::quantized_port;
 pub use tensor::{from_candle, to_candle};

@@ -55,6 +55,7 @@ pub(super) fn pack(recorded: &Recorded) -> Value {
         ("random", random.pack()),
         ("spread", noise(&recorded.rounding)),
         ("jumps", noise(&recorded.jumps)),
+        ("coarse", Value::Map(recorded.coarse.iter().map(|(name, it)| (name.clone(), noise(it))).collect())),
         ("disturbed", disturbed.into()),
     ])
 }
@@ -75,11 +76,14 @@ pub(super) fn unpack(packed: &Value, plan: &Plan, state: Option<State>) -> Answe
     if steps.len() != plan.steps || (rounded.fault.is_none() && rounded.steps.len() != steps.len()) {
         return Err(Fault::broke("it lacks some of the case's steps"));
     }
-    let noise = |name| {
-        let each = Vec::field(packed, name)?.into_iter().zip(steps.iter().zip(&rounded.steps));
-        Ok::<_, Fault>(each.map(|(noise, (step, results))| keyed_like(results, step, noise)).collect())
+    let keyed = |stored: Vec<Map<Tensor>>| -> NoiseSample {
+        let each = stored.into_iter().zip(steps.iter().zip(&rounded.steps));
+        each.map(|(noise, (step, results))| keyed_like(results, step, noise)).collect()
     };
+    let noise = |name| Vec::field(packed, name).map(keyed);
     let rounding = noise("spread")?;
+    let coarse = Option::<Map<_>>::field(packed, "coarse")?.unwrap_or_default();
+    let coarse = coarse.into_iter().map(|(name, stored)| (name, keyed(stored))).collect();
     let is_first_format = matches!(packed, Value::Map(fields) if !fields.contains_key("jumps"));
     let jumps = if is_first_format { NoiseSample::new() } else { noise("jumps")? };
     let disturbed = Value::field(packed, "disturbed").unwrap_or_default();
@@ -119,7 +123,7 @@ pub(super) fn unpack(packed: &Value, plan: &Plan, state: Option<State>) -> Answe
     let fingerprints =
         Option::field(packed, "fingerprints")?.as_ref().map(Fingerprints::unpack).transpose()?;
     let rounding = if is_first_format { noise_of_first_format(&evidence, &rounding)? } else { rounding };
-    Ok(Recorded { evidence, rounding, jumps, disturbed, fingerprints })
+    Ok(Recorded { evidence, rounding, jumps, coarse, disturbed, fingerprints })
 }
 
 /// Format 1 has the noise of the reference's own arithmetic alone. Where there was no exact run it has none,

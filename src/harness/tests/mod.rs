@@ -1,6 +1,7 @@
 //! Whole cases on small ports, right and wrong, against the Rust modules.
 
 mod causes;
+mod coarse;
 #[cfg(feature = "script")]
 mod forms;
 mod noise;

@@ -3,7 +3,7 @@
 use super::Audit;
 use crate::plan::{Key, Part};
 use crate::spec::Tolerance;
-use crate::value::{DType, Tensor, Value, row_major_strides};
+use crate::value::{DType, Precision, Tensor, Value, row_major_strides};
 
 /// Its tensors must have the shapes that the catalog gives.
 pub(crate) struct Sample {
@@ -57,10 +57,11 @@ impl Sample {
         output: &Value,
         backward: Option<(&Tensor, &Tensor)>,
         tolerance: Option<Tolerance>,
+        precision: Option<Precision>,
     ) -> Option<Self> {
         let mut outputs =
             Key::OUTPUT.tensors(output).into_iter().map(|(key, tensor)| Numbers::new(key, tensor));
-        let dtype = input.dtype();
+        let dtype = precision.map_or(input.dtype(), Precision::like);
         let rtol = match dtype {
             DType::F64 => 1e-7,
             DType::F32 => 16.0 * dtype.epsilon(),

@@ -35,7 +35,7 @@ fn verdict_with(
         let gradient = Tensor::from_numbers(dtype, shape, gradient).unwrap();
         audit.add(
             distribution,
-            &Sample::new(("x", &input), &output, Some((&upstream, &gradient)), None).unwrap(),
+            &Sample::new(("x", &input), &output, Some((&upstream, &gradient)), None, None).unwrap(),
         );
     }
     let flaw = audit.flaws().next().map(|(what, flaw)| format!("{what}: {flaw}"));

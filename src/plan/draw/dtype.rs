@@ -1,7 +1,7 @@
 //! The type of a case that does not name one.
 
 use super::{call_recipes, opened};
-use crate::side::Description;
+use crate::side::{Artifact, Description};
 use crate::spec::{Case, Fill, Origin, Recipe};
 use crate::value::DType;
 
@@ -10,9 +10,16 @@ pub(crate) fn case_dtype(case: &Case, sides: &[&Description]) -> DType {
     match case.dtype {
         Some(dtype) => dtype,
         None if call_recipes(case).flat_map(Recipe::walk).any(is_complex) => DType::C128,
-        None if sides.iter().all(|side| side.dtypes.contains(&DType::F64)) => DType::F64,
+        None if case.precision.is_none() && case.quantized.is_none() && sides.iter().all(suits_f64) => {
+            DType::F64
+        }
         None => DType::F32,
     }
+}
+
+/// Answers in files may have any type, but a port that writes them seldom has f64.
+fn suits_f64(side: &&Description) -> bool {
+    side.dtypes.contains(&DType::F64) && side.precision.is_none() && side.artifact != Some(Artifact::Answers)
 }
 
 fn is_complex(recipe: &Recipe) -> bool {

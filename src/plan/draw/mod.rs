@@ -129,6 +129,7 @@ impl Plan {
             shares_state: self.state != StateOrigin::Initial,
             reads_parameters: self.reads_parameters,
             layout: self.case.layout,
+            precision: self.precision.filter(|precision| precision.is_coarser_than(build.dtype)),
             focus: Focus { select: self.case.select.clone(), mask },
             ..Trial::new(build, steps)
         }

@@ -12,7 +12,7 @@ use scenario::Facts;
 use super::draw::Factory;
 use super::{Plan, Seed, Step, Trial};
 use crate::side::{Build, Wire, body};
-use crate::spec::{Model, ModelOrigin, Scenario, Task};
+use crate::spec::{Model, ModelOrigin, Quantized, Scenario, Task};
 use crate::value::{Answer, Args, DType, Kind, Map, Value};
 
 /// The function with which a side that has transformers describes a model.
@@ -60,7 +60,9 @@ impl Plan {
             ModelOrigin::Folder(path) => ("folder", std::path::absolute(path)?.pack()),
         };
         let config = Value::Map(model.config.clone()).to_json().to_string();
-        let args = [source, origin.into(), model.task.name().into(), config.into(), model.miniature.into()];
+        let (task, in_blocks) = (model.task.name(), self.quantized.is_some());
+        let args =
+            [source, origin.into(), task.into(), config.into(), model.miniature.into(), in_blocks.into()];
         let function = Build::new(Kind::Function, DESCRIBE_MODEL, DType::F32);
         let described = factory(&Build { args: Args::new(args, Map::new()), ..function })?;
 
@@ -86,8 +88,12 @@ impl Plan {
     pub fn model_trial(&self, model: &Model, run: &Value, steps: Vec<Step>) -> Answer<Trial> {
         let checkpoint = Checkpoint::make(Wire::field(run, "checkpoint")?, model, self.dtype)?;
         let keywords = [("checkpoint", checkpoint.folder.pack()), ("task", model.task.name().into())];
+        let mut keywords = Map::from(keywords.map(|(name, value)| (name.to_owned(), value)));
+        if let Some(Quantized::File(path)) = &self.quantized {
+            keywords.insert("gguf".to_owned(), std::path::absolute(path)?.pack());
+        }
         let build = Build {
-            args: Args::new([], keywords.map(|(name, value)| (name.to_owned(), value)).into()),
+            args: Args::new([], keywords),
             ..Build::new(Kind::Model, &checkpoint.model_type, self.dtype)
         };
         let (checkpoint, calls) = (Arc::new(checkpoint), Wire::field(run, "calls")?);

@@ -51,12 +51,13 @@ impl Facts {
         longest.map_or(least, |length| least.max(length + PROMPT)).min(self.positions.unwrap_or(usize::MAX))
     }
 
-    /// Row by row. Each row of a text starts at another word.
+    /// Row by row. Each row and each draw of a text starts at another word.
     fn rows(&self, rows: usize, length: usize, seed: Seed) -> Vec<i64> {
+        let start = seed.with("start").generator().random_range(0..self.tokens.len().max(1));
         let generator = &mut seed.generator();
         let each = (0..rows * length).map(|i| match (i / length, i % length) {
             (_, 0) if self.is_text => 0,
-            (row, position) if self.is_text => (position + 19 * row) % self.tokens.len(),
+            (row, position) if self.is_text => (start + position + 19 * row) % self.tokens.len(),
             _ => generator.random_range(0..self.tokens.len()),
         });
         each.map(|index| self.tokens[index] as i64).collect()

@@ -29,6 +29,8 @@ pub const RUNS_GRAPHS: u32 = 1;
 pub const CHANGES_ARGUMENTS: u32 = 2;
 pub const MARKS_READS: u32 = 4;
 pub const PLAIN_ARITHMETIC: u32 = 8;
+/// In the order of `Precision::ALL`.
+pub const PRECISIONS: [u32; 4] = [16, 32, 64, 128];
 
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -219,6 +221,9 @@ mod tests {
         facts.extend(constants![OK, UNSUPPORTED, REJECTED, BROKE, REQUIRES_GRAD]);
         facts.extend(constants![NONE, BOOL, INT, FLOAT, STRING, TENSOR, LIST, TUPLE, MAP]);
         facts.extend(constants![RUNS_GRAPHS, CHANGES_ARGUMENTS, MARKS_READS, PLAIN_ARITHMETIC]);
+        for (precision, bit) in crate::Precision::ALL.into_iter().zip(PRECISIONS) {
+            facts.push((format!("NNP_PRECISION_{}", precision.name().to_uppercase()), bit as usize));
+        }
         facts.push(("NNP_ABI_VERSION".to_owned(), VERSION as usize));
         for (bit, dtype) in DType::FLOATING.into_iter().enumerate() {
             facts.push((format!("NNP_{}", dtype.name().to_uppercase()), 1 << bit));

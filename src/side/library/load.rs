@@ -11,7 +11,7 @@ use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use super::entry::Turn;
 use super::{abi, read};
 use crate::side::Description;
-use crate::value::{Answer, DType, Fault};
+use crate::value::{Answer, DType, Fault, Precision};
 
 /// Loads a library for good: unloading one that has threads or thread-local objects is rarely safe.
 pub(super) fn table(path: &Path) -> Answer<abi::Side> {
@@ -97,6 +97,8 @@ pub(super) fn describe(table: &abi::Side, unnamed: &str) -> Description {
         (0..).take_while(|_| !list.is_null()).map_while(|i| unsafe { read::text(*list.add(i)) }).collect()
     };
     let offered = DType::FLOATING.into_iter().enumerate().filter(|(bit, _)| table.dtypes >> bit & 1 == 1);
+    let mut declared =
+        Precision::ALL.into_iter().zip(abi::PRECISIONS).filter(|(_, bit)| table.features & bit != 0);
     Description {
         // SAFETY: the name is null or a C string.
         name: unsafe { read::text(table.name) }.unwrap_or_else(|| unnamed.to_owned()),
@@ -110,6 +112,8 @@ pub(super) fn describe(table: &abi::Side, unnamed: &str) -> Description {
         changes_arguments: table.features & abi::CHANGES_ARGUMENTS != 0,
         plain_arithmetic: table.features & abi::PLAIN_ARITHMETIC != 0,
         keeps_outputs: false,
+        precision: declared.next_back().map(|(precision, _)| precision),
+        artifact: None,
         marks_reads: table.features & abi::MARKS_READS != 0,
     }
 }

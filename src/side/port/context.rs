@@ -34,6 +34,7 @@ pub(super) struct Notes {
     pub lacked_state: bool,
     pub saved: VecDeque<Box<dyn Any>>,
     pub changed: Map<Tensor>,
+    pub held: State,
     /// `None` outside a backward pass, and for a layer that has no backward pass.
     pub gradients: Option<Gradients>,
 }
@@ -85,6 +86,11 @@ impl Context<'_> {
     /// the initial value.
     pub fn state_or<T: FromValue>(&self, name: &str, default: T) -> Answer<T> {
         self.find_state(name).map_or(Ok(default), |given| read(&given, "state", name))
+    }
+
+    /// While the module is built, shows a weight as the port really holds it, for a case with `quantized: true`.
+    pub fn hold(&self, name: &str, values: impl Into<Tensor>) {
+        self.notes.borrow_mut().held.insert(name.to_owned(), values.into().with_requires_grad(true));
     }
 
     /// The names of the arguments that the case gives, the constructor's first.

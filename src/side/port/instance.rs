@@ -18,6 +18,7 @@ pub(super) struct Instance {
     tap_types: TapTypes,
     read_args: HashSet<String>,
     read_state: HashSet<TensorId>,
+    held: State,
     /// Each call that a backward pass may follow, with what it saved.
     calls: HashMap<CallId, (Call, VecDeque<Box<dyn Any>>)>,
 }
@@ -27,7 +28,7 @@ impl Instance {
         let call = Call { seed: build.seed, ..Call::default() };
         let (layer, notes) = Context::run(build, &call, &[], Notes::default(), &mut NoHost, new);
         let layer = if notes.lacked_state { layer } else { Ok(layer?) };
-        let Notes { read_constructor_args: read_args, read_state, .. } = notes;
+        let Notes { read_constructor_args: read_args, read_state, held, .. } = notes;
         Ok(Self {
             layer,
             build: build.clone(),
@@ -35,6 +36,7 @@ impl Instance {
             tap_types,
             read_args,
             read_state,
+            held,
             calls: HashMap::new(),
         })
     }
@@ -87,7 +89,7 @@ impl Instance {
     }
 
     pub fn state(&self) -> Answer<Option<State>> {
-        let mut shown = ShownState(State::new());
+        let mut shown = ShownState(self.held.clone());
         if let Ok(layer) = &self.layer {
             layer.show_state(&mut shown)?;
         }

@@ -20,7 +20,7 @@ use taps::TapTypes;
 
 use super::live_calls::LiveCalls;
 use super::{Build, Call, CallId, Called, Description, Gradients, Host, InstanceId, Side};
-use crate::value::{Answer, DType, Fault, FaultKind, Map, Misread, State, Tensor, Value};
+use crate::value::{Answer, DType, Fault, FaultKind, Map, Misread, Precision, State, Tensor, Value};
 
 type Constructor = dyn Fn(&Context) -> Answer<Box<dyn Layer>>;
 
@@ -73,6 +73,12 @@ impl Port {
     /// Declares the types of case that it runs, instead of f32. [`Context::dtype`] tells them apart.
     pub fn dtypes(mut self, dtypes: impl IntoIterator<Item = DType>) -> Self {
         self.description.dtypes = dtypes.into_iter().collect();
+        self
+    }
+
+    /// Declares a coarser arithmetic inside than the types of its cases. A case's own `precision` comes first.
+    pub fn precision(mut self, precision: Precision) -> Self {
+        self.description.precision = Some(precision);
         self
     }
 

@@ -1,4 +1,4 @@
-//! The `torch` and `python` sides: a worker written in Python, which the crate carries as source.
+//! The `torch`, `python` and `onnx` sides: a worker written in Python, which the crate carries as source.
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -19,6 +19,7 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "arrays/api",
     "arrays/calling",
     "arrays/codec",
+    "arrays/server",
     "arrays/side",
     "binary",
     "channel",
@@ -26,6 +27,10 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "delegation",
     "epsilon",
     "exact",
+    "exported/__init__",
+    "exported/feeding",
+    "exported/scopes",
+    "exported/side",
     "faults",
     "instance",
     "lazy",
@@ -60,7 +65,11 @@ pub(crate) fn command(kind: &str, file: Option<&Path>) -> Result<Command, String
     let python = env::var_os("NNPARITY_PYTHON").filter(|name| !name.is_empty());
     let python = python.unwrap_or_else(|| OsString::from("python3"));
     if !can_run(&python) {
-        let package = if kind == "torch" { "PyTorch 2.3 or newer (`pip install torch`)" } else { "numpy" };
+        let package = match kind {
+            "torch" => "PyTorch 2.3 or newer (`pip install torch`)",
+            "onnx" => "ONNX Runtime (`pip install onnxruntime onnx`)",
+            _ => "numpy",
+        };
         return Err(format!(
             "`{}` is not a program that can be run: install Python 3.10 or newer and {package}, and set \
              NNPARITY_PYTHON to that interpreter unless it is `python3`",

@@ -98,8 +98,8 @@ fn a_library_sees_strides_aliases_and_the_whole_request() {
             mode: Some(Mode::Eval),
             grad: false,
             trace: true,
-            plain: false,
             seed: u64::MAX,
+            ..Call::default()
         };
         let mut build = Build::new(Kind::Function, "inspect", DType::F64);
         (build.seed, build.case_dtype, build.graph) = (7, DType::Bf16, Some(Value::Int(42)));

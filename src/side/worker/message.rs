@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use super::frame::malformed;
 use super::socket::Socket;
-use crate::side::{Build, Call, CallId, Called, Description, Gradients, InstanceId};
-use crate::value::{Answer, Args, DType, Fault, FaultKind, Kind, Map, Mode, Tensor, Value};
+use crate::side::{Artifact, Build, Call, CallId, Called, Description, Gradients, InstanceId};
+use crate::value::{Answer, Args, DType, Fault, FaultKind, Kind, Map, Mode, Precision, Tensor, Value};
 
 /// A type that travels as a [`Value`].
 pub(crate) trait Wire: Sized {
@@ -53,6 +53,7 @@ const KINDS: [(Kind, &str); 4] = [
     (Kind::Model, "model"),
 ];
 const MODES: [(Mode, &str); 2] = [(Mode::Train, "train"), (Mode::Eval, "eval")];
+const ARTIFACTS: [(Artifact, &str); 2] = [(Artifact::Exported, "exported"), (Artifact::Answers, "answers")];
 const FAULTS: [(FaultKind, &str); 5] = [
     (FaultKind::Unsupported, "unsupported"),
     (FaultKind::Rejected, "rejected"),
@@ -82,6 +83,8 @@ plain! {
     DType, |dtype| dtype.name().into(), Value::Str(name) => DType::from_name(name);
     Kind, |kind| word_for(&KINDS, kind), Value::Str(word) => meaning(&KINDS, word);
     Mode, |mode| word_for(&MODES, mode), Value::Str(word) => meaning(&MODES, word);
+    Precision, |it| it.name().into(), Value::Str(name) => Precision::ALL.into_iter().find(|it| it.name() == name);
+    Artifact, |it| word_for(&ARTIFACTS, it), Value::Str(word) => meaning(&ARTIFACTS, word);
     FaultKind, |kind| word_for(&FAULTS, kind), Value::Str(word) => meaning(&FAULTS, word);
 }
 
@@ -100,9 +103,9 @@ macro_rules! records {
 
 records! {
     Args { values, positional }
-    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments, plain_arithmetic, marks_reads, keeps_outputs }
+    Description { name, modules, functions, dtypes, backward, state, graphs, python, changes_arguments, plain_arithmetic, marks_reads, keeps_outputs, precision, artifact }
     Build { kind, name, args, state, dtype, case_dtype, exact, seed, script, graph, delegated, compile_spec, example_calls }
-    Call { path, args, mode, grad, trace, seed, plain, keeps_output }
+    Call { path, args, mode, grad, trace, seed, plain, precision, keeps_output }
     Called { id, output, changed, unread_args, unread_state }
     Gradients { arguments, parameters }
 }

@@ -31,7 +31,7 @@
 //!
 //! | Request | Body | Result |
 //! |---|---|---|
-//! | `describe` | | `name`; lists of strings `modules`, `functions`, `dtypes`; bools `backward`, `state`, `graphs`, `python`, `changes_arguments`, `plain_arithmetic`, `marks_reads` |
+//! | `describe` | | `name`; lists of strings `modules`, `functions`, `dtypes`; bools `backward`, `state`, `graphs`, `python`, `changes_arguments`, `plain_arithmetic`, `marks_reads`, `keeps_outputs`; `precision` and `artifact`, each a word or none |
 //! | `perform` | An instance or none. Each further value of the frame is an operation | none |
 //! | `backward` | `call`, `upstream`, for a call of an earlier list | as the operation's reply |
 //!
@@ -42,7 +42,7 @@
 //! | Operation | Body | Reply |
 //! |---|---|---|
 //! | `build` | `kind` (`module`, `function`, `constructor`, `model`), `name`, `args`, `state` (a map or none), `dtype`, `case_dtype`, `exact`, `seed`, `script` (a path or none), `graph` (or none), `delegated`, `compile_spec` | the instance, an int |
-//! | `call` | `path`, `args`, `mode` (`train`, `eval` or none), `grad`, `trace`, `seed`, `plain`, `keeps_output` | `id`, `output`, `changed` (a map of tensors), lists of strings `unread_args` and `unread_state` |
+//! | `call` | `path`, `args`, `mode` (`train`, `eval` or none), `grad`, `trace`, `seed`, `plain`, `precision`, `keeps_output` | `id`, `output`, `changed` (a map of tensors), lists of strings `unread_args` and `unread_state` |
 //! | `backward` | a list of tensors | none, or maps of tensors `arguments` and `parameters` |
 //! | `state` | | none, or a map of tensors. One that is still as the list's latest build gave it is just its `requires_grad`, a bool |
 //! | `release` | | none |

@@ -43,6 +43,14 @@ pub(crate) fn checkpoint_files(path: &Path) -> Answer<Vec<PathBuf>> {
     Ok(names.iter().map(|name| path.with_file_name("").join(name)).collect())
 }
 
+/// Keeps a miniature, whose own folder is gone after the run.
+pub(crate) fn copy_checkpoint(from: &Path, to: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(to)?;
+    ["config.json", "model.safetensors"]
+        .iter()
+        .try_for_each(|name| fs::copy(from.join(name), to.join(name)).map(drop))
+}
+
 fn main_file(folder: &Path) -> Answer<PathBuf> {
     let names = fs::read_dir(folder)?.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
     let names: BTreeSet<String> = names.filter(|name| !name.starts_with('.')).collect();

@@ -33,7 +33,10 @@ fn tensor(
 
 /// Quantised tensors come as the f32 values that they stand for.
 fn gguf(path: &Path, elements: bool) -> Answer<State> {
-    let file = anamnesis::parse_gguf(path)?;
+    let damaged = |error| {
+        Fault::broke(format_args!("it is no whole GGUF file ({error}); convert or download it again"))
+    };
+    let file = anamnesis::parse_gguf(path).map_err(damaged)?;
     let each = file.tensor_info().iter().zip(file.tensors()).map(|(info, stored)| {
         // ggml lists the innermost axis first.
         let shape: Vec<usize> = info.shape.iter().rev().copied().collect();

@@ -27,12 +27,14 @@ use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-pub(crate) use checkpoint::{checkpoint_files, read_checkpoint};
+pub(crate) use checkpoint::{checkpoint_files, copy_checkpoint, read_checkpoint};
 use entry::{Entry, Stored};
 pub(crate) use names::{file_stem, short_file_stem};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 pub(crate) use save::write;
+#[cfg(feature = "cli")]
+pub(crate) use save::write_npy;
 pub(crate) use whole::{check_writable, remove_unfinished, write_whole};
 
 use super::{Answer, DType, Fault, Map, SharedFile, Tensor, did_you_mean};

@@ -69,3 +69,19 @@ fn safetensors_header(tensors: &[(&String, &Tensor)], metadata: &Map<String>) ->
     }
     Ok(bytes)
 }
+
+/// numpy has no bf16, so that is written as f32.
+#[cfg(feature = "cli")]
+pub(crate) fn write_npy(path: &Path, tensor: &Tensor) -> std::io::Result<()> {
+    let tensor = if tensor.dtype() == DType::Bf16 { &tensor.cast(DType::F32) } else { tensor };
+    let (order, dtype) = (if cfg!(target_endian = "big") { '>' } else { '<' }, tensor.dtype());
+    // numpy's letter for a kind of number is the first of our name for it.
+    let element = format!("{order}{}{}", &dtype.name()[..1], dtype.size());
+    let shape: String = tensor.shape().iter().map(|size| format!("{size}, ")).collect();
+    let header = format!("{{'descr': '{element}', 'fortran_order': False, 'shape': ({shape}), }}");
+    let length = (header.len() + 11).next_multiple_of(64) - 10;
+    let header = format!("{header:0$}\n", length - 1);
+    let parts =
+        [super::NPY_MAGIC, &[1, 0], &(length as u16).to_le_bytes(), header.as_bytes(), &tensor.bytes()];
+    super::write_whole(path, |out| parts.iter().try_for_each(|part| out.write_all(part)))
+}

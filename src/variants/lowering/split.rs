@@ -196,6 +196,7 @@ impl<'b, 'a> Boundary<'b, 'a> {
         compile_spec::allow(self.part.lower, inside)?;
         instance.crossings += 1;
         let call = Call {
+            precision: None,
             path: if self.part.is_port { inside } else { path }.to_owned(),
             args: args.clone(),
             mode: instance.mode,

@@ -2,6 +2,8 @@
 
 mod conventions;
 mod gradients;
+#[cfg(feature = "transformers")]
+mod models;
 mod refusals;
 mod values;
 

@@ -16,7 +16,7 @@ from .exact import ExactArithmetic
 from .faults import BROKE, Fault, code_under_test
 from .lazy import LazyTensors
 from .names import Names, did_you_mean
-from .plain import plain_arithmetic
+from .plain import Plainness, plain_arithmetic
 from .quantized import Quantized
 from .results import RESULT, part_at
 from .values import DTYPES, detached, is_floating, real_part
@@ -64,7 +64,7 @@ class Instance:
         return found
 
     @contextlib.contextmanager
-    def running(self, seed: int | None = None, plain_seed: int | None = None) -> Iterator[None]:
+    def running(self, seed: int | None = None, plainness: Plainness | None = None) -> Iterator[None]:
         """Sets what PyTorch keeps globally. Instances of several types are alive at once."""
         torch.set_default_dtype(real_part(self.dtype))
         if seed is not None:
@@ -74,8 +74,8 @@ class Instance:
             if self.widens:
                 with uncompiled(), ExactArithmetic(self.case_dtype):
                     yield
-            elif plain_seed is not None:
-                with uncompiled(), plain_arithmetic(plain_seed):
+            elif plainness is not None:
+                with uncompiled(), plain_arithmetic(plainness):
                     yield
             else:
                 yield

@@ -54,29 +54,36 @@ def serve_pytorch(connection: socket.socket, prelude: "str | None") -> None:
     channel.serve(Server(channel, Side(channel, prelude)).answer)
 
 
-def serve_arrays(connection: socket.socket, file: "str | None") -> None:
+def serve_arrays(connection: socket.socket, file: "str | None", kind: str) -> None:
     from .arrays.codec import ArrayReader, ArrayWriter
     from .arrays.side import ArraySide
     from .channel import Channel
+    from .exported.side import ExportedSide
 
     channel = Channel(connection, ArrayReader, ArrayWriter)
-    channel.serve(ArraySide(channel, file or "").answer)
+    channel.serve((ExportedSide if kind == "onnx" else ArraySide)(channel, file or "").answer)
 
 
-# For each kind of side: the package that it needs, that package's name in a sentence, and its server.
-KINDS = {"torch": ("torch", "PyTorch", serve_pytorch), "python": ("numpy", "numpy", serve_arrays)}
+# For each kind of side: the packages that it needs, each with its name in a sentence.
+PACKAGES = {
+    "torch": [("torch", "PyTorch")],
+    "python": [("numpy", "numpy")],
+    "onnx": [("onnxruntime", "ONNX Runtime"), ("onnx", "onnx")],
+}
 
 
 def main() -> None:
     connection = take_socket()
     kind, *file = sys.argv[1:]
     del sys.argv[1:]
-    package, title, serve = KINDS[kind]
+    path = file[0] if file else None
     with contextlib.suppress(EOFError, ConnectionError):
-        reason = why_missing(package, title)
+        reason = next(filter(None, (why_missing(*package) for package in PACKAGES[kind])), None)
         if reason:
             refuse(connection, reason)
+        elif kind == "torch":
+            serve_pytorch(connection, path)
         else:
-            serve(connection, file[0] if file else None)
+            serve_arrays(connection, path, kind)
     # A script's threads and exit handlers must not keep the worker alive.
     os._exit(0)

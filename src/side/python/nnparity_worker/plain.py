@@ -2,9 +2,11 @@
 
 The harness asks for it in order to measure how far such a one may be from the exact result. Sums run from
 left to right, fused layers round after each of their steps, and functions such as `exp` are approximate.
+At a coarser precision, so are the factors and the result of each product.
 """
 
 import contextlib
+import dataclasses
 import math
 from collections.abc import Iterator
 from ctypes import c_float
@@ -30,12 +32,24 @@ ARITHMETIC = {"add", "sub", "rsub", "mul", "div", "sqrt", "rsqrt", "reciprocal",
 APPROXIMATE = {"exp", "exp2", "expm1", "log", "log1p", "pow", "sin", "cos", "tanh", "sigmoid", "erf"}
 # With the position of the first factor.
 PRODUCTS = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "addmm": 1, "baddbmm": 1, "addmv": 1}
+# With the positions of the factors.
+CONVOLUTIONS = {"convolution": (0, 1), "convolution_backward": (0, 1, 2)}
+# The type whose digits each precision keeps. Beside its 8-bit products, ggml has f16.
+DIGITS = {"tf32": torch.float16, "f16": torch.float16, "bf16": torch.bfloat16, "int8": torch.float16}
+BLOCK = 32
+
+
+@dataclasses.dataclass
+class Plainness:
+    seed: int
+    precision: str | None
 
 
 class PlainArithmetic(TorchDispatchMode):  # type: ignore[no-untyped-call]
-    def __init__(self, seed: int) -> None:
+    def __init__(self, how: Plainness) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        self.generator = torch.Generator().manual_seed(seed % 2**63)
+        self.generator = torch.Generator().manual_seed(how.seed % 2**63)
+        self.digits, self.in_blocks = DIGITS.get(how.precision or ""), how.precision == "int8"
         # Inside a fused operation, the type of its input.
         self.fused_dtype: torch.dtype | None = None
 
@@ -55,8 +69,10 @@ class PlainArithmetic(TorchDispatchMode):  # type: ignore[no-untyped-call]
                 return like(first, torch._log_softmax(*args, **kwargs).exp())
         if name.startswith(FUSED) and func in decomposition_table:
             # PyTorch's own steps do not cover every form of every operation.
-            with contextlib.suppress(RuntimeError, AssertionError), self.inside(first.dtype):
+            with contextlib.suppress(RuntimeError, AssertionError), self.inside(self.digits or first.dtype):
                 return like(first, decomposition_table[func](*args, **kwargs))
+        if self.digits and (name in PRODUCTS or name in CONVOLUTIONS):
+            return self.coarse_product(name, func, list(args), kwargs)
         if name in ARITHMETIC:
             args, kwargs = [*map(as_in_f32, args)], {key: as_in_f32(item) for key, item in kwargs.items()}
         result = func(*args, **kwargs)
@@ -80,13 +96,37 @@ class PlainArithmetic(TorchDispatchMode):  # type: ignore[no-untyped-call]
         finally:
             self.fused_dtype = outer
 
-    def rounded(self, x: Tensor) -> Tensor:
-        """In a fused operation of a half type, rounds at random to its digits, but not to its range."""
-        if self.fused_dtype in DROPPED and x.dtype == torch.float32:
-            dropped = DROPPED[self.fused_dtype]
-            bits = torch.randint(dropped + 1, x.shape, generator=self.generator, dtype=torch.int32)
+    def rounded(self, x: Tensor, digits: torch.dtype | None = None) -> Tensor:
+        """Rounds at random to a half type's digits, but not to its range. A fused operation has its own."""
+        digits = digits or self.fused_dtype
+        if digits in DROPPED and x.dtype == torch.float32:
+            # For a large weight, drawing a number for each element would take longer than the product.
+            shape, dropped = x.shape if x.numel() < 1 << 18 else x.shape[-1:], DROPPED[digits]
+            bits = torch.randint(dropped + 1, shape, generator=self.generator, dtype=torch.int32)
             x.copy_(x.where(~x.isfinite(), ((x.view(torch.int32) + bits) & ~dropped).view(torch.float32)))
         return x
+
+    def coarse_product(self, name: str, func: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        first, *others = CONVOLUTIONS.get(name) or (PRODUCTS[name], PRODUCTS[name] + 1)
+        # RoPE's angles are such an outer product, and every fair port keeps those in f32.
+        if name in PRODUCTS and args[first].size(-1) == 1:
+            return func(*args, **kwargs)
+        if self.in_blocks and name not in ("bmm", "baddbmm"):
+            axis = -1 if name in PRODUCTS else 1
+            args[first] = self.rounded_in_blocks(args[first].movedim(axis, -1)).movedim(-1, axis)
+        else:
+            for position in (first, *others):
+                args[position] = self.rounded(args[position].clone(), self.digits)
+        result = func(*args, **kwargs)
+        return self.rounded(result, self.digits) if isinstance(result, Tensor) else result
+
+    def rounded_in_blocks(self, x: Tensor) -> Tensor:
+        """Adds the error of numbers that are a little different in each run, so that the runs differ."""
+        moved = x * (1 + (2 * torch.rand(x.shape, generator=self.generator) - 1) / 32)
+        blocks = torch.nn.functional.pad(moved, (0, -x.size(-1) % BLOCK)).reshape(*x.shape[:-1], -1, BLOCK)
+        step = blocks.abs().amax(-1, keepdim=True) / 127
+        error = ((blocks / step).round() * step - blocks).nan_to_num(0.0, 0.0, 0.0)
+        return x + error.flatten(-2)[..., : x.size(-1)]
 
     def variance(self, x: Tensor, result: Any, axes: Any) -> Any:
         """In two passes. PyTorch's own result tells what the sum of squares is divided by."""
@@ -116,8 +156,8 @@ class PlainArithmetic(TorchDispatchMode):  # type: ignore[no-untyped-call]
 
 
 @contextlib.contextmanager
-def plain_arithmetic(seed: int) -> Iterator[None]:
-    with sdpa_kernel(SDPBackend.MATH), PlainArithmetic(seed):
+def plain_arithmetic(how: Plainness) -> Iterator[None]:
+    with sdpa_kernel(SDPBackend.MATH), PlainArithmetic(how):
         yield
 
 

@@ -16,6 +16,7 @@ from .delegation import delegate
 from .faults import BROKE, UNSUPPORTED, Fault, code_under_test
 from .instance import Instance
 from .models import ModelInstance, describe_mistakes, describe_model
+from .plain import Plainness
 from .scripts import Scripts
 from .tracing import Tracer
 from .values import copies_of, distinct, is_floating, named_tensors, plain, same_bits, substitute, tensors_in
@@ -28,7 +29,7 @@ class FinishedCall:
     instance: int
     arguments: dict[str, Tensor]
     outputs: list[Tensor]
-    plain_seed: int | None
+    plainness: Plainness | None
 
 
 class Side:
@@ -117,8 +118,8 @@ class Side:
         tracing = (
             Tracer(self.channel).attached(instance.module) if call["trace"] else contextlib.nullcontext()
         )
-        plain_seed = call["seed"] if call["plain"] else None
-        with instance.running(call["seed"], plain_seed), torch.set_grad_enabled(call["grad"]), tracing:
+        plainness = Plainness(call["seed"], call["precision"]) if call["plain"] else None
+        with instance.running(call["seed"], plainness), torch.set_grad_enabled(call["grad"]), tracing:
             # PyTorch lets nothing overwrite a tensor whose gradient is wanted, but a copy is fair game.
             lent = substitute(values, originals, copies_of(originals))
             args, kwargs = instance.arguments(lent, positional)
@@ -131,7 +132,8 @@ class Side:
         result = comparable(output, strict=instance.is_function)
         if call["grad"]:
             outputs = list(filter(is_floating, tensors_in(output)))
-            self.calls[number] = FinishedCall(call["instance"], given, outputs, plain_seed and ~plain_seed)
+            backward = dataclasses.replace(plainness, seed=~plainness.seed) if plainness else None
+            self.calls[number] = FinishedCall(call["instance"], given, outputs, backward)
             self.calls_by_instance.setdefault(call["instance"], []).append(number)
         return {
             "id": number,
@@ -155,7 +157,7 @@ class Side:
             (out, up.detach()) for out, up in zip(call.outputs, upstream, strict=True) if out.requires_grad
         ]
         instance.module.zero_grad()
-        with instance.running(plain_seed=call.plain_seed), code_under_test():
+        with instance.running(plainness=call.plainness), code_under_test():
             torch.autograd.backward([out for out, _ in pairs], [up.to(out.dtype) for out, up in pairs])
         return {"arguments": take_gradients(call.arguments), "parameters": take_gradients(instance.state())}
 

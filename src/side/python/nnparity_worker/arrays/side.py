@@ -19,9 +19,10 @@ from ..scripts import Scripts
 from ..sources import own_file
 from . import api
 from .calling import Lacking, Supplies, bind
-from .codec import SHORT_NAMES, ArrayReader, Parameter, arrays_in, plain
+from .codec import SHORT_NAMES, Parameter, arrays_in, plain
+from .server import ArrayServer, Body
 
-Body = dict[str, Any]
+PRECISIONS = ("tf32", "f16", "bf16", "int8")
 
 
 @contextlib.contextmanager
@@ -88,9 +89,9 @@ class FinishedCall:
     outputs: list[Any]
 
 
-class ArraySide:
+class ArraySide(ArrayServer):
     def __init__(self, channel: Channel, file: str) -> None:
-        self.channel, self.file = channel, file
+        super().__init__(channel, file)
         self.offered: dict[str, Callable[..., Any]] = {}
         self.instances: dict[int, Instance] = {}
         self.calls: dict[int, FinishedCall] = {}
@@ -98,30 +99,12 @@ class ArraySide:
         sys.dont_write_bytecode = True
         sys.modules["nnparity"] = api
 
-    def answer(self, request: str, body: Any, operations: list[Any], reader: ArrayReader) -> object:
-        if request == "describe":
-            return self.describe()
-        if request == "backward":
-            return self.backward(body["call"], body["upstream"])
-        instance, called = body, {"id": -1}
-        for word, operation in operations:
-            reply: Any = None
-            if word in ("build", "release"):
-                self.release(instance)
-                reply = instance = self.build(operation, reader.trained) if word == "build" else None
-            elif word == "call":
-                reply = called = self.call(instance, operation)
-            elif word == "state":
-                reply = self.instances[instance].shown_state()
-            else:
-                reply = self.backward(called["id"], operation)
-            self.channel.send("reply", reply)
-        return None
-
     def describe(self) -> Body:
         names = vars(Scripts().load(self.file))
         self.offered = {name: item for name, item in names.items() if is_offered(name, item)}
-        dtypes = names.get("DTYPES", ["f32"])
+        dtypes, precision = names.get("DTYPES", ["f32"]), names.get("PRECISION")
+        if precision not in (None, *PRECISIONS):
+            raise Fault(BROKE, f"`PRECISION` is {precision!r}; write one of: {', '.join(PRECISIONS)}")
         return {
             "name": f"{Path(self.file).name} with numpy {np.__version__}",
             "modules": list(self.offered),
@@ -129,9 +112,9 @@ class ArraySide:
             "dtypes": [dtype_name(dtype) for dtype in ([dtypes] if isinstance(dtypes, str) else dtypes)],
             "backward": any(hasattr(item, "backward") for item in self.offered.values()),
             "state": any(hasattr(item, "state") for item in self.offered.values()),
-            "marks_reads": True,
             "keeps_outputs": True,
-        } | dict.fromkeys(("graphs", "python", "changes_arguments", "plain_arithmetic"), False)
+            "precision": precision,
+        }
 
     def build(self, build: Body, trained: set[int]) -> int:
         if build["graph"] is not None or build["delegated"]:
@@ -197,10 +180,12 @@ class ArraySide:
             gradients["arguments" if is_argument else "parameters"] |= by_path(name, gradient)
         return gradients
 
-    def release(self, number: int | None) -> None:
-        if number is not None:
-            del self.instances[number]
-            self.calls = {identity: call for identity, call in self.calls.items() if call.instance != number}
+    def state(self, number: int) -> Body | None:
+        return self.instances[number].shown_state()
+
+    def release(self, number: int) -> None:
+        del self.instances[number]
+        self.calls = {identity: call for identity, call in self.calls.items() if call.instance != number}
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:

@@ -25,8 +25,13 @@ TOKENIZER_FILES = ["tokenizer*", "vocab.*", "merges.txt", "*.model", "special_to
 
 
 @functools.lru_cache(maxsize=16)
-def describe_model(source: str, origin: str, task: str, config: str, is_miniature: bool) -> dict[str, Any]:
-    """`origin` is `type`, `hub` or `folder`, and `config` the user's options as JSON."""
+def describe_model(
+    source: str, origin: str, task: str, config: str, is_miniature: bool, in_blocks: bool
+) -> dict[str, Any]:
+    """`origin` is `type`, `hub` or `folder`, and `config` the user's options as JSON.
+
+    With `in_blocks`, a miniature has widths that quantised formats accept.
+    """
     own: Options = json.loads(config)
     folder = (
         Path(source) if origin == "folder" else None if origin == "type" else download(source, is_miniature)
@@ -36,7 +41,7 @@ def describe_model(source: str, origin: str, task: str, config: str, is_miniatur
         options = {key: value for key, value in options.items() if key in own or not key.startswith("rope_")}
     weights, text = None, []
     if is_miniature:
-        small = miniature(options, own.keys(), task, is_type=folder is None)
+        small = miniature(options, own.keys(), task, is_type=folder is None, in_blocks=in_blocks)
         options, weights = small.options, small.weights
     elif folder is not None:
         auto_class(config_of(options), task)

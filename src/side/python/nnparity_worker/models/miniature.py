@@ -29,13 +29,13 @@ class Miniature:
     weights: dict[str, Any]
 
 
-def miniature(source: Options, kept: Collection[str], task: str, is_type: bool) -> Miniature:
+def miniature(source: Options, kept: Collection[str], task: str, is_type: bool, in_blocks: bool) -> Miniature:
     """A bare model type stands for all its models, so it is first tried with sizes that all differ."""
     auto_class(config_of(source), task)
     failure = None
     for care in list(Care)[0 if is_type else 1 :]:
         try:
-            options = written(Shrinker(source, kept, care).shrunk(), task)
+            options = written(Shrinker(source, kept, care, in_blocks).shrunk(), task)
             model = checked_model(options, task)
             return Miniature(options, recipes(model, options))
         except Exception as error:

@@ -41,6 +41,16 @@ class ModelInstance(Instance):
         self.target = Runner(self.module, self.target.task, keeps_cache=True)
         super().reload(state)
 
+    def load(self, state: dict[str, Tensor]) -> list[str]:
+        # A quantised port may round a tied table in two ways, one for each use.
+        head, own = self.target.model.get_output_embeddings(), self.state() if state else {}
+        given = {
+            state[name].data_ptr() for name in own if head and name in state and own[name] is head.weight
+        }
+        if len(given) > 1:
+            head.weight = torch.nn.Parameter(head.weight.detach())
+        return super().load(state)
+
 
 class Runner:
     def __init__(self, model: Any, task: str, keeps_cache: bool) -> None:

@@ -14,6 +14,8 @@ WINDOW, TRAINED_LENGTH = 9, 16
 # Half types count whole numbers only up to 256, so a sequence must be able to go past that.
 POSITIONS = 320
 MOST_LAYERS = 8
+# ggml's K-quants take rows whose length is a multiple of this.
+BLOCK = 256
 
 # Each pattern must fit a whole name. The first that does gives the option's role.
 ROLES = {
@@ -79,8 +81,8 @@ def rope_tables(options: Options) -> list[Options]:
 class Shrinker:
     """`source` is the config as it was written, and the options that are `kept` are the user's own."""
 
-    def __init__(self, source: Options, kept: Collection[str], care: Care) -> None:
-        self.source, self.kept, self.care = source, kept, care
+    def __init__(self, source: Options, kept: Collection[str], care: Care, in_blocks: bool) -> None:
+        self.source, self.kept, self.care, self.in_blocks = source, kept, care, in_blocks
         self.is_general = care is Care.GENERAL
         self.config = config_of(source)
         self.fields = inspect.signature(type(self.config)).parameters
@@ -92,11 +94,13 @@ class Shrinker:
             name: self.full[name] for name in settled if is_count(self.full.get(name))
         }
         self.old |= {name: value for name, value in source.items() if is_count(value)}
-        self.unused_sizes = iter(range(20, 400, 8))
+        self.unused_sizes = iter(range(2 * BLOCK, 50 * BLOCK, BLOCK) if in_blocks else range(20, 400, 8))
         self.layers = self.own("layers") or self.layer_count()
         self.heads = self.own("heads") or self.head_count()
         self.head_size = self.own("head_size") or self.fitting_head_size()
         self.width = self.own("width") or self.heads * (self.head_size + 2 * self.has_own_head_size())
+        if in_blocks and not self.own("width"):
+            self.width = BLOCK
         if (
             not self.own("width")
             and self.was("heads") * self.was("head_size")
@@ -127,7 +131,7 @@ class Shrinker:
         return isinstance(value, list) and len(value) == self.was("layers") > 1
 
     def head_count(self) -> int:
-        counts = [HEADS, 4, 8, 2, 1, self.own("key_heads") * 2]
+        counts = [8 if self.in_blocks else HEADS, 4, 8, 2, 1, self.own("key_heads") * 2]
         fits = [
             n
             for n in counts
@@ -139,6 +143,8 @@ class Shrinker:
         """RoPE's base matters only with four rotated dimensions or more."""
         tables = [self.full, *rope_tables(self.full)]
         share = min(table.get("partial_rotary_factor") or 1 for table in tables)
+        if self.in_blocks:
+            return BLOCK // self.heads * (1 + self.has_own_head_size())
         rotated = {size: round(size * share, 6) for size in range(8, 66, 2)}
         return next((size for size, count in rotated.items() if count >= 4 and count % 2 == 0), 8)
 
@@ -158,7 +164,8 @@ class Shrinker:
                 and getattr(self.config, name).model_type
             ):
                 inner = value | {"model_type": getattr(self.config, name).model_type}
-                new[name] = Shrinker(inner, (), Care.FAITHFUL if self.is_general else self.care).shrunk()
+                care = Care.FAITHFUL if self.is_general else self.care
+                new[name] = Shrinker(inner, (), care, self.in_blocks).shrunk()
             elif self.is_per_layer(value) and name in self.source:
                 new[name] = value[: self.layers]
             elif name == "per_layer_config" and isinstance(value, dict):

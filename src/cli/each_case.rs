@@ -1,4 +1,4 @@
-//! `nnparity graph` and `nnparity export`
+//! `nnparity graph`, `export` and `emit`, which each make something of every case
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -13,7 +13,7 @@ use crate::runner::Defaults;
 use crate::script::PASSES;
 use crate::spec::Case;
 use crate::value::files::{file_stem, short_file_stem};
-use crate::value::{Answer, did_you_mean, files};
+use crate::value::{Answer, FaultKind, did_you_mean, files};
 
 /// Reads `--passes`.
 pub(super) fn passes(names: &str) -> Result<Vec<&str>, String> {
@@ -53,6 +53,21 @@ pub(super) fn export(defaults: &Defaults, selection: &Selection, folder: &Path) 
         let bytes = engine.export(case)?;
         files::write_whole(&path, |out| out.write_all(&bytes))?;
         say(&path.display().to_string());
+        Ok(())
+    })
+}
+
+pub(super) fn emit(defaults: &Defaults, mut selection: Selection, folder: &Path) -> Ending {
+    fs::create_dir_all(folder).map_err(|error| format!("cannot write {}: {error}", folder.display()))?;
+    // The cases must be planned as they will be when the answers are judged.
+    selection.options.subject = Some(format!("files:{}", folder.display()));
+    each_case(defaults, &selection, &|engine, case| {
+        match engine.emit(case, folder) {
+            Err(fault) if fault.kind == FaultKind::Unsupported => {
+                console::warning(format_args!("{} is left out: {fault}", case.test_name()))
+            }
+            folders => folders?.iter().for_each(|folder| say(&folder.display().to_string())),
+        }
         Ok(())
     })
 }

@@ -1,0 +1,1 @@
+- {module_name: Mlp, script: mlp.py, constructor_args: [6, 10], input_size: [4, 6], no_grad: true}

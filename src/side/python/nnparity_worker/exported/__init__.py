@@ -1,0 +1,1 @@
+"""The `onnx:FILE.onnx` side: an exported model under ONNX Runtime."""
