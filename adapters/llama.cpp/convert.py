@@ -57,6 +57,7 @@ def for_ggml(weights: Weights, config: Config) -> Weights:
 def write(path: Path, weights: Weights, config: Config) -> None:
     rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
     if rope.get("rope_type", rope.get("type", "default")) != "default" or config["hidden_act"] != "silu":
+        print("the converter writes no scaling of RoPE, and no activation but SiLU", file=sys.stderr)
         sys.exit(UNSUPPORTED)
     writer = gguf.GGUFWriter(path, "llama")
     writer.add_tokenizer_model("none")
@@ -92,11 +93,13 @@ def save(weights: Weights, config: Config, given: argparse.Namespace) -> None:
     if ggml_type == "F32":
         return write(given.out, weights, config)
     with tempfile.TemporaryDirectory() as folder:
-        write(Path(folder, "f32.gguf"), weights, config)
-        command = [given.quantize, Path(folder, "f32.gguf"), given.out, ggml_type, "1"]
+        plain, rounded = Path(folder, "plain.gguf"), Path(folder, "rounded.gguf")
+        write(plain, weights, config)
+        command = [given.quantize, plain, rounded, ggml_type, "1"]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if done.returncode:
-        sys.exit(f"llama-quantize failed for the type {ggml_type}:\n{done.stderr[-1000:]}")
+        if done.returncode:
+            sys.exit(f"llama-quantize failed for the type {ggml_type}:\n{done.stderr[-1000:]}")
+        given.out.write_bytes(rounded.read_bytes())
 
 
 if __name__ == "__main__":

@@ -9,45 +9,66 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "nnparity.hpp"
 
 extern char** environ;
+
+// The exit status with which a converter says that it has no way to write a config.
+constexpr int kUnsupported = 3;
 
 inline std::string variable_or(const char* name, const char* otherwise) {
   const char* value = std::getenv(name);
   return value && *value ? value : otherwise;
 }
 
-// Runs the converter, unless the last file is of this checkpoint. A case is built several times over.
-inline std::string converted(const std::string& checkpoint) {
-  // It has no name, so that nothing is left behind.
-  static std::FILE* file = nullptr;
-  static std::string made_from;
-  auto path = [] { return "/dev/fd/" + std::to_string(fileno(file)); };
-  if (made_from == checkpoint) return path();
-  made_from.clear();
-  if (file) std::fclose(file);
-  if (!(file = std::tmpfile())) throw std::runtime_error("cannot make a temporary file");
+// It has no name, so that nothing is left behind.
+class TemporaryFile {
+ public:
+  TemporaryFile() : file_(std::tmpfile(), std::fclose) {
+    if (!file_) throw std::runtime_error("cannot make a temporary file");
+  }
+  int descriptor() const { return fileno(file_.get()); }
+  std::string path() const { return "/dev/fd/" + std::to_string(descriptor()); }
 
-  std::string words[] = {variable_or("NNPARITY_PYTHON", "python3"),
-                         variable_or("NNPARITY_CONVERTER", CONVERTER), checkpoint, path(), LLAMA_QUANTIZE};
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+};
+
+// Gives the exit status, or -1.
+inline int run(std::vector<std::string> words, const TemporaryFile& errors) {
   std::vector<char*> arguments;
   for (auto& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, errors.descriptor(), STDERR_FILENO);
   pid_t child = 0;
   int status = -1;
-  if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments.data(), environ) == 0) {
+  if (posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ) == 0) {
     waitpid(child, &status, 0);
   }
-  if (WIFEXITED(status) && WEXITSTATUS(status) == 3)
-    nnp::unsupported("the converter cannot write this config");
-  if (status != 0) {
-    throw std::runtime_error("`" + words[0] + " " + words[1] +
-                             "` failed; it needs `pip install gguf safetensors`");
+  posix_spawn_file_actions_destroy(&actions);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+// Runs the converter, unless the last file is of this checkpoint. A case is built several times over.
+inline std::string converted(const std::string& checkpoint) {
+  static std::pair<std::string, TemporaryFile> last;
+  if (last.first == checkpoint) return last.second.path();
+  auto python = variable_or("NNPARITY_PYTHON", "python3"),
+       script = variable_or("NNPARITY_CONVERTER", CONVERTER);
+  TemporaryFile file, errors;
+  if (int status = run({python, script, checkpoint, file.path(), LLAMA_QUANTIZE}, errors)) {
+    std::ifstream printed(errors.path());
+    std::string why(std::istreambuf_iterator<char>(printed), {});
+    if (status == kUnsupported) nnp::unsupported(why);
+    throw std::runtime_error("`" + python + " " + script +
+                             "` failed; it needs `pip install gguf safetensors`\n" + why);
   }
-  made_from = checkpoint;
-  return path();
+  last = {checkpoint, std::move(file)};
+  return last.second.path();
 }
 
 // The values that each tensor stands for, under ggml's names. The host knows those.

@@ -7,7 +7,7 @@ use crate::side::Description;
 use crate::value::{Answer, Precision};
 
 /// An error below this share of a precision's limit is too small to be its rounding.
-const LEAST_SHARE: f64 = 0.1;
+const LEAST_SHARE: f64 = 0.03;
 /// No arithmetic is off by this many times the limit of f32, which is a fifth of a result.
 const MOST_RATIO: f64 = 1e6;
 

@@ -24,6 +24,8 @@ struct Aim {
     subject: Vec<f64>,
     reference: Vec<f64>,
     noise: f64,
+    /// The size of the subject's own rounding, where it has declared a coarse precision.
+    coarse_noise: f64,
 }
 
 fn dot(a: &[f64], b: &[f64]) -> f64 {
@@ -53,8 +55,9 @@ impl Aim {
             let whole = evidence.rounded.steps[step].output.to::<Tensor>().ok()?;
             Some(norm(&sample.reals()) / norm(&whole.reals()))
         });
-        let noise = noise.max(share.unwrap_or(0.0) * norm(&reference) / CERTAIN);
-        let aim = Self { subject, reference, noise };
+        let coarse_noise = share.unwrap_or(0.0) * norm(&reference);
+        let noise = if coarse_noise > 0.0 { coarse_noise / CERTAIN } else { noise };
+        let aim = Self { subject, reference, noise, coarse_noise };
         (aim.subject.len() == aim.reference.len() && aim.gap().is_finite() && aim.gap() > 0.0).then_some(aim)
     }
 
@@ -68,7 +71,9 @@ impl Aim {
     }
 
     fn limit(&self) -> f64 {
-        (LEFT_OVER[0] * self.noise).max(LEFT_OVER[1] * self.gap()).min(self.gap() / 4.0)
+        let usual = (LEFT_OVER[0] * self.noise).max(LEFT_OVER[1] * self.gap()).min(self.gap() / 4.0);
+        // A mistake in 8 bits is only a few times the noise, and nothing can explain the noise itself.
+        usual.max((1.5 * self.coarse_noise).min(self.gap() / 2.0))
     }
 
     /// The words for a factor on the whole output that turns `found` into the subject's, if there is one.

@@ -87,7 +87,7 @@ pub(crate) fn judge(
     let mut verdict = conclude(findings, fault);
     if !verdict.mismatches.iter().all(|mismatch| unread::is_of_rounding_size(mismatch, working_dtype)) {
         unread::likely_cause(plan, &evidence.trial.build, subject).inspect(|cause| verdict.note(cause));
-    } else if !verdict.mismatches.is_empty() && working_dtype.real() == DType::F64 {
+    } else if verdict.between_sides().next().is_some() && working_dtype.real() == DType::F64 {
         verdict.note(
             "that is as much as f32 rounds; if the subject is meant to use f32 inside, set `dtype: f32`",
         );

@@ -33,7 +33,7 @@ impl Emitted {
 #[test]
 fn an_answer_is_judged_forward_and_backward() {
     let case = Emitted::of(IDENTITY);
-    case.run().expect(1, &["error: ", "there is no output.npy"]);
+    case.run().expect(1, &["error: ", "there is no answer"]);
     case.copy("inputs.0.npy", "output.npy");
     case.run().expect(0, &["1 pass", "forward only"]);
     case.copy("inputs.0.npy", "grad.inputs.0.npy");
@@ -71,7 +71,7 @@ fn an_answer_serves_only_the_case_that_it_was_written_for() {
     case.0.write("a.yaml", &IDENTITY.replace("[2, 3]", "[3, 2]"));
     case.run().expect(1, &["was emitted for the case as it is now"]);
     case.0.nnparity("emit a.yaml --out cases").expect(0, &[]);
-    case.run().expect(1, &["there is no output.npy"]);
+    case.run().expect(1, &["there is no answer"]);
     assert!(case.1.join("answer.old1/output.npy").exists(), "the earlier answer is kept");
     fs::write(case.1.join("case.json"), "{").unwrap();
     case.run().expect(1, &["case.json must be emitted again"]);

@@ -12,7 +12,7 @@ HERE = Path(__file__).resolve().parent
 CAUSES = {
     "unpermuted": r"layers\.0\.self_attn\.q_proj\.weight` .*RoPE's other pairing",
     "swapped": r"gate_proj\.weight` and `.*up_proj\.weight` are swapped",
-    "base": r"rope_theta",
+    "base": r"`rope_theta` is taken as 20000",
     "large": r"layers\.1\.self_attn\.o_proj\.weight` is multiplied by 1\.[12]",
 }
 
@@ -21,7 +21,7 @@ wrong = 0
 for mistake, cause in CAUSES.items():
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        command = [nnparity, "run", HERE.parent / "miniatures.yaml", "--subject", side, "--filter", "_prompt"]
+        command = [nnparity, "run", HERE.parent / "miniatures.yaml", "--subject", side, "--filter", "_long_cached"]
         variables = {"NNPARITY_CONVERTER": str(HERE / "wrong_converter.py"), "MISTAKE": mistake}
         subprocess.run(
             [*command, "--report-json", report], env=os.environ | variables, stdout=subprocess.DEVNULL

@@ -75,7 +75,7 @@ impl Plan {
             _ => Scale::Usual,
         };
         let recipe = checkpoint::recipe(&described, model, scale, seed.with("weights"))?;
-        let drawn = scenario::draw(model, &Facts::unpack(&described)?, self.dtype, seed)?;
+        let drawn = scenario::draw(model, &Facts::unpack(&described)?, self.dtype, in_blocks, seed)?;
         let labels = drawn.args.values.keys().map(|name| (name.clone(), name.clone())).collect();
         let step = Step::new(self.call(drawn.args, None, seed.with("call").number()), labels);
         let run = body([("checkpoint", recipe), ("calls", drawn.calls.pack())]);

@@ -14,8 +14,8 @@ const SOURCE: usize = 13;
 const PADDING: usize = 3;
 /// A long sequence has at least the first, and goes past no length above the second.
 const LONG: [usize; 2] = [24, 1024];
-/// A half type tells positions apart only up to 256.
-const LONG_IN_HALF_TYPES: usize = 300;
+/// A half type tells positions apart only up to 256, and in 8 bits a wrong frequency shows only far along.
+const LONG_IF_COARSE: usize = 300;
 
 /// What the reference has said of a model.
 pub(super) struct Facts {
@@ -45,9 +45,9 @@ impl Facts {
         })
     }
 
-    fn long(&self, dtype: DType) -> usize {
+    fn long(&self, is_coarse: bool) -> usize {
         let longest = self.lengths.values().filter(|&&length| length <= LONG[1]).max();
-        let least = if dtype.size() == 2 { LONG_IN_HALF_TYPES } else { LONG[0] };
+        let least = if is_coarse { LONG_IF_COARSE } else { LONG[0] };
         longest.map_or(least, |length| least.max(length + PROMPT)).min(self.positions.unwrap_or(usize::MAX))
     }
 
@@ -70,9 +70,16 @@ pub(super) struct Drawn {
     pub notes: Vec<String>,
 }
 
-pub(super) fn draw(model: &Model, facts: &Facts, dtype: DType, seed: Seed) -> Answer<Drawn> {
+pub(super) fn draw(
+    model: &Model,
+    facts: &Facts,
+    dtype: DType,
+    is_quantized: bool,
+    seed: Seed,
+) -> Answer<Drawn> {
     use Scenario::*;
-    let (task, scenario, long) = (model.task, model.scenario, facts.long(dtype));
+    let is_coarse = dtype.size() == 2 || (is_quantized && model.miniature);
+    let (task, scenario, long) = (model.task, model.scenario, facts.long(is_coarse));
     let then_singles = |first: usize, count: usize| [vec![first], vec![1; count]].concat();
     let calls = match scenario {
         _ if task == Task::Image => Vec::new(),

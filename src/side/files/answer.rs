@@ -42,6 +42,9 @@ impl Answers {
             fs::read_dir(&answers.folder).into_iter().flatten().flatten().map(|it| it.path()).collect();
         paths.sort();
         paths.iter().try_for_each(|path| answers.add(path))?;
+        if answers.found.is_empty() {
+            return Err(answers.blame("there is no answer: let the port write its files there"));
+        }
         answers.refuse_unknown_names()?;
         Ok(answers)
     }

@@ -100,7 +100,8 @@ fn a_panic_is_a_crash() {
 fn a_fresh_lease_has_a_new_worker_and_does_not_grow_the_pool() {
     let library = fixture("faulty.c", &[]);
     let pool = open(&library.side, false);
-    commit(&mut pool.lease("overrun").unwrap(), "heap_overrun").unwrap();
+    // The fixture overruns in its second call, as a subject is run twice.
+    (0..2).for_each(|_| commit(&mut pool.lease("overrun").unwrap(), "heap_overrun").unwrap());
     assert_eq!(commit(&mut pool.fresh_lease("fresh").unwrap(), "nothing"), Ok(()));
     let mut damaged = pool.lease("victim").unwrap();
     assert_eq!(damaged.previous_case(), Some("overrun"));

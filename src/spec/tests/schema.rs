@@ -31,6 +31,7 @@ fn has_the_readers_keys_each_with_a_description() {
     assert_eq!(of_a_case, KEYS.into_iter().chain(CPP_SOURCE).collect());
     let places = [
         ("document", "{qqqqqq: 1}".to_owned()),
+        ("step", relu_with("steps: [{qqqqqq: 1}]")),
         ("state_rule", relu_with("state_map: {a: {qqqqqq: 1}}")),
         ("expect", relu_with("expect: {qqqqqq: 1}")),
         ("tolerance", relu_with("tolerance: {qqqqqq: 1}")),
