@@ -117,12 +117,8 @@ def pytorch(you):
     you.write("gpt2.yaml", you.example("script: gpt2.py"))
     you.run("nnparity inspect gpt2.yaml --reference torch --timeout 900")
     assert "transformer.h.0.mlp" in you.said, you.said
-    you.write("fused.py", you.example("# fused.py"))
-    kernel = "import torch\nfused_gelu = lambda x, form: torch.nn.functional.gelu(x, approximate={})"
-    you.write("my_kernels.py", kernel.format("form"))
-    you.follow("torch:fused.py")
-    you.write("my_kernels.py", kernel.format("'tanh'"))
-    you.run(*you.commands("torch:fused.py"), fails=True)
+    you.write("settings.py", you.example("# settings.py"))
+    you.follow("torch:settings.py")
 
 
 @page
@@ -130,6 +126,41 @@ def python(you):
     new_crate(you)
     you.write("port.py", you.example("# port.py"))
     you.follow("python:port.py")
+    you.write("jax_port.py", you.example("# jax_port.py"))
+    you.write("norm.yaml", you.example("# norm.yaml"))
+    you.follow("python:jax_port.py")
+    assert "forward only" not in you.said, you.said
+    you.write("kernel.py", you.example("# kernel.py"))
+    kernel = "import torch\nfused_gelu = lambda x, form: torch.nn.functional.gelu(x, approximate={})"
+    you.write("my_kernels.py", kernel.format("form"))
+    you.follow("python:kernel.py")
+    you.write("my_kernels.py", kernel.format("'tanh'"))
+    you.run(*you.commands("python:kernel.py"), fails=True)
+
+
+@page
+def onnx(you):
+    new_crate(you)
+    for name in ("net.py", "net.yaml", "minilm.yaml"):
+        you.write(name, you.example(f"# {name}"))
+    you.follow("onnx:net.onnx")
+    you.follow("hf download")
+    assert "unsupported" not in you.said, you.said
+    print(you.said.splitlines()[-1])
+
+
+@page
+def files(you):
+    new_crate(you)
+    you.run("ln -s ../nnparity/examples")
+    you.follow("nnparity emit")
+
+
+@page
+def llama_cpp(you):
+    new_crate(you)
+    you.run("ln -s ../nnparity/adapters")
+    you.follow("micromamba create")
 
 
 @page
