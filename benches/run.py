@@ -96,6 +96,19 @@ def pretrained(scratch: Path, specs: str) -> Iterator[str]:
         yield f"{label}: {seconds:.0f} s, {mebibytes / 1024:.2f} GiB"
 
 
+def miniatures(scratch: Path, specs: str) -> Iterator[str]:
+    os.environ["NNPARITY_PYTHON"] = sys.executable
+    adapter, target = ROOT / "adapters" / "candle", NNPARITY.parent.parent.absolute()
+    build = ["build", "--release", "--features", "transformers", "--target-dir", str(target)]
+    cost_of("cargo", *build, folder=adapter, times=1)
+    run = [str(target / "release" / "nnparity-candle"), "run", "--models", "--known", "known_models.yaml"]
+    for label, name in (("all pass", "::qwen3_f32_"), ("with causes", "::gemma2_27b_")):
+        recorded = cost_of(*run, "--filter", name, folder=adapter)
+        live = cost_of(*run, "--filter", name, "--reference", "torch", folder=adapter, times=1)
+        counts = recorded.printed.splitlines()[-1].split(", ", 1)[1]
+        yield f"{label}: {recorded.seconds:.2f} s, and {live.seconds:.1f} s with transformers live; {counts}"
+
+
 def scaling(scratch: Path, specs: str) -> Iterator[str]:
     def run(count: int, rows: int, verb: str = "run") -> Cost:
         case = (
@@ -136,6 +149,7 @@ def main() -> None:
         comparison,
         models,
         pretrained,
+        miniatures,
         scaling,
         cold_build,
     ]

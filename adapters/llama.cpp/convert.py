@@ -26,7 +26,7 @@ UNSUPPORTED = 3
 def read_weights(checkpoint: Path) -> Weights:
     weights = {}
     for file in sorted(checkpoint.glob("*.safetensors")):
-        for name, stored in safetensors.deserialize(file.read_bytes()):  # type: ignore[attr-defined]
+        for name, stored in safetensors.deserialize(file.read_bytes()):  # type: ignore[no-untyped-call]
             data = np.frombuffer(stored["data"], np.uint8)
             values = gguf.dequantize(data, gguf.GGMLQuantizationType[stored["dtype"]])
             weights[name] = values.reshape(stored["shape"])

@@ -26,7 +26,9 @@ pub(crate) use entry::Entry;
 #[cfg(feature = "script")]
 pub(crate) use function_call::{FunctionCall, Operand};
 pub(crate) use randomness::Randomness;
-pub(crate) use signature::{BindError, Parameter, Signature};
+#[cfg(feature = "cli")]
+pub(crate) use signature::Parameter;
+pub(crate) use signature::{BindError, Signature};
 #[cfg(feature = "cli")]
 pub(crate) use state::changes_parameters;
 pub(crate) use state::{Statistic, is_weight_argument, packs_gates};

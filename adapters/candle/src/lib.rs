@@ -8,11 +8,11 @@ mod error;
 mod layers;
 mod model;
 mod models;
+#[cfg(feature = "transformers")]
+mod quantized;
 mod tensor;
 #[cfg(feature = "transformers")]
 mod transformers;
-#[cfg(feature = "transformers")]
-mod quantized;
 mod weights;
 
 pub use call::{Call, Output};

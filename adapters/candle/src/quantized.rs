@@ -50,13 +50,17 @@ fn converted(config: &Json, vb: &VarBuilder) -> Result<Vec<u8>> {
     let types = [F16, Q8_0, Q5_1, Q5_0, Q4_1, Q4_0, Q6K, Q5K, Q4K, Q3K, Q2K];
     let unknown = || Error::msg(format!("`ggml_type` must be one of {types:?}"));
     let dtype = types.into_iter().find(|dtype| format!("{dtype:?}") == wanted).ok_or_else(unknown)?;
-    let number = |name: &str| config[name].as_f64().ok_or_else(|| Error::msg(format!("the config has no `{name}`")));
-    let (layers, head_size) = (number("num_hidden_layers")?, number("hidden_size")? / number("num_attention_heads")?);
+    let number =
+        |name: &str| config[name].as_f64().ok_or_else(|| Error::msg(format!("the config has no `{name}`")));
+    let (layers, head_size) =
+        (number("num_hidden_layers")?, number("hidden_size")? / number("num_attention_heads")?);
 
     let outer = [("token_embd", "model.embed_tokens"), ("output_norm", "model.norm"), ("output", "lm_head")];
     let mut names: Vec<_> = outer.iter().map(|(own, theirs)| (own.to_string(), theirs.to_string())).collect();
     for i in 0..layers as usize {
-        names.extend(BLOCK.map(|(own, theirs)| (format!("blk.{i}.{own}"), format!("model.layers.{i}.{theirs}"))));
+        names.extend(
+            BLOCK.map(|(own, theirs)| (format!("blk.{i}.{own}"), format!("model.layers.{i}.{theirs}"))),
+        );
     }
     let mut tensors = Vec::new();
     // A head that is tied is in neither file.
@@ -64,7 +68,10 @@ fn converted(config: &Json, vb: &VarBuilder) -> Result<Vec<u8>> {
         let weight = vb.get_unchecked_dtype(&format!("{theirs}.weight"), DType::F32)?;
         let is_rotated = own.ends_with("attn_q") || own.ends_with("attn_k");
         let weight = if is_rotated { in_pairs(&weight, head_size as usize)? } else { weight };
-        tensors.push((format!("{own}.weight"), QTensor::quantize(&weight, if weight.rank() > 1 { dtype } else { F32 })?));
+        tensors.push((
+            format!("{own}.weight"),
+            QTensor::quantize(&weight, if weight.rank() > 1 { dtype } else { F32 })?,
+        ));
     }
 
     let metadata = [

@@ -21,7 +21,15 @@ wrong = 0
 for mistake, cause in CAUSES.items():
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
-        command = [nnparity, "run", HERE.parent / "miniatures.yaml", "--subject", side, "--filter", "_long_cached"]
+        command = [
+            nnparity,
+            "run",
+            HERE.parent / "miniatures.yaml",
+            "--subject",
+            side,
+            "--filter",
+            "_long_cached",
+        ]
         variables = {"NNPARITY_CONVERTER": str(HERE / "wrong_converter.py"), "MISTAKE": mistake}
         subprocess.run(
             [*command, "--report-json", report], env=os.environ | variables, stdout=subprocess.DEVNULL
