@@ -26,6 +26,11 @@ fn role(module: &str) -> &str {
     ["_proj", "_lin", "_linear"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
 }
 
+fn is_norm(role: &str, of: &[&str]) -> bool {
+    role.strip_suffix("norm")
+        .is_some_and(|it| of.contains(&it.trim_end_matches("layer").trim_end_matches('_')))
+}
+
 /// Where the size of a head is not known, each that fits is tried.
 pub(super) fn experiments(state: &State, head_size: Option<usize>) -> Vec<Experiment> {
     let kinds = kinds(state);
@@ -107,13 +112,35 @@ impl Attention {
             ("are scaled by the width, not the head size", heads.recip()),
         ];
         for (words, square) in scales.into_iter().filter(|(_, square)| *square != 1.0) {
-            let this = self.clone();
-            all.push(Experiment::new(format!("the scores {words}{place}"), move |trial| {
-                let is_query = |name: &str| this.role_of(name).is_some_and(|role| QUERY.contains(&role));
-                change_state(trial, |name, it| is_query(name).then(|| affine(it, square.sqrt(), 0.0)))
-            }));
+            all.push(self.scaled(format!("the scores {words}{place}"), square.sqrt()));
         }
         all
+    }
+
+    /// The factor goes on the last thing that makes the queries, since a norm would undo an earlier one.
+    fn scaled(&self, words: String, factor: f64) -> Experiment {
+        let this = self.clone();
+        Experiment::new(words, move |trial| {
+            let mut names = trial.build.state.iter().flat_map(State::keys);
+            let has_norm = names.any(|name| this.role_of(name).is_some_and(|role| is_norm(role, &QUERY)));
+            change_state(trial, |name, tensor| match this.role_of(name)? {
+                role if is_norm(role, &QUERY) => {
+                    // A weight near zero is one that the norm adds one to.
+                    let is_offset = split(name).1 == "weight"
+                        && tensor.reals().iter().sum::<f64>() < 0.5 * tensor.numel() as f64;
+                    Some(affine(tensor, factor, if is_offset { factor - 1.0 } else { 0.0 }))
+                }
+                _ if has_norm => None,
+                role if QUERY.contains(&role) => Some(affine(tensor, factor, 0.0)),
+                role if FUSED.contains(&role) => {
+                    let count = tensor.numel() / tensor.shape().first()?.max(&1) * this.queries;
+                    let each = tensor.reals().into_iter().enumerate();
+                    let scaled = each.map(|(i, x)| if i < count { factor * x } else { x });
+                    Some(Tensor::from_numbers(tensor.dtype(), tensor.shape(), scaled))
+                }
+                _ => None,
+            })
+        })
     }
 
     fn role_of<'a>(&self, name: &'a str) -> Option<&'a str> {
@@ -127,17 +154,13 @@ impl Attention {
         let this = self.clone();
         let change = move |name: &str, tensor: &Tensor| {
             let (role, rows) = (this.role_of(name)?, *tensor.shape().first()?);
-            // A norm of each head has as many weights as a head has.
-            let is_norm = |of: &[&str]| {
-                role.strip_suffix("norm")
-                    .is_some_and(|it| of.contains(&it.trim_end_matches("layer").trim_end_matches('_')))
-            };
             let (axis, order) = match &keys {
-                _ if QUERY.contains(&role) || (is_norm(&QUERY) && rows == queries.len()) => {
+                _ if QUERY.contains(&role) || (is_norm(role, &QUERY) && rows == queries.len()) => {
                     (0, queries.clone())
                 }
                 Some(keys) if KEY.contains(&role) => (0, keys.clone()),
-                Some(keys) if is_norm(&QUERY) || is_norm(&KEY) => (0, keys.get(..rows)?.to_vec()),
+                // A norm of each head has as many weights as a head has.
+                Some(keys) if is_norm(role, &QUERY) || is_norm(role, &KEY) => (0, keys.get(..rows)?.to_vec()),
                 _ if FUSED.contains(&role) => {
                     let moved =
                         queries.iter().copied().chain(keys.iter().flatten().map(|row| row + queries.len()));

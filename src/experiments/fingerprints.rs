@@ -9,14 +9,35 @@ use crate::value::{Answer, DType, Fault, Places, Tensor, Value};
 /// So many sums of an output's elements, each with other signs. Recordings hold them, so this never changes.
 const SUMS: usize = 8;
 
+/// How far from the right number a mistake with a number is made. Recordings hold these too.
+const SAMPLED: [f64; 6] = [-1.0, -0.5, -0.25, 0.25, 0.5, 1.0];
+
 type Sketch = [f64; SUMS];
+
+/// How a mistake with a number moves the sketch, at each of [`SAMPLED`].
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Curve(Vec<Sketch>);
+
+impl Curve {
+    /// By the cubic through the four nearest samples, among which is no move at the right number.
+    pub fn at(&self, far: f64) -> Sketch {
+        let mut samples: Vec<_> = SAMPLED.into_iter().zip(&self.0).chain([(0.0, &[0.0; SUMS])]).collect();
+        samples.sort_by(|a, b| (a.0 - far).abs().total_cmp(&(b.0 - far).abs()));
+        samples.truncate(4);
+        let weight = |own: f64| -> f64 {
+            let others = samples.iter().filter(|(other, _)| *other != own);
+            others.map(|(other, _)| (far - other) / (own - other)).product()
+        };
+        std::array::from_fn(|i| samples.iter().map(|(own, moves)| weight(*own) * moves[i]).sum())
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Fingerprints {
     /// The words of each experiment that changed the output, with how far it moved the sketch.
     pub mistakes: Vec<(String, Sketch)>,
-    /// The words of each that has a number to fit, the right number, and the moves at -0.5 and at 0.5 from it.
-    pub fits: Vec<(String, f64, [Sketch; 2])>,
+    /// The words of each that has a number to fit, the right number, and its moves.
+    pub fits: Vec<(String, f64, Curve)>,
 }
 
 /// Sums of the last step's output. Of a model that decodes, only each call's last position counts, since a port need
@@ -43,18 +64,16 @@ impl Fingerprints {
         for experiment in bench.table()?.iter().filter(|experiment| !experiment.is_narrow) {
             let mut moved = |number: f64| {
                 let sums = bench.run(&[(experiment, number)])?.and_then(|results| sketch(&trial, &results));
-                let moves = sums.map(|sums| std::array::from_fn(|i| sums[i] - right[i]));
-                Ok::<_, Fault>(
-                    moves.filter(|moves: &Sketch| moves.iter().map(|x| x * x).sum::<f64>().sqrt() > noise),
-                )
+                Ok::<Option<Sketch>, Fault>(sums.map(|sums| std::array::from_fn(|i| sums[i] - right[i])))
             };
+            let shows = |moves: &Sketch| moves.iter().map(|x| x * x).sum::<f64>().sqrt() > noise;
+            let words = experiment.words.clone();
             match experiment.right {
-                None => found.mistakes.extend(moved(0.0)?.map(|moves| (experiment.words.clone(), moves))),
+                None => found.mistakes.extend(moved(0.0)?.filter(shows).map(|moves| (words, moves))),
                 Some(number) if with_fits => {
-                    let both = moved(number_at(number, -0.5))?.zip(moved(number_at(number, 0.5))?);
-                    found
-                        .fits
-                        .extend(both.map(|(low, high)| (experiment.words.clone(), number, [low, high])));
+                    let each = SAMPLED.into_iter().map(|far| moved(number_at(number, far)));
+                    let all = each.collect::<Answer<Option<Vec<_>>>>()?.filter(|all| all.iter().any(shows));
+                    found.fits.extend(all.map(|all| (words, number, Curve(all))));
                 }
                 Some(_) => {}
             }
@@ -63,7 +82,7 @@ impl Fingerprints {
     }
 
     pub fn pack(&self) -> Value {
-        let fits = self.fits.iter().flat_map(|(_, _, moves)| moves);
+        let fits = self.fits.iter().flat_map(|(_, _, curve)| &curve.0);
         let moves: Vec<f64> =
             self.mistakes.iter().map(|(_, moves)| moves).chain(fits).flatten().copied().collect();
         let moves =
@@ -88,8 +107,8 @@ impl Fingerprints {
             Vec::<String>::field(packed, "mistakes")?.into_iter().map(|words| Ok((words, next()?)));
         let mistakes = mistakes.collect::<Answer<_>>()?;
         let fits = packed.at("fits")?.to::<crate::value::Map<f64>>()?.into_iter();
-        let fits =
-            fits.map(|(words, right)| Ok((words, right, [next()?, next()?]))).collect::<Answer<_>>()?;
+        let mut curve = || SAMPLED.iter().map(|_| next()).collect::<Answer<_>>().map(Curve);
+        let fits = fits.map(|(words, right)| Ok((words, right, curve()?))).collect::<Answer<_>>()?;
         Ok(Self { mistakes, fits })
     }
 }

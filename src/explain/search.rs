@@ -11,7 +11,7 @@ use crate::value::{Answer, Tensor};
 const LEFT_OVER: [f64; 2] = [30.0, 0.002];
 /// No other can do better than one that leaves this many times the noise.
 const CERTAIN: f64 = 4.0;
-/// A number that is fitted to fingerprints is read off a curve through three points, so more is left.
+/// A number that is fitted to fingerprints is read off a curve through a few points, so more is left.
 const LEFT_BY_A_CURVE: f64 = 0.04;
 /// How many of the mistakes that come nearest are tried together with each other one.
 const FIRST_MISTAKES: usize = 3;
@@ -133,11 +133,8 @@ pub(crate) fn by_fingerprints(
     let Some(aim) = Aim::new(evidence, subject, evidence.trial.steps.len() - 1, &read) else {
         return Vec::new();
     };
-    let moved = |by: &dyn Fn(usize) -> f64| {
-        aim.reference.iter().enumerate().map(|(i, sum)| sum + by(i)).collect::<Vec<_>>()
-    };
-    let all: Vec<_> =
-        fingerprints.mistakes.iter().map(|(words, moves)| (words, moved(&|i| moves[i]))).collect();
+    let moved = |by: &[f64]| aim.reference.iter().zip(by).map(|(sum, by)| sum + by).collect::<Vec<_>>();
+    let all: Vec<_> = fingerprints.mistakes.iter().map(|(words, moves)| (words, moved(moves))).collect();
     let mut causes = aim.nearest(
         all.iter().map(|(words, sums)| (aim.distance(sums), (*words).clone())).collect(),
         aim.limit(),
@@ -152,14 +149,15 @@ pub(crate) fn by_fingerprints(
         causes.extend(all.iter().find_map(both));
     }
     if causes.is_empty() {
-        let fitted = fingerprints.fits.iter().map(|(words, right, [low, high])| {
-            let curve =
-                |far: f64| moved(&|i| (high[i] - low[i]) * far + 2.0 * (high[i] + low[i]) * far * far);
+        let fitted = fingerprints.fits.iter().map(|(words, right, moves)| {
+            let curve = |far: f64| moved(&moves.at(far));
             let each = (-1000..=1000)
                 .map(|step| f64::from(step) / 1000.0)
                 .map(|far| (aim.distance(&curve(far)), far));
             let (distance, far) = each.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
-            let number = format!("{:.2e}", number_at(*right, far)).parse().unwrap_or(*right);
+            let read_off = number_at(*right, far);
+            let is_as_good = |rounded: f64| (rounded - read_off).abs() <= 0.05 * (read_off - right).abs();
+            let number = shortest(read_off, is_as_good).unwrap_or(*right);
             (distance, words.replace("{}", &format!("about {}", python(number))))
         });
         causes = aim.nearest(fitted.collect(), LEFT_BY_A_CURVE * aim.gap());

@@ -36,10 +36,11 @@ fn hunt(
 ) -> Answer<()> {
     let number = experiment.right.map_or(0.0, |right| number_at(right, FAR));
     let Some(results) = planting.run(experiment, number)? else { return Ok(()) };
+    let rounded: f64 = format!("{number:.2e}").parse().unwrap_or(number);
     let fate = fates.entry(experiment.words.clone()).or_insert_with(|| Fate {
         entry: name.to_owned(),
         kind: if experiment.right.is_some() { "a wrong number" } else { "a wrong option, order or mask" },
-        mistake: experiment.words.replace("{}", &format!("{number:.3}")),
+        mistake: experiment.words.replace("{}", &format!("{rounded:?}")),
         has_effect: false,
         caught: false,
         cause: None,

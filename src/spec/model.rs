@@ -119,7 +119,7 @@ impl Scenario {
 impl Model {
     pub fn scenarios(&self) -> Vec<Scenario> {
         use Scenario::*;
-        let (calls, has_embeddings): (&[Scenario], _) = match self.task {
+        let (calls, is_of_text): (&[Scenario], _) = match self.task {
             Task::CausalLm => {
                 (&[Prompt, Cached, Chunks, Batch, LeftPadded, RightPadded, Long, LongCached], true)
             }
@@ -129,7 +129,8 @@ impl Model {
             Task::Image => (&[Single, Batch], false),
         };
         // Only drawn weights can be made small or large.
-        let weights = [SmallValues, LargeValues].into_iter().filter(|_| self.miniature && has_embeddings);
+        let weights =
+            [SmallValues].into_iter().chain(is_of_text.then_some(LargeValues)).filter(|_| self.miniature);
         calls.iter().copied().chain(weights).collect()
     }
 }

@@ -24,7 +24,7 @@ fn scenarios_are_listed_with_no_python() {
     let mut command = project.command(env!("CARGO_BIN_EXE_nnparity"));
     let listed = Run::of(command.args(["list", "a.yaml"]).env("NNPARITY_PYTHON", "absent"));
     listed.expect(0, &["a::Model_prompt\na::Model_cached\n", "a::Model_left_padded", "a::vit_f16_batch"]);
-    assert!(!listed.stdout.contains("small_values"), "trained weights cannot be made small");
+    assert!(!listed.stdout.contains("Model_small_values"), "trained weights cannot be made small");
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn a_model_that_the_subject_lacks_fails_the_run() {
 fn each_task_shrinks_and_agrees_with_its_own_plain_pass() {
     let spec = "- transformers: mixtral\n- {transformers: bert, task: encoder}\n- {transformers: t5, task: seq2seq}\n\
                 - {transformers: whisper, task: speech}\n- {transformers: vit, task: image}\n";
-    project(spec).nnparity("run a.yaml --subject torch").expect(0, &["31 cases: 31 pass"]);
+    project(spec).nnparity("run a.yaml --subject torch").expect(0, &["33 cases: 33 pass"]);
 }
 
 #[test]
@@ -153,7 +153,15 @@ fn shrinking_names_the_option_that_triggers_a_failure() {
 #[ignore = "needs PyTorch"]
 fn mutation_lists_what_a_single_prompt_would_miss() {
     let one = project(MISTRAL).nnparity("mutate a.yaml --filter prompt");
-    one.expect(0, &["no case reaches them", "`sliding_window` is one too wide: mistral"]);
+    one.expect(
+        1,
+        &[
+            "would miss",
+            "`rms_norm_eps` is taken as 1.23e-6",
+            "no case reaches them",
+            "`sliding_window` is one too wide: mistral",
+        ],
+    );
     let all = Project::with(&[]).nnparity("mutate --models --filter ::gpt2_f32");
     assert!(!all.expect(0, &["with the right cause"]).stdout.contains("would miss"), "{}", all.stdout);
 }

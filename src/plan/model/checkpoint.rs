@@ -19,6 +19,8 @@ pub(super) enum Scale {
     Usual,
     /// As small as a norm's `eps`.
     SmallEmbeddings,
+    /// Projections and biases too, for the norms that come after those.
+    Small,
     /// Past 256, whose square overflows f16.
     LargeEmbeddings,
     /// Enough to reach caps and clips.
@@ -49,7 +51,8 @@ pub(super) fn recipe(described: &Value, model: &Model, scale: Scale, seed: Seed)
             return Ok(weight);
         }
         let factor = match (scale, String::field(&weight, "kind")?.as_str()) {
-            (Scale::SmallEmbeddings, "embedding") => 0.004,
+            (Scale::SmallEmbeddings | Scale::Small, "embedding") => 0.004,
+            (Scale::Small, _) if weight.at("centre")?.to::<f64>()? == 0.0 => 0.015,
             (Scale::LargeEmbeddings, "embedding") => 600.0,
             (Scale::LargeMatrices, "matrix") => 3.0,
             _ => 1.0,

@@ -68,7 +68,9 @@ impl Plan {
 
         let is_half = self.dtype.size() == 2;
         let scale = match model.scenario {
-            Scenario::SmallValues => Scale::SmallEmbeddings,
+            // Products of small projections would underflow in a half type, which also holds the scales of blocks.
+            Scenario::SmallValues if is_half || in_blocks => Scale::SmallEmbeddings,
+            Scenario::SmallValues => Scale::Small,
             // Large projections would leave a half type nothing but noise.
             Scenario::LargeValues if is_half => Scale::LargeEmbeddings,
             Scenario::LargeValues => Scale::LargeMatrices,

@@ -282,5 +282,5 @@ fn the_manual_names_every_key_and_its_examples_are_sound() {
         assert!(manual.contains(&format!("`{key}`")), "{key}");
     }
     let examples = manual.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    assert_eq!(examples.map(|example| cases(example).len()).collect::<Vec<_>>(), [4, 4, 1]);
+    assert_eq!(examples.map(|example| cases(example).len()).collect::<Vec<_>>(), [4, 4, 1, 1]);
 }
