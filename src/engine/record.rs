@@ -122,7 +122,8 @@ impl Recorder<'_, '_> {
     }
 }
 
-/// Only a model's first scenario keeps the experiments that fit a number, which are half of all.
+/// Only a model's first scenario keeps the experiments that fit a number, which are half of all. Of a large
+/// model, it alone keeps any.
 fn fingerprints(
     plan: &Plan,
     evidence: &Evidence,
@@ -136,6 +137,9 @@ fn fingerprints(
     };
     let noise = rounded.iter().zip(exact).map(|(a, b)| (a - b).powi(2)).sum::<f64>().sqrt();
     let with_fits = plan.model().is_none_or(|model| model.scenario.is_first());
+    if evidence.trial.is_large() && !with_fits {
+        return Ok(None);
+    }
     Fingerprints::of(&mut Bench::new(&evidence.trial, reference), &evidence.rounded, 3.0 * noise, with_fits)
         .map(Some)
 }

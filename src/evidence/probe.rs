@@ -9,10 +9,8 @@ use crate::execute::Session;
 use crate::plan::{Keyed, Part, Place, Plan, Seed, Trial};
 use crate::value::{Answer, Args, DType, Flat, Precision, Tensor, Value};
 
-/// How often the reference is run.
+/// How often the reference is run. A large model runs twice, since each run is a large sample by itself.
 const RUNS: usize = 8;
-/// With more weights than this it is run twice: a run then takes seconds, and is a large sample by itself.
-const MANY_WEIGHTS: usize = 50_000_000;
 /// Winograd's and Fourier's convolutions lose as much in f32 as if the kernel were off by this many steps.
 const FAST_CONVOLUTION: f64 = 32.0;
 
@@ -52,8 +50,7 @@ impl<'a, 'r> Prober<'a, 'r> {
             centres.retain(|key, _| key.part != Part::State || !is_unchanged(&key.path));
             centres
         });
-        let weights: usize = given.iter().flat_map(|state| state.values()).map(Tensor::numel).sum();
-        let runs = if weights > MANY_WEIGHTS { 2 } else { RUNS };
+        let runs = if evidence.trial.is_large() { 2 } else { RUNS };
         let (trial, dtype) = (evidence.trial.for_reference(), evidence.working_dtype());
         let mut prober =
             Self { trial, centres: centres.collect(), runs, pushes: runs / 2, reference, seed, dtype };

@@ -165,6 +165,11 @@ impl Plan {
         Self { folds: self.folds, precision: self.precision, ..self.for_recording(false) }
     }
 
+    /// The precision that the spec gives, whatever the subject declares.
+    pub fn written_precision(&self) -> Option<Precision> {
+        self.case.precision
+    }
+
     pub fn for_replay(&self) -> Self {
         Self { folds: true, ..self.clone() }
     }

@@ -218,6 +218,11 @@ impl Trial {
         trial
     }
 
+    /// Whether each run takes so long that the reference should be asked only what is needed.
+    pub fn is_large(&self) -> bool {
+        self.build.state.iter().flat_map(State::values).map(Tensor::numel).sum::<usize>() > 50_000_000
+    }
+
     pub fn is_traced(&self) -> bool {
         self.steps.iter().any(|step| step.call.trace)
     }

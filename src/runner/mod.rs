@@ -119,7 +119,10 @@ impl Runner {
         let is_built_in = name.starts_with("torch:") || Sides::default().names().any(|own| own == name);
         let targets: HashSet<&String> = report.rows.iter().map(|row| &row.target).collect();
         let offered = subject.modules.iter().chain(&subject.functions);
-        let offered = offered.filter(|name| (is_whole && !is_built_in) || targets.contains(name));
+        let has_layers = report.rows.iter().any(|row| row.scenario.is_none());
+        let is_layer = |name: &str| crate::catalog::entries().iter().any(|entry| entry.name == name);
+        let is_missed = |name: &str| is_whole && !is_built_in && (has_layers || !is_layer(name));
+        let offered = offered.filter(|name| is_missed(name) || targets.contains(name));
         // A model on the Hub goes by its name in the report, and by its type in the subject.
         let has_unknown_types = report
             .rows

@@ -12,8 +12,11 @@ pub(super) type CoarseNoise = Map<NoiseSample>;
 pub(super) fn measure(plan: &Plan, evidence: &Evidence, source: &mut dyn Source<'_>) -> Answer<CoarseNoise> {
     let dtype = evidence.trial.build.dtype;
     let applies = |precision: &Precision| precision.is_coarser_than(dtype) && dtype != dtype.widened();
+    let is_wanted = |precision: &Precision| {
+        !evidence.trial.is_large() || plan.written_precision().map(stored_as) == Some(*precision)
+    };
     let mut all = CoarseNoise::new();
-    for precision in Precision::DISTINCT.into_iter().filter(applies) {
+    for precision in Precision::DISTINCT.into_iter().filter(applies).filter(is_wanted) {
         let mut coarse = Evidence { noise: None, ..evidence.clone() };
         coarse.trial.precision = Some(precision);
         for reach in [Reach::Rounding, Reach::Jumps] {
@@ -33,10 +36,10 @@ pub(super) fn measure(plan: &Plan, evidence: &Evidence, source: &mut dyn Source<
 
 /// `own` is the noise in the case's type.
 pub(super) fn sample(all: &CoarseNoise, precision: Precision, own: &NoiseSample) -> Answer<NoiseSample> {
-    let name = if precision == Precision::Tf32 { Precision::F16 } else { precision }.name();
+    let name = stored_as(precision).name();
     let mut sample = all.get(name).cloned().ok_or_else(|| {
         Fault::broke(format_args!(
-            "the recording holds no noise for `precision: {name}`: record the case again, in f32"
+            "the recording holds no noise for `precision: {name}`: record the case again, in f32 and with that key"
         ))
     })?;
     for (step, own) in sample.iter_mut().zip(own) {
@@ -51,6 +54,10 @@ pub(super) fn sample(all: &CoarseNoise, precision: Precision, own: &NoiseSample)
         }
     }
     Ok(sample)
+}
+
+fn stored_as(precision: Precision) -> Precision {
+    if precision == Precision::Tf32 { Precision::F16 } else { precision }
 }
 
 fn width(tensor: &Tensor) -> usize {

@@ -243,3 +243,29 @@ fn t5s_decoder_has_buckets_for_both_directions() {
     });
     assert!(same(&t5_logits(false, weights()), &t5_logits(false, upper_moved)));
 }
+
+#[test]
+fn the_quantised_llama_fails_on_a_batch() {
+    use candle_core::quantized::gguf_file::{self, Content, Value};
+    use candle_core::quantized::{GgmlDType, QTensor};
+
+    let table = QTensor::quantize(&drawn((32, 32).into(), "table"), GgmlDType::Q8_0).unwrap();
+    let norm = QTensor::quantize(&drawn(32.into(), "norm"), GgmlDType::F32).unwrap();
+    let (none, one, width, eps) = (Value::U32(0), Value::U32(1), Value::U32(32), Value::F32(1e-5));
+    let metadata = [
+        ("llama.block_count", &none),
+        ("llama.embedding_length", &width),
+        ("llama.attention.head_count", &one),
+        ("llama.attention.head_count_kv", &one),
+        ("llama.attention.layer_norm_rms_epsilon", &eps),
+        ("llama.rope.dimension_count", &width),
+    ];
+    let file = &mut std::io::Cursor::new(Vec::new());
+    gguf_file::write(file, &metadata, &[("token_embd.weight", &table), ("output_norm.weight", &norm)])
+        .unwrap();
+    file.set_position(0);
+    let content = Content::read(file).unwrap();
+    let mut model = quantized_llama::ModelWeights::from_gguf(content, file, &Device::Cpu).unwrap();
+    model.forward(&tokens(&[1, 2, 3]), 0).unwrap();
+    fails(model.forward(&tokens(&[1, 2, 3]).repeat((2, 1)).unwrap(), 0), "not contiguous");
+}

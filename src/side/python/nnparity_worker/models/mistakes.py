@@ -15,7 +15,7 @@ import torch
 from torch import nn
 
 from .library import Options, config_of, new_model, no_initial_values
-from .planting import Mistake, is_router, kind_of
+from .planting import Mistake, TanhGelu, is_router, kind_of
 from .runner import Runner, example_call
 from .sizes import FIXED, is_count, role_of
 
@@ -52,7 +52,8 @@ def describe_mistakes(config: str, task: str) -> dict[str, Any]:
         model = new_model(loaded, task, torch.float32)
         for weight in model.parameters():
             weight.data = weight.new_zeros(()).expand(weight.shape)
-        Runner(model, task, keeps_cache=False)(**example_call(loaded, task))
+        with (gelus := TanhGelu()):
+            Runner(model, task, keeps_cache=False)(**example_call(loaded, task))
     options = {name: value for name, value in loaded.to_dict().items() if name in read}
     width, heads = getattr(loaded, "hidden_size", 0), getattr(loaded, "num_attention_heads", 0)
     head_size = getattr(loaded, "head_dim", None) or width // max(heads, 1)
@@ -63,6 +64,9 @@ def describe_mistakes(config: str, task: str) -> dict[str, Any]:
     }
     of_options = list(with_options(options, type(loaded)().to_dict(), sizes))
     experiments = [*of_options, *with_calls(model, task), *with_outputs(model, width)]
+    # Those that are modules come from an option, which is tried already.
+    if gelus.count > sum("GELU" in type(module).__name__ for module in model.modules()):
+        experiments.append(experiment("every GELU has the tanh form, where the reference's is exact", "gelu"))
     if task == "causal_lm":
         experiments += [
             *only_when_cached(of_options),

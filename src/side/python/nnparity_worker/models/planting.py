@@ -9,6 +9,7 @@ from unittest import mock
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from .library import new_model, no_initial_values, transformers
 
@@ -23,6 +24,18 @@ def kind_of(path: str) -> str:
 
 def is_router(module: nn.Module) -> bool:
     return type(module).__name__.endswith("Router")
+
+
+class TanhGelu(TorchFunctionMode):
+    """Gives each exact GELU the tanh form, and counts them."""
+
+    count = 0
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function is nn.functional.gelu and (kwargs or {}).get("approximate") != "tanh":
+            self.count += 1
+            kwargs = {"approximate": "tanh"}
+        return function(*args, **kwargs or {})
 
 
 class Planter:
@@ -57,6 +70,8 @@ class Planter:
             if kind == "positions":
                 start = value + (0 if name == "restart" else positions.start)
                 inputs["position_ids"] = torch.arange(start, start + len(positions)).unsqueeze(0)
+            elif kind == "gelu":
+                hooks.enter_context(TanhGelu())
             elif kind in ("mask", "factor", "offset", "shares", "buckets"):
                 for path, module in model.named_modules():
                     if hook := hook_for(mistake, path, module):
