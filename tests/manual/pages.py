@@ -260,12 +260,12 @@ def performance(you):
 @page
 def candle(you):
     resolves(you, "[dev-dependencies]")
-    you.run('cd "$SCRATCH/nnparity" && cd -P .')
-    enter, everything, *only_new = you.commands("--known known.yaml")
-    you.run(enter)
-    you.run(everything, fails=True)
-    for command in only_new:
-        print(you.run(command).splitlines()[-1])
+    for known in re.findall(r"--known known\w*\.yaml +#", you.text):
+        enter, everything, *only_new = you.commands(known)
+        you.run(f'cd -P "$SCRATCH/nnparity" && {enter}')
+        you.run(everything, fails=True)
+        for command in only_new:
+            print(you.run(command).splitlines()[-1])
 
 
 PAGES["burn"] = PAGES["candle"]

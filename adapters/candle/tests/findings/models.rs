@@ -184,7 +184,7 @@ fn gemma3_fails_with_several_key_heads() {
 }
 
 #[test]
-fn falcon_and_distilbert_use_the_tanh_form_of_gelu() {
+fn gelu_has_the_tanh_form() {
     // Every hidden unit gets `input`, and what comes out is multiplied by `factor`.
     let fixed = |[up, down]: [&'static str; 2], input: f64, factor: f64| {
         changed(move |name, weight| match name.rsplit_once('.').unwrap() {
@@ -202,7 +202,15 @@ fn falcon_and_distilbert_use_the_tanh_form_of_gelu() {
         distilbert::DistilBertModel::load(fixed(["lin1", "lin2"], input, factor), &config(&none))?
             .forward(&ids, &filled((1, 1), 0.0, DType::U8))
     };
-    for model in [&falcon as &dyn Fn(f64, f64) -> Result<Tensor>, &distilbert] {
+    let whisper = |input, factor| {
+        let config = config(&json!({
+            "num_mel_bins": 2, "max_source_positions": 2, "max_target_positions": 2, "d_model": 8,
+            "encoder_attention_heads": 2, "encoder_layers": 1, "decoder_attention_heads": 2, "decoder_layers": 1,
+        }));
+        let mut model = whisper::model::Whisper::load(&fixed(["fc1", "fc2"], input, factor), config)?;
+        model.encoder.forward(&drawn((1, 2, 4).into(), "sound"), true)
+    };
+    for model in [&falcon as &dyn Fn(f64, f64) -> Result<Tensor>, &distilbert, &whisper] {
         // Both forms leave 10 as it is, so this stands for any value of the activation.
         let is = |value: f64| same(&model(-2.0, 10.0).unwrap(), &model(10.0, value).unwrap());
         assert!(is(-0.045_402_306) && !is(-0.045_500_264));
