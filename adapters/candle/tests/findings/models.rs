@@ -180,7 +180,9 @@ fn a_batch_fails() {
 
 #[test]
 fn gemma3_fails_with_several_key_heads() {
-    fails(logits("gemma3", &json!({"num_key_value_heads": 2, "sliding_window": 9}), 0, &[3]), "contiguous");
+    // It is the cache of a layer with no window that fails.
+    let changes = json!({"num_key_value_heads": 2, "sliding_window_pattern": 1});
+    fails(logits("gemma3", &changes, 0, &[3]), "contiguous");
 }
 
 #[test]
