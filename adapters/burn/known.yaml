@@ -521,3 +521,8 @@
   what: error
   reason: Invalid input is met with a panic, where PyTorch raises an error.
   class: panic
+- {<<: *half_products, what: grad.weight, cases: ["*::Conv2d_sweep_f16_padding_same"]}
+- <<: *hidden_row
+  what: output
+  cases: &masked_layer ["*::TransformerEncoderLayer_sweep_eval_offset_dim_feedforward_9_dropout_0_layer_norm_eps_0.3_norm_first_true_src_mask"]
+- {<<: *hidden_row, what: grad.*, cases: *masked_layer}

@@ -323,7 +323,7 @@
 - {<<: *fused_norms, what: grad.*, cases: ["*::Sequential_sweep_f32_eval_offset"]}
 - {<<: *chunks, what: output.*, cases: ["*::chunk_sweep_f32_dim_1"]}
 - {<<: *integers, what: output, cases: ["*::div_sweep", "*::div_sweep_bf16"]}
-- cases: ["*::scaled_dot_product_attention_sweep_f32_is_causal_true"]
+- cases: ["*::scaled_dot_product_attention_sweep_f32_transposed_is_causal_true"]
   what: error
   class: convention
   reason: flash_attn's causal mask needs at least as many keys as queries.
