@@ -101,3 +101,18 @@ cases:
   # With beta 0 the first argument is not read at all.
   - {desc: nan_ignored, kwargs: {beta: 0}, inputs: [{values: [.nan, 1]}, {shape: [3, 5]}, {shape: [5, 2]}]}
   - {desc: wrong_addend, inputs: [{shape: [3]}, {shape: [3, 5]}, {shape: [5, 4]}], raises: true}
+---
+defaults: {functional_name: baddbmm, inputs: [{shape: [2, 3, 4]}, {shape: [2, 3, 5]}, {shape: [2, 5, 4]}]}
+cases:
+  - {desc: default}
+  - {dtype: [f32, f16, bf16, c64]}
+  - {layout: [transposed, offset]}
+  - {desc: scaled, kwargs: {beta: 0.3, alpha: -1.7}}
+  - {desc: broadcast, inputs: [{shape: [2, 1, 4]}, {shape: [2, 3, 5]}, {shape: [2, 5, 4]}]}
+  - {desc: one_tensor_thrice, inputs: [{shape: [2, 3, 3]}, {same_as: inputs.0}, {same_as: inputs.0}]}
+  - {desc: long, inputs: [{shape: [3]}, {shape: [1, 2, 1024]}, {shape: [1, 1024, 3]}], dtype: [f16, bf16]}
+  - {desc: empty, inputs: [{shape: [4]}, {shape: [0, 3, 5]}, {shape: [0, 5, 4]}]}
+  - {desc: empty_inner_axis, kwargs: {beta: 0.3}, inputs: [{shape: [4]}, {shape: [2, 3, 0]}, {shape: [2, 0, 4]}]}
+  - {desc: nan, inputs: &spoilt [{values: [.nan, 1]}, {shape: [2, 3, 5]}, {shape: [2, 5, 2]}], no_grad: true}
+  - {desc: nan_ignored, kwargs: {beta: 0}, inputs: *spoilt}
+  - {desc: unequal_batches, inputs: [{shape: [4]}, {shape: [2, 3, 5]}, {shape: [1, 5, 4]}], raises: true}

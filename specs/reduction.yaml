@@ -33,3 +33,30 @@ cases:
   - {each: [amax], desc: ties, inputs: [{values: [[2, 1, 2], [3, 3, 3]]}], kwargs: {dim: 1}}
   - {each: [amax], desc: negative, inputs: [{shape: [3, 4], mean: -9}], kwargs: {dim: 1}}
   - {each: [amax], desc: empty_axis, input_size: [3, 0], kwargs: {dim: 1}, raises: true}
+---
+defaults: {each: [cumsum, cumprod, logsumexp], input_size: [3, 4, 5], kwargs: {dim: 1}}
+cases:
+  - {desc: default}
+  - {dtype: [f32, f16, bf16]}
+  - {kwargs: {dim: -1}, layout: [transposed, offset]}
+  - {kwargs: null, matrix: {dim: [0, -2]}}
+  - {desc: scalar, input_size: [], kwargs: {dim: 0}}
+  - {desc: empty, input_size: [0, 3]}
+  - {desc: empty_axis, input_size: [3, 0]}
+  - {desc: nan, inputs: [{values: [[1, .nan, 2], [1, 2, 4]]}], no_grad: true}
+  - {desc: axis_out_of_range, kwargs: {dim: 3}, raises: true}
+
+  - {each: &running [cumsum, cumprod], dtype: [c64]}
+  - {each: *running, desc: widened, kwargs: {dim: 1, dtype: f32}, dtype: f16}
+  - {each: *running, desc: narrowed, kwargs: {dim: 1, dtype: f32}}
+  - {each: *running, desc: integers, inputs: [{values: [[2, -1, 3]], dtype: i64}]}
+  - {each: [cumsum], desc: booleans, inputs: [{values: [[true, false, true]]}]}
+  - {each: [cumsum, logsumexp], desc: long, inputs: [{shape: [2, 2048], mean: 1}], dtype: [f16, bf16]}
+  # The gradient cannot be found by dividing the product.
+  - {each: [cumprod], desc: zeros, inputs: [{values: [[2, 0, 3, 4], [2, 0, 3, 0], [0, 1.5, -2, 3]]}]}
+
+  - {each: [logsumexp], kwargs: null, matrix: {dim: [0, [0, -1]], keepdim: [true]}}
+  - {each: [logsumexp], desc: two_axes, kwargs: {dim: [0, 2]}}
+  - {each: [logsumexp], desc: large, inputs: [{shape: [3, 4], mean: 1000}], dtype: [f64, f32]}
+  - {each: [logsumexp], desc: very_negative, inputs: [{shape: [3, 4], mean: -1000}], dtype: [f64, f32]}
+  - {each: [logsumexp], desc: infinite, inputs: [{values: [[-.inf, -.inf], [1, -.inf], [1, .inf]]}], no_grad: true}

@@ -114,6 +114,11 @@ void Module::add_buffer(const std::string& name, const Tensor& initial) {
   if (initial.defined()) state_.push_back({name, initial, false});
 }
 
+void Module::set_state(const std::string& name, const Tensor& value, bool is_parameter) {
+  auto old = std::find_if(state_.begin(), state_.end(), [&](const State& own) { return own.name == name; });
+  (old == state_.end() ? state_.emplace_back() : *old) = {name, value, is_parameter};
+}
+
 Module& Module::add_child(const std::string& name, Module child) {
   child.name = name;
   return children.emplace_back(std::move(child));

@@ -63,6 +63,8 @@ class Module {
   void add_parameter(const std::string& name, const Tensor& initial);
   // An undefined tensor adds nothing.
   void add_buffer(const std::string& name, const Tensor& initial);
+  // Adds or replaces state, for a module that makes it in its calls.
+  void set_state(const std::string& name, const Tensor& value, bool is_parameter = false);
   Module& add_child(const std::string& name, Module child);
   // "forward" takes the place of the entry's function.
   void add_method(const char* name, Method method);
@@ -88,6 +90,7 @@ class Module {
   std::string name;  // In its parent.
   Args options;
   bool training = true;
+  bool takes_any_state = false;  // As an optimiser does, whose state has the shape of its gradient.
   std::vector<Module> children;
 
  private:

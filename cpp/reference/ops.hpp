@@ -109,6 +109,16 @@ Tensor add_at(const Tensor& x, int64_t axis, const Tensor& index, int64_t size);
 // Like take along the last axis, but each row of x has its own row of `index`.
 Tensor gather(const Tensor& x, const Tensor& index);
 
+// ---- Complex numbers (ops/fourier.cpp) ----
+
+// The half types have none, which is unsupported.
+DType complex_type(DType type);
+// The real and imaginary parts along a new last axis, and the reverse.
+Tensor view_as_real(const Tensor& z);
+Tensor view_as_complex(const Tensor& x);
+// Each row's sums of x[j] exp(sign 2πi jk / n).
+Tensor fourier(const Tensor& x, int sign);
+
 // ---- Reductions and products (ops/reduction.cpp). A reduced axis stays, with size 1. ----
 
 Tensor sum(const Tensor& x, const Shape& axes);

@@ -128,6 +128,9 @@ class CatalogInstance : public Instance {
 
   // A name that only one side has is left alone: the host reports it when it compares state.
   void load(const Args& given) {
+    for (const std::string& name : given.map().keys) {
+      if (module_.takes_any_state) module_.set_state(name, given.tensor(name.c_str()), name == "param");
+    }
     for (const auto& [name, own] : module_.state_dict()) {
       if (!given.has(name.c_str())) continue;
       Shape shape = own->tensor.variable->value.shape(), other = given.tensor(name.c_str()).shape();

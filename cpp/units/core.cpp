@@ -6,6 +6,7 @@
 #include "../reference/module.cpp"
 #include "../reference/ops/creation.cpp"
 #include "../reference/ops/elementwise.cpp"
+#include "../reference/ops/fourier.cpp"
 #include "../reference/ops/movement.cpp"
 #include "../reference/ops/reduction.cpp"
 #include "../reference/side.cpp"

@@ -19,6 +19,8 @@ pub(crate) enum Computation {
     ClassWeightedMean,
     /// Rows that are picked by indices, which may repeat.
     Lookup,
+    /// A choice among equal elements, of which PyTorch promises the first.
+    FirstOfEquals,
 }
 
 impl Computation {
@@ -30,7 +32,7 @@ impl Computation {
                  log_softmax binary_cross_entropy_with_logits cross_entropy soft_margin_loss \
                  multilabel_soft_margin_loss linear_cross_entropy LinearCrossEntropyLoss \
                  AdaptiveLogSoftmaxWithLoss scaled_dot_product_attention MultiheadAttention RNN GRU LSTM RNNCell \
-                 GRUCell LSTMCell"
+                 GRUCell LSTMCell logsumexp"
             }
             Self::Variance => "batch_norm instance_norm InstanceNorm group_norm layer_norm var",
             Self::LongSum => {
@@ -38,7 +40,7 @@ impl Computation {
                  batch_norm instance_norm InstanceNorm group_norm layer_norm rms_norm avg_pool adaptive_avg_pool \
                  normalize cosine_similarity pairwise_distance mse_loss l1_loss smooth_l1_loss huber_loss \
                  binary_cross_entropy binary_cross_entropy_with_logits kl_div cross_entropy nll_loss \
-                 scaled_dot_product_attention"
+                 scaled_dot_product_attention baddbmm einsum cumsum logsumexp clip_grad_norm_"
             }
             Self::Kink => {
                 "relu relu6 leaky_relu prelu rrelu elu selu hardtanh hardshrink softshrink hardsigmoid hardswish \
@@ -48,6 +50,7 @@ impl Computation {
             Self::StridedWindows => "conv avg_pool max_pool lp_pool unfold",
             Self::ClassWeightedMean => "cross_entropy nll_loss",
             Self::Lookup => "embedding",
+            Self::FirstOfEquals => "sort argsort argmax argmin max min",
         }
     }
 }

@@ -26,7 +26,19 @@ pub(crate) struct Entry {
 impl Entry {
     /// The state as placeholders, in the order of `state_dict`.
     pub fn state(&self, constructor: &Args, dtype: DType) -> Answer<State> {
-        Given::new(self, constructor, &Args::default(), dtype)?.state()
+        self.state_after(constructor, &Args::default(), dtype)
+    }
+
+    /// The same after a call, from which an optimiser's state takes its shape.
+    pub fn state_after(&self, constructor: &Args, call: &Args, dtype: DType) -> Answer<State> {
+        Given::new(self, constructor, call, dtype)?.state()
+    }
+
+    /// The axis of the output along which PyTorch promises no order in this call, if there is one.
+    pub fn unordered_axis(&self, call: &Args) -> Option<usize> {
+        (self.name == "topk" && call.get("sorted") == Ok(false)).then_some(())?;
+        let given = Given::new(self, &Args::default(), call, DType::F64).ok()?;
+        given.axis("dim", &given.at_least("input", 1).ok()?).ok()
     }
 
     /// The output's structure, with placeholders for tensors. `Rejected` where the shapes or options

@@ -16,6 +16,7 @@ mod slot;
 mod state;
 #[cfg(test)]
 mod tests;
+mod training;
 mod window;
 
 use std::sync::LazyLock;

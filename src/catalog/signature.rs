@@ -40,9 +40,11 @@ pub(crate) struct BindError {
 
 #[cfg(feature = "cli")]
 impl Parameter {
-    /// Whether it says only where or how a result is kept, and not what the result is.
-    pub fn is_about_storage(&self) -> bool {
-        ["device", "out", "requires_grad", "sparse", "options", "_stacklevel"].contains(&self.name)
+    /// Whether it says only how a result is kept or reached, or what may be relied on, and not what the result is.
+    pub fn changes_no_result(&self) -> bool {
+        let names = "device out requires_grad sparse sparse_grad options _stacklevel foreach fused capturable \
+                     differentiable stable sorted";
+        names.split(' ').any(|name| name == self.name)
     }
 }
 
@@ -163,7 +165,10 @@ pub(super) fn literal(text: &str) -> Option<Value> {
     match text {
         "None" => Some(Value::None),
         "True" | "False" => Some(Value::Bool(text == "True")),
-        "()" => Some(Value::Tuple(Vec::new())),
+        _ if text.starts_with('(') => {
+            let items = text.trim_matches(['(', ')']).split_terminator(',');
+            items.map(literal).collect::<Option<_>>().map(Value::Tuple)
+        }
         _ if text.starts_with('\'') => Some(text.trim_matches('\'').into()),
         _ => text.parse().map(Value::Int).or_else(|_| text.parse().map(Value::Float)).ok(),
     }

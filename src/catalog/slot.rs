@@ -13,13 +13,13 @@ pub(super) struct Slot {
     /// False where PyTorch holds `None`, as for the bias with `bias=False`.
     pub present: bool,
     shape: Vec<Size>,
-    /// Unless it is an exact type, the module's floating type takes its place.
-    dtype: DType,
+    /// `None` for the module's floating type.
+    dtype: Option<DType>,
     trained: bool,
 }
 
 pub(super) fn parameter(name: &str, shape: &[Size]) -> Slot {
-    Slot { name: name.to_owned(), present: true, shape: shape.to_vec(), dtype: DType::F64, trained: true }
+    Slot { name: name.to_owned(), present: true, shape: shape.to_vec(), dtype: None, trained: true }
 }
 
 pub(super) fn buffer(name: &str, shape: &[Size]) -> Slot {
@@ -48,8 +48,7 @@ pub(super) fn listable(count: Size) -> Answer<usize> {
 
 pub(super) fn placeholders(slots: Vec<Slot>, dtype: DType) -> Answer<State> {
     let tensors = slots.into_iter().filter(|slot| slot.present).map(|slot| {
-        let shaped =
-            Shaped { dtype: if slot.dtype.is_floating() { dtype } else { slot.dtype }, shape: slot.shape };
+        let shaped = Shaped { dtype: slot.dtype.unwrap_or(dtype), shape: slot.shape };
         let tensor = shaped.placeholder().map_err(|fault| fault.about(&slot.name))?;
         Ok((slot.name, tensor.with_requires_grad(slot.trained)))
     });
@@ -61,8 +60,13 @@ impl Slot {
         Self { present, ..self }
     }
 
+    /// A floating type gives way to the module's.
     pub fn typed(self, dtype: DType) -> Self {
-        Self { dtype, ..self }
+        if dtype.is_floating() { self } else { self.exactly(dtype) }
+    }
+
+    pub fn exactly(self, dtype: DType) -> Self {
+        Self { dtype: Some(dtype), ..self }
     }
 }
 

@@ -128,6 +128,8 @@ pub(crate) struct Noise<'a> {
     pub exact: Option<&'a Tensor>,
     /// How far each element moves under other fair roundings, if that was measured.
     pub sampled: Option<&'a Tensor>,
+    /// What the size of each element is measured from, if that is not zero.
+    pub origin: Option<&'a Tensor>,
     /// Whether the wanted values are an `expect`, which then stands in for `exact`.
     pub pinned: bool,
     pub is_gradient: bool,

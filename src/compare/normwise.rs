@@ -296,7 +296,10 @@ pub(super) fn within(actual: &Tensor, wanted: &Tensor, noise: &Noise<'_>, scale:
     };
     let found = judge.describe(&failed, &mut points);
     // PyTorch itself has such constants, as in the gradient of Hardsigmoid.
-    let Some(factor) = judge.rounded_constant().filter(|_| !fits_f32(actual)) else { return found };
+    let Some(factor) = judge.rounded_constant().filter(|_| noise.origin.is_none() && !fits_f32(actual))
+    else {
+        return found;
+    };
     points.factor = factor;
     let again = Judge::new(&mut points, actual.shape(), noise, scale).ok();
     again.and_then(|judge| Some(Found::Settled(judge.meaning(judge.failures(true).ok()?)))).unwrap_or(found)

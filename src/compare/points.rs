@@ -7,7 +7,7 @@ use crate::value::{DType, Flat, Tensor};
 
 /// One finite element.
 pub(super) struct Point {
-    /// The value that it should have.
+    /// The value that it should have, less its origin.
     pub centre: Complex64,
     /// How far from that the subject is, and the reference.
     pub error: Complex64,
@@ -23,6 +23,7 @@ pub(super) struct Points {
     rounded: Flat,
     exact: Flat,
     sampled: Option<Flat>,
+    origin: Option<Flat>,
     pinned: bool,
     stored_as: DType,
     /// What each value that the subject should have is multiplied by.
@@ -37,6 +38,7 @@ impl Points {
             rounded: Flat::of(noise.rounded),
             exact: Flat::of(noise.exact.unwrap_or(noise.rounded)),
             sampled: noise.sampled.map(Flat::of),
+            origin: noise.origin.map(Flat::of),
             pinned: noise.pinned,
             stored_as: actual.dtype(),
             factor: 1.0,
@@ -45,7 +47,13 @@ impl Points {
 
     /// Visits the finite elements in order. Fails with the places where NaN or infinity is wrong.
     pub fn each(&mut self, mut visit: impl FnMut(usize, Point)) -> Result<(), Found> {
-        let (pinned, factor) = (self.pinned, self.factor);
+        let (pinned, factor, origin) = (self.pinned, self.factor, self.origin.as_ref());
+        let mut visit = |i, mut point: Point| {
+            if let Some(origin) = origin {
+                point.centre -= origin.at(i);
+            }
+            visit(i, point);
+        };
         for block in self.actual.blocks() {
             let sampled = self.sampled.as_mut().and_then(|sampled| sampled.reals(&block));
             let reals =

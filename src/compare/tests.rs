@@ -13,6 +13,7 @@ fn vector(dtype: DType, numbers: &[f64]) -> Tensor {
 fn by_noise(dtype: DType, subject: &[f64], rounded: &[f64], exact: &[f64]) -> Comparison {
     let (rounded, exact) = (vector(dtype, rounded), vector(F64, exact));
     let noise = Noise {
+        origin: None,
         precision: None,
         dtype,
         rounded: &rounded,
@@ -31,6 +32,7 @@ fn in_f64(subject: &[f64], reference: &[f64], scale: Scale) -> Comparison {
 /// With no exact run and no sample.
 fn by_default(actual: &Tensor, wanted: &Tensor, scale: Scale) -> Comparison {
     let noise = Noise {
+        origin: None,
         precision: None,
         dtype: F64,
         rounded: wanted,
@@ -164,6 +166,7 @@ fn a_true_zero_may_hold_rounding_but_a_small_result_is_judged_by_its_own_size() 
 fn an_expectation_does_not_count_as_noise() {
     let (right, pinned) = (vector(F32, &[2.0]), vector(F64, &[2.001]));
     let noise = Noise {
+        origin: None,
         precision: None,
         dtype: F32,
         rounded: &right,
@@ -223,7 +226,7 @@ proptest! {
         results[usize::from(in_reference)][place.index(len)] += change;
         let judged = |narrow, wide| {
             let ([subject, rounded], exact) = (results.each_ref().map(|x| vector(narrow, x)), vector(wide, &exact));
-            let noise = Noise { precision: None, dtype: F32, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false, is_gradient: false };
+            let noise = Noise { origin: None, precision: None, dtype: F32, rounded: &rounded, exact: Some(&exact), sampled: None, pinned: false, is_gradient: false };
             [Rule::Given(fixed_tolerance(F32, &rounded, ORDINARY)), Rule::Noise(noise)].map(|rule| {
                 let comparison = values(&subject, &rounded, &rule, ORDINARY);
                 let ratio = comparison.ratio().map(|ratio| format!("{ratio:.5e}"));
@@ -278,6 +281,7 @@ fn measure_of(
     let actual =
         Tensor::from_numbers(dtype, shape, numbers().enumerate().map(|(i, x)| change(i, x))).unwrap();
     let noise = Noise {
+        origin: None,
         precision: None,
         dtype,
         rounded: &rounded,
@@ -302,6 +306,7 @@ fn a_row_that_jumps_hides_neither_another_row_nor_a_mistake_in_all() {
         let (actual, rounded) =
             (tensor(F32, &|i| (i as f64).sin() * factor(i / 16)).unwrap(), &exact.cast(F32));
         let noise = Noise {
+            origin: None,
             precision: None,
             dtype: F32,
             rounded,
@@ -348,6 +353,7 @@ fn integers_may_differ_only_as_the_reference_does_between_its_runs() {
     let (rounded, runs) = (whole(&[4], &[7, 3, 9, 1]), whole(&[2, 4], &[7, 9, 3, 1, 7, 3, 9, 1]));
     let passes = |actual: &[i64]| {
         let noise = Noise {
+            origin: None,
             precision: None,
             dtype: Bf16,
             rounded: &rounded,

@@ -24,6 +24,7 @@ fn benchmark_of_comparison() -> Answer<()> {
     let (actual, rounded, exact) =
         (wave(DType::F32, 1.0 + 1e-7)?, wave(DType::F32, 1.0)?, wave(DType::F64, 1.0)?);
     let noise = Noise {
+        origin: None,
         precision: None,
         dtype: DType::F32,
         rounded: &rounded,

@@ -65,7 +65,7 @@ impl<'a> Live<'a> {
         let (reference, dtype) = (&mut self.reference, trial.build.dtype);
         let own = trial.for_reference();
         trial.build.state = match reference.built_state(&own) {
-            Ok(built) => built.or_else(|| plan.catalog_state(&own.build)),
+            Ok(built) => plan.state_to_draw(built, &own)?,
             Err((stage, fault)) => return Ok(Evidence::new(trial, Results::failed(stage, fault))),
         };
         self.surroundings.make_room(plan, &trial)?;

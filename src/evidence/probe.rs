@@ -163,14 +163,22 @@ fn round_to_f32(args: &mut Args, signature: Option<&Signature>) -> bool {
     let parameters = signature.into_iter().flat_map(Signature::parameters).filter(|it| !it.deprecated);
     let defaults = parameters.filter_map(|it| Some((it.name, it.default.as_ref()?)));
     let options = args.iter().chain(defaults.filter(|(name, _)| !args.values.contains_key(*name)));
-    let rounded = options.filter_map(|(name, value)| match *value {
-        Value::Float(x) if (x as f32).is_normal() && f64::from(x as f32) != x => {
-            Some((name.to_owned(), Value::Float((x as f32).into())))
-        }
-        _ => None,
-    });
-    let rounded: Vec<(String, Value)> = rounded.collect();
+    let is_real = |value: &Value| matches!(value, Value::Float(x) if (*x as f32).is_normal());
+    let options =
+        options.filter(|(_, value)| value.items().map_or(is_real(value), |all| all.iter().all(is_real)));
+    let rounded =
+        options.map(|(name, value)| (name, value, in_f32(value))).filter(|(_, old, new)| new != *old);
+    let rounded: Vec<(String, Value)> = rounded.map(|(name, _, new)| (name.to_owned(), new)).collect();
     let changed = !rounded.is_empty();
     args.values.extend(rounded);
     changed
+}
+
+fn in_f32(option: &Value) -> Value {
+    match option {
+        Value::Float(x) => Value::Float((*x as f32).into()),
+        Value::List(items) => Value::List(items.iter().map(in_f32).collect()),
+        Value::Tuple(items) => Value::Tuple(items.iter().map(in_f32).collect()),
+        other => other.clone(),
+    }
 }

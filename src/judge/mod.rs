@@ -5,6 +5,7 @@ mod expectations;
 mod faults;
 mod gradcheck;
 mod heat;
+mod origins;
 mod prompts;
 mod quantized;
 mod random;
@@ -13,6 +14,7 @@ mod sequence;
 mod settle;
 mod step;
 mod taps;
+mod unordered;
 mod unread;
 mod verdict;
 

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::unordered;
 use super::verdict::{LayerError, Mismatch, Role, Standard, Verdict};
-use crate::catalog::Statistic;
+use crate::catalog::{Entry, Statistic};
 use crate::compare::{self, Comparison, Difference, Noise, Rule, Scale};
 use crate::evidence::Evidence;
 use crate::execute::StepResults;
@@ -20,13 +21,22 @@ pub(super) struct Findings {
     pub unchecked: Option<String>,
     /// The result that matched by the widest limit, if that was wide, with the limit as a share of it.
     pub coarsest: Option<(Key, f64)>,
+    /// The largest number that the reference has returned.
+    pub highest_output: f64,
     /// The results that have differed, since later steps only inherit a difference.
     differing: HashSet<(Key, Pairing)>,
 }
 
 impl Findings {
     pub fn new(verdict: Verdict) -> Self {
-        Self { verdict, inconclusive: None, unchecked: None, coarsest: None, differing: HashSet::new() }
+        Self {
+            verdict,
+            inconclusive: None,
+            unchecked: None,
+            coarsest: None,
+            highest_output: 0.0,
+            differing: HashSet::new(),
+        }
     }
 }
 
@@ -63,6 +73,7 @@ impl<'a> StepJudge<'a> {
     ) -> Self {
         let (step, reference) = (&evidence.trial.steps[index], &evidence.rounded.steps[index]);
         let arguments = step.arguments();
+        findings.highest_output = findings.highest_output.max(reference.output.to().unwrap_or(0.0));
         Self {
             plan,
             evidence,
@@ -86,14 +97,24 @@ impl<'a> StepJudge<'a> {
         description: &Description,
         faulted: bool,
     ) {
-        let reference = self.reference;
-        let shaped_alike = self.values(&Key::OUTPUT, &subject.output, &reference.output, SIDES);
+        let (reference, entry) = (self.reference, self.plan.target.called_entry());
+        let axis =
+            entry.and_then(|entry| entry.unordered_axis(&self.evidence.trial.steps[self.index].call.args));
+        let reordered =
+            axis.and_then(|axis| unordered::in_order_of(&reference.output, &subject.output, axis));
+        let shaped_alike = self.values(
+            &Key::OUTPUT,
+            reordered.as_ref().unwrap_or(&subject.output),
+            &reference.output,
+            SIDES,
+        );
         self.findings.verdict.compared.forward = true;
         if let Some(run) = &self.evidence.trial.model {
             self.sequence(run, subject);
         }
 
-        for (label, given) in self.arguments.clone().iter().filter(|_| description.changes_arguments) {
+        let compares_arguments = description.changes_arguments || entry.is_some_and(Entry::works_in_place);
+        for (label, given) in self.arguments.clone().iter().filter(|_| compares_arguments) {
             let after = |side: &StepResults| side.changed.get(label).unwrap_or(given).clone();
             self.tensors(&Part::Argument.at(label), &after(subject), &after(reference), SIDES);
         }
@@ -118,10 +139,16 @@ impl<'a> StepJudge<'a> {
         if let (Some(actual), Some(wanted)) = (&subject.state, &reference.state) {
             self.state(actual, wanted);
         } else if !faulted
+            && !self.takes_steps()
             && reference.state.as_ref().is_some_and(|state| state.values().any(|t| !t.requires_grad()))
         {
             self.findings.verdict.note("buffers were not compared: the subject does not show its state");
         }
+    }
+
+    /// All that an optimiser or a schedule holds shows in its later outputs, so a subject need not show any of it.
+    fn takes_steps(&self) -> bool {
+        self.plan.target.entry.is_some_and(Entry::takes_steps)
     }
 
     pub fn forward_only(&mut self, role: Role) {
@@ -159,10 +186,14 @@ impl<'a> StepJudge<'a> {
             match actual.get(name) {
                 // Other frameworks keep no such counter, and its one effect shows in the running statistics.
                 None if Statistic::at(name) == Some(Statistic::BatchCount) => continue,
-                None if self.plan.criteria.ignores(name) => continue,
+                None if self.plan.criteria.ignores(name) || self.takes_steps() => continue,
                 None => faults.push(format!("the subject lacks `{name}`")),
                 Some(own) if own.shape() != tensor.shape() => {
                     faults.push(format!("`{name}` is {own} in the subject, {tensor} in the reference"));
+                }
+                // A count of steps may be kept in any type.
+                Some(own) if self.takes_steps() && ["step", "last_epoch"].contains(&name.as_str()) => {
+                    self.tensors(&Part::State.at(name), &own.cast(tensor.dtype()), tensor, SIDES);
                 }
                 Some(own) => self.tensors(&Part::State.at(name), own, tensor, SIDES),
             }
@@ -242,9 +273,12 @@ impl<'a> StepJudge<'a> {
             |tensor: &Tensor| places.as_ref().map_or_else(|| tensor.clone(), |it| it.gathered(tensor));
         let sampled = sampled.filter(|it| places.is_none() || it.shape() == actual.shape()).map(counted);
         let (rounded, exact) = (rounded.as_ref().map(counted), exact.as_ref().map(counted));
+        let pinned = pairing.1 == Standard::Expectation;
+        let origin =
+            (!pinned && places.is_none() && actual != wanted).then(|| self.origin(key, wanted)).flatten();
+        let origin = origin.filter(|origin| origin.shape() == actual.shape());
         let (shape, actual, wanted, sampled) =
             (actual.shape(), &counted(actual), &counted(wanted), sampled.as_ref());
-        let pinned = pairing.1 == Standard::Expectation;
         let rule = match self.plan.criteria.tolerance {
             Some(tolerance) => Rule::Given(tolerance),
             None if pinned && (dtype == dtype.widened() || exact.is_none()) => {
@@ -263,6 +297,7 @@ impl<'a> StepJudge<'a> {
                     rounded,
                     exact: exact.as_ref(),
                     sampled,
+                    origin: origin.as_ref(),
                     pinned,
                     is_gradient,
                 })

@@ -18,7 +18,7 @@ pub(super) struct Example {
 /// All that a side shows of an example.
 #[derive(PartialEq)]
 pub(super) struct Shown {
-    output: Value,
+    pub output: Value,
     changed: Map<Tensor>,
     state: Option<State>,
     pub gradients: Option<Gradients>,

@@ -4,7 +4,7 @@ use super::example::{Example, change_arguments, change_input, change_output, rem
 use super::gradients::lay_out;
 use super::mutant::{Change, Mutant};
 use crate::catalog::{Computation, Entry, is_weight_argument};
-use crate::side::{Gradients, Side};
+use crate::side::{Called, Gradients, Side};
 use crate::value::{DType, Layout, Map, Tensor, Value, row_major_strides};
 
 type Maker = fn() -> Mutant;
@@ -13,7 +13,7 @@ pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant
     let mut mutants = vec![first_sample(), nan_swallowed(), empty(), accepts()];
     mutants.extend([Layout::Transposed, Layout::Offset].into_iter().flat_map(misread));
     mutants.extend(unbatched(entry));
-    let by_computation: [(Computation, Maker); 8] = [
+    let by_computation: [(Computation, Maker); 9] = [
         (Computation::Exponential, forward_overflow),
         (Computation::Exponential, backward_overflow),
         (Computation::Variance, cancellation),
@@ -22,6 +22,7 @@ pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant
         (Computation::StridedWindows, tail),
         (Computation::ClassWeightedMean, denominator),
         (Computation::Lookup, repeated_index),
+        (Computation::FirstOfEquals, last_of_equals),
     ];
     let has =
         |computation| examples.first().is_some_and(|first| entry.computes(computation, &first.build.args));
@@ -241,6 +242,29 @@ fn kinks() -> Mutant {
     Mutant::new("kinks and ties", "other gradient at a kink or tie")
         .named_by(&["kink or tie"])
         .with(Change::Gradients(Box::new(change)))
+}
+
+/// Indices are those of an input in which each element is a hair larger or smaller than the one before.
+fn last_of_equals() -> Mutant {
+    let change = |called: &mut Called, example: &Example, side: &mut dyn Side| {
+        let indices = |output: &Value| output.tensors("").last().map(|(_, tensor)| (*tensor).clone());
+        let Some(right) = indices(&called.output).filter(|tensor| tensor.dtype() == DType::I64) else {
+            return;
+        };
+        let nearby = [1e-11, -1e-11].into_iter().filter_map(|hair| {
+            let mut moved = example.clone();
+            change_input(&mut moved.call.args, |input| remap(input, |at, old| old[at] + hair * at as f64));
+            indices(&moved.run(side).ok()?.output)
+        });
+        if let Some(wrong) = nearby.into_iter().find(|other| *other != right) {
+            change_output(&mut called.output, |tensor| {
+                if *tensor == right { &wrong } else { tensor }.clone()
+            });
+        }
+    };
+    Mutant::new("kinks and ties", "last of equal elements chosen")
+        .named_by(&["kink or tie"])
+        .with(Change::Output(Box::new(change)))
 }
 
 /// The last column, where no window reaches it, gets a gradient anyway.

@@ -10,7 +10,7 @@ pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant
     for (constructor, signature) in [(true, &entry.constructor), (false, &entry.call)] {
         // The case's type overrules a constructor's.
         let matters = |parameter: &&Parameter| {
-            !parameter.is_about_storage() && (!constructor || parameter.name != "dtype")
+            !parameter.changes_no_result() && (!constructor || parameter.name != "dtype")
         };
         let parameters: Vec<&'static Parameter> = signature.parameters().iter().filter(matters).collect();
         let options = parameters.iter().map(|&parameter| Setting { entry, constructor, parameter, examples });

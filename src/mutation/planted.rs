@@ -43,7 +43,9 @@ impl<'a> Planted<'a> {
             let bare = self.inner.build(&build)?;
             let own = self.inner.state(bare);
             self.inner.release(bare)?;
-            build.state = own?.map(|own| overlaid(own, &given, |_| true));
+            // An optimiser has none until it is given some.
+            build.state =
+                own?.map(|own| if own.is_empty() { given } else { overlaid(own, &given, |_| true) });
         }
         self.inner.build(&build)
     }

@@ -18,7 +18,7 @@ pub(super) fn mutants(entry: &'static Entry, examples: &[Example]) -> Vec<Mutant
         examples.iter().flat_map(|example| example.build.state.iter().flat_map(Map::keys)).collect();
     mutants.extend(names.iter().map(|&name| stale(name.clone())));
     mutants.extend([stuck(Mode::Train, "train"), stuck(Mode::Eval, "eval")]);
-    if names.iter().any(|name| Statistic::at(name) == Some(Statistic::RunningMean)) {
+    if entry.takes_steps() || names.iter().any(|name| Statistic::at(name) == Some(Statistic::RunningMean)) {
         mutants.push(
             Mutant::new("state not updated", "state not carried between calls")
                 .with(Change::Forgets)

@@ -7,9 +7,10 @@ use std::ops::Deref;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::module::Held;
 use super::var::count;
 use super::{Module, Operand, Operands, Var};
-use crate::value::{Answer, DType, join_path};
+use crate::value::{Answer, DType, Map, join_path};
 
 /// Stands in for every call of a submodule, to watch it or to run it elsewhere.
 pub(crate) trait Interceptor {
@@ -29,6 +30,8 @@ pub(crate) struct Context<'a> {
     /// Variables are immutable, so an in-place change is a note of the old and the new one.
     /// The key is the old one's address, and then the number of the change.
     changes: RefCell<BTreeMap<(usize, usize), (Var, Var)>>,
+    /// What a module that makes its state in calls holds after this one.
+    pub(super) left_state: RefCell<Map<Held>>,
 }
 
 impl Context<'_> {
@@ -40,7 +43,12 @@ impl Context<'_> {
             interceptor: None,
             random: ChaCha8Rng::seed_from_u64(seed).into(),
             changes: RefCell::default(),
+            left_state: RefCell::default(),
         }
+    }
+
+    pub(super) fn leave_state(&self, name: &str, var: &Var, is_parameter: bool) {
+        self.left_state.borrow_mut().insert(name.to_owned(), Held { var: var.clone(), is_parameter });
     }
 
     /// Changes a variable, and every view of its elements, in place.

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::module::Held;
 use super::{Context, Module, Operand, Operands, Outside, Tape, Var};
 use crate::value::{Answer, Args, Fault, Map, State, Tensor, TensorId, Value};
 
@@ -27,6 +28,10 @@ pub(crate) struct Instance(pub Module);
 impl Instance {
     /// Replaces the state, and returns the given names that the module does not have.
     pub fn load(&mut self, state: &State) -> Answer<Vec<String>> {
+        for (name, tensor) in state.iter().filter(|_| self.0.makes_state_in_calls) {
+            let held = Held { var: Var::from_tensor(tensor)?, is_parameter: tensor.requires_grad() };
+            self.0.state.insert(name.clone(), held);
+        }
         let (mut aliases, mut own) = (Aliases::default(), self.0.state_mut());
         for (name, held) in &mut own {
             let given =
@@ -67,6 +72,7 @@ impl Instance {
         for (_, held) in self.0.state_mut() {
             held.var = context.current(&held.var).detach();
         }
+        self.0.state.extend(context.left_state.take());
         Ok(output)
     }
 }

@@ -30,6 +30,8 @@ pub(crate) struct Module {
     /// `None` for a bare function, which is not told whether it is training either.
     pub(super) options: Option<Operands>,
     pub(super) state: Map<Held>,
+    /// As an optimiser does, whose state takes its shape from the gradient. It loads whatever it is given.
+    pub(super) makes_state_in_calls: bool,
     pub(super) children: Map<Module>,
 }
 
@@ -41,6 +43,7 @@ impl Module {
             methods: &[],
             options: None,
             state: Map::new(),
+            makes_state_in_calls: false,
             children: Map::new(),
         }
     }

@@ -1,7 +1,8 @@
 //! What a case demands of the sides.
 
-use super::Plan;
 use super::draw::{Drawer, Purpose, Seed};
+use super::{Plan, Target};
+use crate::catalog::Entry;
 use crate::spec::{Case, Lined, Recipe, Tolerance, fits};
 use crate::value::{Answer, Fault, Map, Tensor, Value};
 
@@ -34,10 +35,10 @@ impl Criteria {
         self.ignored_state.iter().any(|pattern| fits(pattern, state_name))
     }
 
-    pub(super) fn of(case: &Case) -> Self {
+    pub(super) fn of(case: &Case, target: &Target) -> Self {
         Self {
             raises: case.raises,
-            backward: !case.no_grad,
+            backward: !case.no_grad && !target.entry.is_some_and(Entry::is_for_training),
             tolerance: case.tolerance,
             taps: case.taps.clone(),
             ignored_state: case.ignore_state.clone(),

@@ -5,11 +5,12 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
 use super::{Target, Trial};
+use crate::catalog::Entry;
 use crate::script::{
     Backend, Invocation, PASSES, Program, Saved, Script, Shapes, defined_names, depends_on_data,
 };
 use crate::side::{Build, Call, Executor, RustSide};
-use crate::value::{Answer, DType, State, Tensor, Value};
+use crate::value::{Answer, DType, Fault, State, Tensor, Value};
 
 /// The last few results of something slow. A case asks for its graph many times, and compiling a script
 /// takes longer than running it.
@@ -75,6 +76,9 @@ impl Target {
     }
 
     fn program_on(&self, backend: &mut dyn Backend, build: &Build) -> Answer<Program> {
+        if self.entry.is_some_and(Entry::is_for_training) {
+            return Err(Fault::unsupported(format_args!("`{}` has no graph", self.name)));
+        }
         let seed = if backend.computes() { build.seed } else { 0 };
         let key = (self.load.clone(), Build { state: None, seed, ..build.clone() }, backend.computes());
         let mut make = || match &self.load {

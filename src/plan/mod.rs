@@ -91,9 +91,9 @@ impl Plan {
     /// `sides` are those that will run it, the subject first.
     pub fn new(case: &Case, sides: &[&Description], run_seed: u64) -> Self {
         let shows_state = sides.first().is_some_and(|subject| subject.state);
+        let target = Target::of(case);
         Self {
             name: case.test_name(),
-            target: Target::of(case),
             dtype: draw::case_dtype(case, sides),
             seed: Seed::of(case, run_seed),
             steps: case.steps.len(),
@@ -108,7 +108,8 @@ impl Plan {
             state_map: case.state_map.iter().map(|(name, rule)| (name.clone(), rule.value.clone())).collect(),
             precision: case.precision.or(sides.first().and_then(|subject| subject.precision)),
             quantized: case.quantized.as_ref().map(|quantized| quantized.value.clone()),
-            criteria: Criteria::of(case),
+            criteria: Criteria::of(case, &target),
+            target,
             forms: Forms {
                 scripted: case.scripted,
                 save_load: case.save_load,

@@ -106,13 +106,7 @@ impl Heap {
             return Ok(Outcome::Value(own.clone()));
         }
         let member = if is_class { self.find(owner, name).cloned() } else { self.method(owner, name) };
-        let Some(member) = member else {
-            let message = match self.type_name(owner) {
-                "" => format!("`{name}` is not defined, or is outside the subset"),
-                owner => format!("`{owner}` has no attribute `{name}` in the subset"),
-            };
-            return Err(Fault::unsupported(message));
-        };
+        let member = member.ok_or_else(|| Fault::unsupported(self.lacks_attribute(owner, name)))?;
         if !is_class && self.function(&member).is_some() {
             return self.bind(&member, owner).map(Outcome::Value);
         }

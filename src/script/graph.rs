@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::files::File;
 use super::heap::{Heap, Item};
 use crate::value::{Answer, Fault};
 
@@ -27,7 +28,7 @@ macro_rules! operations {
 }
 
 operations! {
-    Block "block", Loop "loop", If "if", End "end", Jump "jump", Return "return", Fail "fail",
+    Block "block", Loop "loop", If "if", Attempt "attempt", End "end", Jump "jump", Return "return", Fail "fail",
     Call "call", Apply "apply", Closure "closure", Bind "bind",
     Tuple "tuple", List "list", Dict "dict", Object "object", Range "range", Freeze "freeze",
     GetAttr "getattr", SetAttr "setattr", HasAttr "hasattr", Vars "vars",
@@ -42,7 +43,7 @@ operations! {
 impl Op {
     /// Whether a body follows, up to the matching `end`.
     pub fn opens(self) -> bool {
-        matches!(self, Self::Block | Self::Loop | Self::If)
+        matches!(self, Self::Block | Self::Loop | Self::If | Self::Attempt)
     }
 
     /// Whether the next node is never reached from this one.
@@ -94,7 +95,7 @@ pub(crate) struct Node {
     pub inputs: Vec<Operand>,
     /// The names of the last inputs.
     pub keywords: Vec<Rc<str>>,
-    /// In the script; 0 in the library.
+    /// As [`Program::place`] reads it; 0 in the library.
     pub line: usize,
 }
 
@@ -162,6 +163,7 @@ impl Graph {
             let (inputs, outputs) = (node.inputs.len(), node.outputs.len());
             let fits = match node.op {
                 Op::Block => outputs > 0,
+                Op::Attempt => outputs == 2,
                 Op::Loop => outputs == inputs + 1,
                 Op::If | Op::Return => inputs == 1 && outputs == 0,
                 Op::End | Op::Jump | Op::Fail => outputs == 0,
@@ -231,8 +233,10 @@ impl Graph {
 /// Graphs, and the objects that they work on.
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
-    /// The script's file name, for messages.
-    pub file: String,
+    /// The script first.
+    pub files: Vec<File>,
+    /// The line of each statement that was skipped while they ran, and the cause.
+    pub skipped: Vec<(usize, String)>,
     pub graphs: Vec<Rc<Graph>>,
     pub heap: Heap,
     /// The object whose methods a side calls.

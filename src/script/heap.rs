@@ -67,6 +67,8 @@ pub(crate) struct Heap {
 }
 
 pub(crate) const TYPES: Item = Item::Cell(0);
+/// Only until a program is pruned.
+pub(super) const LIBRARY_NAMESPACE: Item = Item::Cell(1);
 
 impl Item {
     /// Python's `is`, with every number and string interned.
@@ -174,6 +176,20 @@ impl Heap {
 
     pub fn own(&self, item: &Item, name: &str) -> Option<&Item> {
         self.object(item)?.attributes.get(name)
+    }
+
+    pub fn set(&mut self, item: &Item, name: &str, value: Item) {
+        if let Some(Cell::Object(object)) = self.cell_mut(item) {
+            object.attributes.insert(name.into(), value);
+        }
+    }
+
+    /// Says that the owner has no such attribute.
+    pub fn lacks_attribute(&self, owner: &Item, name: &str) -> String {
+        match self.type_name(owner) {
+            "" => format!("`{name}` is not defined, or is outside the subset"),
+            owner => format!("`{owner}` has no attribute `{name}` in the subset"),
+        }
     }
 
     pub fn is_class(&self, item: &Item) -> bool {

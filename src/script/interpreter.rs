@@ -10,6 +10,8 @@ use crate::value::{Answer, Fault, FaultKind, require};
 
 const MAX_DEPTH: usize = 1000;
 const MAX_STEPS: usize = 10_000_000;
+/// Starts the message about something that a skipped statement would have set.
+const NEEDS: &str = "this needs ";
 
 pub(super) type Keywords = Vec<(Rc<str>, Item)>;
 
@@ -18,6 +20,20 @@ struct Frame {
     registers: Vec<Item>,
     /// The node that is running.
     at: usize,
+    /// The `attempt` nodes that were entered. Some may have been left since.
+    attempts: Vec<usize>,
+}
+
+impl Frame {
+    /// The innermost `attempt` that the running node is in.
+    fn attempt(&mut self) -> Option<usize> {
+        while self
+            .attempts
+            .pop_if(|start| !(*start + 1..self.graph.links[*start]).contains(&self.at))
+            .is_some()
+        {}
+        self.attempts.last().copied()
+    }
 }
 
 pub(super) struct Interpreter<'a> {
@@ -37,20 +53,52 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn call(&mut self, callee: &Item, positional: Vec<Item>, keywords: Keywords) -> Answer<Item> {
-        let result = self.enter(callee, positional, keywords).and_then(|()| self.run());
-        let result = result.map_err(|fault| self.locate(fault));
+        let mut result = self.enter(callee, positional, keywords).and_then(|()| self.run());
+        while result.as_ref().is_err_and(|fault| self.skip_past(fault)) {
+            result = self.run();
+        }
+        let result = result.map_err(|fault| match self.line() {
+            Some(line) => at(fault, &self.program.place(line)),
+            None => fault,
+        });
         while !self.frames.is_empty() {
             self.leave();
         }
         result
     }
 
-    fn locate(&self, fault: Fault) -> Fault {
+    fn line(&self) -> Option<usize> {
         let mut nodes = self.frames.iter().rev().filter_map(|frame| frame.graph.nodes.get(frame.at));
-        match nodes.find(|node| node.line > 0).map(|node| node.line).or(self.returned_at) {
-            Some(line) => at_line(fault, &self.program.file, line),
-            None => fault,
-        }
+        nodes.find(|node| node.line > 0).map(|node| node.line).or(self.returned_at)
+    }
+
+    /// Goes on after the innermost `attempt`, if there is one and the fault is only a gap in the subset.
+    fn skip_past(&mut self, fault: &Fault) -> bool {
+        let line = self.line().unwrap_or(0);
+        let mut frames = self.frames.iter_mut().enumerate().rev();
+        let found = frames.find_map(|(depth, frame)| Some((depth, frame.attempt()?)));
+        let Some((depth, start)) =
+            found.filter(|_| fault.kind == FaultKind::Unsupported && self.steps <= MAX_STEPS)
+        else {
+            return false;
+        };
+        // The first cause is the one to mend, however many statements it has cost since.
+        let reason = match fault.message.starts_with(NEEDS) {
+            true => fault.message.clone(),
+            false => format!("{NEEDS}{}, where {}", self.program.place(line), fault.message),
+        };
+        self.frames.truncate(depth + 1);
+        let graph = self.frame().graph.clone();
+        let is_here = (graph.nodes[start].line..=graph.nodes[self.frame().at].line).contains(&line);
+        self.program.skipped.push(if is_here {
+            (line, fault.message.clone())
+        } else {
+            (graph.nodes[start].line, reason.clone())
+        });
+        self.frame().at = start;
+        self.finish(vec![Item::None, reason.as_str().into()]);
+        self.frame().at = graph.links[start] + 1;
+        true
     }
 
     fn run(&mut self) -> Answer<Item> {
@@ -83,6 +131,11 @@ impl<'a> Interpreter<'a> {
         match node.op {
             Op::If if !inputs[0].is(&true.into()) => frame.at = link + 1,
             Op::If | Op::Block | Op::End => frame.at += 1,
+            Op::Attempt => {
+                frame.attempt();
+                frame.attempts.push(frame.at);
+                frame.at += 1;
+            }
             Op::Loop => {
                 inputs.insert(0, Item::None);
                 self.finish(inputs);
@@ -90,7 +143,7 @@ impl<'a> Interpreter<'a> {
             Op::Jump => {
                 frame.at = link;
                 self.finish(inputs);
-                if graph.nodes[link].op == Op::Block {
+                if graph.nodes[link].op != Op::Loop {
                     self.frame().at = graph.links[link] + 1;
                 }
             }
@@ -131,7 +184,9 @@ impl<'a> Interpreter<'a> {
                 self.produce(function)?;
             }
             Op::Array => {
-                let result = super::array::run(self.backend, &mut self.program.heap, &inputs)?;
+                let result = self.program.work_on_files(&inputs);
+                let result = result
+                    .unwrap_or_else(|| super::array::run(self.backend, &mut self.program.heap, &inputs))?;
                 self.produce(result)?;
             }
             op => match self.program.heap.evaluate(op, &inputs)? {
@@ -206,7 +261,7 @@ impl<'a> Interpreter<'a> {
             registers.push(heap.add(Cell::Dict(entries.collect())));
         }
         registers.resize(graph.registers, Item::Unbound);
-        self.frames.push(Frame { graph, registers, at: 0 });
+        self.frames.push(Frame { graph, registers, at: 0, attempts: Vec::new() });
         Ok(())
     }
 
@@ -224,9 +279,13 @@ fn misshapen(node: &Node) -> Fault {
 }
 
 pub(super) fn at_line(fault: Fault, file: &str, line: usize) -> Fault {
+    at(fault, &format!("{file}:{line}"))
+}
+
+fn at(fault: Fault, place: &str) -> Fault {
     let advice = match fault.kind {
         FaultKind::Unsupported => "; `--reference torch` runs any Python",
         _ => "",
     };
-    Fault::new(fault.kind, format_args!("{file}:{line}: {}{advice}", fault.message))
+    Fault::new(fault.kind, format_args!("{place}: {}{advice}", fault.message))
 }

@@ -4,7 +4,7 @@
 //! produce have no values, so their methods are never called.
 
 use std::convert::Infallible;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::value::{Answer, Args, DType, Fault, Kind, Map, Mode, ModuleArg, State, Value};
 
@@ -16,6 +16,10 @@ pub(crate) fn defined_names(_source: &str) -> Option<Vec<String>> {
 
 pub(crate) fn parameters_of(_source: &str, _name: &str) -> Option<Map<Value>> {
     None
+}
+
+pub(crate) fn imported_files(_script: &Path) -> Vec<PathBuf> {
+    Vec::new()
 }
 
 pub(crate) fn depends_on_data(_: &Fault) -> bool {

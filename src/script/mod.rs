@@ -9,6 +9,9 @@ mod compile;
 mod encoding;
 mod entry;
 mod exchange;
+mod files;
+#[cfg(feature = "cli")]
+mod gaps;
 mod graph;
 mod heap;
 mod interpreter;
@@ -23,6 +26,7 @@ mod source;
 pub(crate) use array::{Backend, Layer, Ran, Selection};
 pub(crate) use compile::{defined_names, parameters_of};
 pub(crate) use entry::Invocation;
+pub(crate) use files::imported_files;
 pub(crate) use graph::Program;
 pub(crate) use passes::PASSES;
 pub(crate) use saved::Saved;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
+use super::files::File;
 use super::graph::{Graph, Node, Op, Operand, Program};
 use super::heap::{Cell, Heap, Item, TYPES};
 
@@ -122,7 +123,8 @@ impl Program {
         let mut entry = self.entry.clone();
         renumber(&mut entry);
         Self {
-            file: self.file.clone(),
+            files: self.files.iter().map(|file| File::named(&file.name)).collect(),
+            skipped: Vec::new(),
             graphs: graphs.collect(),
             heap: Heap { cells: cells.collect() },
             entry,

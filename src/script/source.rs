@@ -5,28 +5,32 @@ use std::path::Path;
 use super::array::Backend;
 use super::compile::compile;
 use super::encoding::encode_arguments;
+use super::files::{File, read_text};
 use super::graph::Program;
-use super::heap::{Cell, Heap, Item, Object, TYPES};
+use super::heap::{Cell, Heap, Item, LIBRARY_NAMESPACE, Object, TYPES};
 use super::interpreter::Interpreter;
 use super::shapes::Shapes;
 use crate::catalog::{self, Entry, Signature};
-use crate::spec::plain_text;
-use crate::value::{Answer, Args, DType, Fault, Kind, Map, Value};
+use crate::value::{Answer, Args, DType, Kind, Map, Value};
 
 /// In the order in which they run.
-const LIBRARY: [&str; 10] = [
+const LIBRARY: [&str; 15] = [
     include_str!("library/core.script"),
     include_str!("library/collections.script"),
+    include_str!("library/formatting.script"),
+    include_str!("library/records.script"),
     include_str!("library/tensor.script"),
     include_str!("library/memory.script"),
     include_str!("library/indexing.script"),
     include_str!("library/torch.script"),
     include_str!("library/modules.script"),
     include_str!("library/layers.script"),
+    include_str!("library/weight_norm.script"),
+    include_str!("library/einops.script"),
+    include_str!("library/packages.script"),
     include_str!("library/imports.script"),
     include_str!("library/entry.script"),
 ];
-const LIBRARY_NAMESPACE: Item = Item::Cell(1);
 
 /// A script whose top level has run.
 pub(crate) struct Script<'a> {
@@ -44,29 +48,35 @@ impl<'a> Script<'a> {
         widened: &[DType],
         backend: &'a mut dyn Backend,
     ) -> Answer<Self> {
-        let Some(path) = path else { return Self::new("", "", dtype, widened, backend) };
-        let unreadable = |error| Fault::broke(format_args!("{}: {error}", path.display()));
-        let text = plain_text(&std::fs::read(path).map_err(unreadable)?).map_err(|(line, cause)| {
-            Fault::broke(format_args!("{}:{}: {cause}", path.display(), line.unwrap_or(1)))
-        })?;
-        Self::new(&path.file_name().unwrap_or_default().to_string_lossy(), &text, dtype, widened, backend)
+        let Some(path) = path else { return Self::new(Path::new(""), "", dtype, widened, backend) };
+        Self::new(path, &read_text(path)?, dtype, widened, backend)
     }
 
     pub fn new(
-        file: &str,
+        path: &Path,
         text: &str,
         dtype: DType,
         widened: &[DType],
         backend: &'a mut dyn Backend,
     ) -> Answer<Self> {
         thread_local!(static LOADED: Answer<Program> = load_library());
-        let mut program = Program { file: file.to_owned(), ..LOADED.with(Clone::clone)? };
-        let globals = program.heap.add_object(&LIBRARY_NAMESPACE, &[("__name__", "".into())]);
-        let top_level = compile(&mut program, text, &globals, &LIBRARY_NAMESPACE)?;
+        let mut program = LOADED.with(Clone::clone)?;
+        let globals = program.add_namespace(0);
+        program.heap.set(&globals, ".has_begun", true.into());
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        program.files =
+            vec![File { name, origin: path.canonicalize().ok().map(|path| (path, globals.clone())) }];
+        let top_level = compile(&mut program, text, 0, &globals)?;
         let dtypes = [dtype.real()].into_iter().chain(widened.iter().copied());
         call_library(&mut program, backend, ".begin", dtypes.map(|dtype| dtype.name().into()).collect())?;
         Interpreter::new(&mut program, backend).call(&top_level, Vec::new(), Vec::new())?;
         Ok(Self { program, globals, backend })
+    }
+
+    /// All that is outside the subset in the script, and in what it uses of other files.
+    #[cfg(feature = "cli")]
+    pub fn gaps(self) -> Vec<String> {
+        self.program.gaps()
     }
 
     /// What a function of no arguments returns.
@@ -98,14 +108,21 @@ fn load_library() -> Answer<Program> {
     let types = Object { parent: None, attributes: [("library".into(), LIBRARY_NAMESPACE)].into() };
     let mut heap = Heap { cells: vec![Cell::Object(types)] };
     heap.add_object(&Item::None, &[("__name__", "".into())]);
-    let mut program = Program { file: "the library".to_owned(), graphs: Vec::new(), heap, entry: TYPES };
+    let mut program = Program {
+        files: vec![File::named("the library")],
+        skipped: Vec::new(),
+        graphs: Vec::new(),
+        heap,
+        entry: TYPES,
+    };
     let backend = &mut Shapes(DType::F64);
     for file in LIBRARY {
-        let top_level = compile(&mut program, file, &LIBRARY_NAMESPACE, &LIBRARY_NAMESPACE)?;
+        let top_level = compile(&mut program, file, 0, &LIBRARY_NAMESPACE)?;
         Interpreter::new(&mut program, backend).call(&top_level, Vec::new(), Vec::new())?;
     }
     let arguments = [Kind::Function, Kind::Module].map(|kind| {
-        let entries = catalog::entries().iter().filter(|entry| entry.kind == kind);
+        let entries =
+            catalog::entries().iter().filter(|entry| entry.kind == kind && !entry.is_for_training());
         let described: Map<Value> = entries.map(|entry| (entry.name.to_owned(), describe(entry))).collect();
         program.heap.import(&described.into())
     });

@@ -6,6 +6,7 @@ use rand_chacha::ChaCha8Rng;
 
 use super::draft::{Argument, Draft, Place};
 use super::numbers::{LIGHT, ways};
+use crate::plan::Target;
 use crate::spec::{Case, Fill, OnlyWith, Origin, Recipe, StateSource};
 use crate::value::{DType, Kind, Layout, Map, Mode, Tensor, Value};
 
@@ -131,7 +132,9 @@ impl Examples {
             .filter(|dtype| generator.random_bool(0.5) && dtype.smallest_normal() <= least);
         case.layout =
             if generator.random_bool(0.5) { *pick(&Layout::ALL, generator) } else { Layout::default() };
+        let takes_steps = Target::of(case).entry.is_some_and(|entry| entry.takes_steps());
         case.steps = match generator.random_range(0..10) {
+            more if takes_steps => vec![None; 3 + more],
             _ if case.kind == Kind::Function => vec![None],
             0 => vec![Some(Mode::Train), Some(Mode::Train), Some(Mode::Eval)],
             1..=3 => vec![Some(Mode::Eval)],

@@ -15,7 +15,7 @@ pub(crate) use lowering::{Backends, compile_spec_mismatch, lowered};
 #[cfg(feature = "cli")]
 pub(crate) use saving::saved_module;
 
-use crate::catalog;
+use crate::catalog::{self, Entry};
 use crate::plan::{Plan, Target, Trial, offers};
 use crate::side::{Description, Pool, Side};
 use crate::value::{Answer, Fault, Kind};
@@ -93,7 +93,8 @@ fn has_port(target: &Target, description: &Description) -> bool {
 
 /// Whether the side is given a saved module's graph. If not, it is asked by name and given the saved state.
 fn is_saved_as_graph(target: &Target, description: &Description) -> bool {
-    needs_graph(target, description) || (description.graphs && !has_port(target, description))
+    let has_graph = !has_port(target, description) && !target.entry.is_some_and(Entry::is_for_training);
+    needs_graph(target, description) || (description.graphs && has_graph)
 }
 
 /// Refuses a form that needs a graph, if that graph would run in the harness instead of the side's port.
@@ -122,8 +123,9 @@ pub(crate) fn further_variants(
     let lowers = forms.lower.is_some();
     let is_script = target.script.is_some() && needs_graph(target, description);
     let by_default = always_scripted || (description.graphs && (is_script || lowers));
-    // A graph is optimised for one call's arguments, and a whole model has none.
-    let by_default = by_default && !plan.has_varied_steps() && plan.model().is_none();
+    // A graph is optimised for one call's arguments. A whole model has none, and neither has an optimiser.
+    let has_graph = plan.model().is_none() && !target.entry.is_some_and(Entry::is_for_training);
+    let by_default = by_default && !plan.has_varied_steps() && has_graph;
     let wanted = [
         (Variant::Scripted, forms.scripted.unwrap_or(by_default)),
         (Variant::Saved, forms.save_load),

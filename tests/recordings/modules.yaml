@@ -233,3 +233,14 @@ cases:
     constructor_args: [{module_name: TransformerDecoderLayer, constructor_args: *layer}, 1]
     inputs: *two_sequences
   - {module_name: Transformer, constructor_args: [4, 2, 1, 1, 6, 0.0], inputs: *two_sequences}
+
+  # Optimisers and schedules
+  - each: [SGD, Adam, AdamW, RMSprop, Adagrad, Adadelta, Adamax, NAdam, RAdam]
+    constructor_args: {weight_decay: 0.1}
+    input_size: [3]
+    steps: 2
+  - {each: [LinearLR, PolynomialLR], constructor_args: [0.5], steps: 3}
+  - {each: [StepLR, CosineAnnealingLR, CosineAnnealingWarmRestarts], constructor_args: [0.5, 2], steps: 3}
+  - {module_name: MultiStepLR, constructor_args: [0.5, [1]], steps: 2}
+  - {module_name: ExponentialLR, constructor_args: [0.5, 0.8], steps: 2}
+  - {module_name: OneCycleLR, constructor_args: [0.1, 0.8, 8], steps: 3}

@@ -73,7 +73,7 @@ Value Machine::enter(const char* name, const std::vector<Value>& arguments) {
     all.insert(all.begin(), program_.entry);
     return plain(call(*function, std::move(all)));
   } catch (const nnp::Error& error) {
-    std::string place = line_ ? program_.file + ":" + std::to_string(line_) + ": " : "";
+    std::string place = line_ ? program_.place(line_) + ": " : "";
     const char* advice = error.status == NNP_UNSUPPORTED ? "; `--reference torch` runs any Python" : "";
     throw nnp::Error(error.status, place + error.what() + advice);
   }

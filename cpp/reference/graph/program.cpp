@@ -98,7 +98,13 @@ class Decoder {
     if (int64_t format = field(encoded, "format", NNP_INT).as.integer; format != 1) {
       unsupported("the program has format {}, and this side knows only 1", {format});
     }
-    program_.file = constant_from(field(encoded, "file", NNP_STRING)).text();
+    program_.files = {constant_from(field(encoded, "file", NNP_STRING)).text()};
+    if (const nnp_value* imports = nnp_get(&encoded.as.map, "imports");
+        imports && imports->kind == NNP_LIST) {
+      for (size_t i = 0; i < imports->as.list.count; i++) {
+        program_.files.push_back(constant_from(imports->as.list.items[i]).text());
+      }
+    }
     const auto& list = field(encoded, "constants", NNP_LIST).as.list;
     for (size_t i = 0; i < list.count; i++) constants_.push_back(constant_from(list.items[i]));
     operations_.resize(list.count);
@@ -240,5 +246,11 @@ class Decoder {
 }  // namespace
 
 Program::Program(const nnp_value& encoded) { Decoder(*this, encoded).read(); }
+
+std::string Program::place(int64_t line) const {
+  constexpr int64_t lines_per_file = 1 << 20;
+  size_t file = line / lines_per_file;
+  return (file < files.size() ? files[file] : "?") + ":" + std::to_string(line % lines_per_file);
+}
 
 }  // namespace ref::graph

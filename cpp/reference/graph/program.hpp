@@ -47,8 +47,11 @@ struct Graph {
 struct Program {
   explicit Program(const nnp_value& encoded);
 
-  Heap heap;  // First, so that it goes last.
-  std::string file;
+  // "file:line", from a node's line.
+  std::string place(int64_t line) const;
+
+  Heap heap;                       // First, so that it goes last.
+  std::vector<std::string> files;  // The script, then those that it imports.
   std::vector<Graph> graphs;
   Item entry;
   Item classes;  // Cell 0.

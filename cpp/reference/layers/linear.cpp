@@ -47,29 +47,35 @@ Value run_matmul(const Args& args) {
   return b.rank() == 1 ? squeeze(y, -1) : y;
 }
 
-Value bmm(const Args& args) {
-  Tensor a = with_rank(args.tensor("input"), 3, 3), b = with_rank(args.tensor("mat2"), 3, 3);
-  require(a.size(0) == b.size(0), "the batches of {} and {} differ", a.shape(), b.shape());
+Tensor batch_product(const Tensor& a, const Tensor& b) {
+  require(with_rank(a, 3, 3).size(0) == with_rank(b, 3, 3).size(0), "the batches of {} and {} differ",
+          a.shape(), b.shape());
   return matmul(a, b);
 }
 
+Value bmm(const Args& args) { return batch_product(args.tensor("input"), args.tensor("mat2")); }
+
+template <bool batched>
 Value addmm(const Args& args) {
-  Tensor x = args.tensor("input"), a = with_rank(args.tensor("mat1"), 2, 2),
-         b = with_rank(args.tensor("mat2"), 2, 2);
-  require_type(a, x.dtype(), "mat1");
-  require_type(b, x.dtype(), "mat2");
+  const char *left = batched ? "batch1" : "mat1", *right = batched ? "batch2" : "mat2";
+  Tensor x = args.tensor("input"), a = args.tensor(left), b = args.tensor(right);
+  require_type(a, x.dtype(), left);
+  require_type(b, x.dtype(), right);
+  Tensor y = batched ? batch_product(widen(a), widen(b))
+                     : matmul(widen(with_rank(a, 2, 2)), widen(with_rank(b, 2, 2)));
   auto factor = [&](const char* name) {
     return cast(args.has(name) ? args.operand(name) : 1, working_type(x.dtype()));
   };
-  Tensor y = matmul(widen(a), widen(b)) * factor("alpha"), added = expand(x, y.shape());
+  Tensor added = expand(x, y.shape());
   // With beta 0, not even a NaN in the input counts.
-  return cast(y + where(factor("beta") == 0, 0, added) * factor("beta"), x.dtype());
+  return cast(y * factor("alpha") + where(factor("beta") == 0, 0, added) * factor("beta"), x.dtype());
 }
 
 const Family family{
     {"Bilinear", "bilinear", bilinear, set_up_bilinear_form, "input1 input2"},
     {"Linear", "linear", run_linear, set_up_linear},
-    {nullptr, "addmm", addmm},
+    {nullptr, "addmm", addmm<false>},
+    {nullptr, "baddbmm", addmm<true>},
     {nullptr, "bmm", bmm},
     {nullptr, "matmul", run_matmul},
 };

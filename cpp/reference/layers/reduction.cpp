@@ -1,7 +1,8 @@
-// Reductions over some axes of a tensor, or all.
+// Reductions over some axes of a tensor, or all, and running ones.
 #include <algorithm>
 
 #include "../layer.hpp"
+#include "../plain.hpp"
 
 namespace ref {
 namespace {
@@ -51,10 +52,37 @@ Value variance(const Args& given) {
   return honouring_keepdim(args, cast(squares / std::max(freedom, 0.0), real_type(x.dtype())));
 }
 
+Value logsumexp(const Args& args) {
+  args.required("dim");
+  Tensor input = to_floating(args.tensor("input")), x = widen(detach(input));
+  Shape axes = axes_of(args, x);
+  Tensor shift = 0;
+  if (x.numel() > 0) shift = amax(cast(x, real_type(x.dtype())), axes);
+  shift = cast(where(abs(shift) == infinity, 0, shift), x.dtype());
+  Tensor y = log(sum(exp(x - shift), axes)) + shift;
+  return honouring_keepdim(args, fused(input, y, [=](auto& g) { return g * conj(exp(x - y)); }));
+}
+
+template <bool multiplies>
+Value running(const Args& args) {
+  Tensor x = args.tensor("input");
+  DType type = args.dtype(is_integral(x.dtype()) ? DType::I64 : x.dtype());
+  int axis = axis_in(args.integer("dim"), x.rank());
+  x = cast(x, type);
+  if (x.rank() == 0 || x.numel() == 0) return x;
+  // PyTorch keeps the total in f64.
+  bool stays_narrow = is_integral(type) || PlainArithmetic::holds();
+  Tensors totals = unbind(cast(x, stays_narrow ? working_type(type) : promoted(type, DType::F64)), axis);
+  for (size_t i = 1; i < totals.size(); i++) {
+    totals[i] = multiplies ? totals[i - 1] * totals[i] : totals[i - 1] + totals[i];
+  }
+  return cast(stack(totals, axis), type);
+}
+
 const Family family{
-    {nullptr, "amax", run_amax},
-    {nullptr, "mean", run_mean},
-    {nullptr, "sum", run_sum},
+    {nullptr, "amax", run_amax},         {nullptr, "cumprod", running<true>},
+    {nullptr, "cumsum", running<false>}, {nullptr, "logsumexp", logsumexp},
+    {nullptr, "mean", run_mean},         {nullptr, "sum", run_sum},
     {nullptr, "var", variance},
 };
 

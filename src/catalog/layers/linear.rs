@@ -18,7 +18,10 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("matmul(input, other)", |given| {
             matrix_product(&given.at_least("input", 1)?, &given.at_least("other", 1)?)
         }),
-        function("bmm(input, mat2)", bmm),
+        function("bmm(input, mat2)", |given| bmm(given, "input", "mat2")),
+        function("baddbmm(input, batch1, batch2, *, beta=1, alpha=1)", |given| {
+            with_addend(given, &bmm(given, "batch1", "batch2")?)
+        }),
         function("addmm(input, mat1, mat2, *, beta=1, alpha=1)", addmm),
     ]
 }
@@ -59,15 +62,18 @@ fn matrix_product(left: &Shaped, right: &Shaped) -> Answer<Value> {
     ])
 }
 
-fn bmm(given: &Given) -> Answer<Value> {
-    let (left, right) = (given.ranked("input", &[3])?, given.ranked("mat2", &[3])?);
+fn bmm(given: &Given, left: &str, right: &str) -> Answer<Value> {
+    let (left, right) = (given.ranked(left, &[3])?, given.ranked(right, &[3])?);
     require!(left.shape[0] == right.shape[0], "{left} and {right} have different batch sizes");
     matrix_product(&left, &right)
 }
 
 fn addmm(given: &Given) -> Answer<Value> {
-    let output: Shaped = matrix_product(&given.ranked("mat1", &[2])?, &given.ranked("mat2", &[2])?)?.to()?;
-    let input = given.tensor("input")?;
+    with_addend(given, &matrix_product(&given.ranked("mat1", &[2])?, &given.ranked("mat2", &[2])?)?)
+}
+
+fn with_addend(given: &Given, product: &Value) -> Answer<Value> {
+    let (input, output) = (given.tensor("input")?, product.to::<Shaped>()?);
     require!(broadcast(&input.shape, &output.shape)? == output.shape, "{input} cannot be added to {output}");
     output.value()
 }

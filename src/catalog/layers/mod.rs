@@ -8,16 +8,23 @@ mod convolution;
 mod creation;
 mod distance;
 mod dropout;
+mod einsum;
 mod embedding;
+mod indexing;
 mod linear;
 mod loss;
 mod normalization;
+mod optimizer;
+mod ordering;
 mod padding;
 mod pooling;
 mod recurrent;
 mod reduction;
+mod repetition;
 mod resampling;
 mod reshaping;
+mod schedule;
+mod spectral;
 mod transformer;
 
 use super::Randomness;
@@ -38,16 +45,23 @@ pub(super) fn families() -> Vec<(&'static str, Vec<Definition>)> {
         ("creation", creation::definitions()),
         ("distance", distance::definitions()),
         ("dropout", dropout::definitions()),
+        ("einsum", einsum::definitions()),
         ("embedding", embedding::definitions()),
+        ("indexing", indexing::definitions()),
         ("linear", linear::definitions()),
         ("loss", loss::definitions()),
         ("normalization", normalization::definitions()),
+        ("optimizer", optimizer::definitions()),
+        ("ordering", ordering::definitions()),
         ("padding", padding::definitions()),
         ("pooling", pooling::definitions()),
         ("recurrent", recurrent::definitions()),
         ("reduction", reduction::definitions()),
+        ("repetition", repetition::definitions()),
         ("resampling", resampling::definitions()),
         ("reshaping", reshaping::definitions()),
+        ("schedule", schedule::definitions()),
+        ("spectral", spectral::definitions()),
         ("transformer", transformer::definitions()),
     ]
 }

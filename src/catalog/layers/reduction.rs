@@ -1,4 +1,4 @@
-//! Reductions along axes.
+//! Reductions along axes, and running ones.
 
 use super::*;
 
@@ -12,6 +12,10 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("var(input, dim=None, ~unbiased=True, keepdim=False, *, correction=1)", var)
             .domain(has_freedom),
         function("amax(input, dim=None, keepdim=False)", |given| reduced(given)?.value()),
+        function("logsumexp(input, dim, keepdim=False)", |given| floating(given, &reduced(given)?).value())
+            .domain(|given| Ok(!given.get::<Vec<Size>>("dim")?.is_empty())),
+        function("cumsum(input, dim, *, dtype=None)", running),
+        function("cumprod(input, dim, *, dtype=None)", running),
     ]
 }
 
@@ -29,6 +33,12 @@ fn reduced(given: &Given) -> Answer<Shaped> {
 fn sum(given: &Given) -> Answer<Value> {
     let sum = reduced(given)?;
     converted(given, &sum.typed(shaped::promote(sum.dtype, DType::I64)))?.value()
+}
+
+fn running(given: &Given) -> Answer<Value> {
+    let input = given.tensor("input")?;
+    given.axis("dim", &input)?;
+    converted(given, &input.typed(shaped::promote(input.dtype, DType::I64)))?.value()
 }
 
 fn var(given: &Given) -> Answer<Value> {

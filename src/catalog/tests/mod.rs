@@ -29,7 +29,7 @@ fn layer(name: &str, args: Args) -> Value {
 #[test]
 fn every_name_is_there_once() {
     let count = |kind| entries().iter().filter(|entry| entry.kind == kind).count();
-    assert_eq!((count(Kind::Module), count(Kind::Function)), (139 + 1, 109 + 46));
+    assert_eq!((count(Kind::Module), count(Kind::Function)), (139 + 1 + 17, 109 + 46 + 32));
     assert!(entries().is_sorted_by(|a, b| a.name < b.name));
     assert!(find(Kind::Function, "Linear").is_none());
 }

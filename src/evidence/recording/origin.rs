@@ -25,7 +25,7 @@ pub(super) fn hex(hasher: Sha256) -> String {
 /// The real paths of the Python files behind the reference's results. Ask once the case has run.
 pub(super) fn imported_files(case: &Provenance, reference: &mut Session<'_>) -> Answer<Vec<PathBuf>> {
     if !reference.description.functions.contains(IMPORTED_FILES) {
-        return Ok(Vec::new());
+        return Ok(case.script.as_deref().map(crate::script::imported_files).unwrap_or_default());
     }
     let path = case.script.as_ref().map(|path| path.to_string_lossy().into_owned());
     let args = Args { values: Map::from([("script".to_owned(), path.pack())]), positional: 0 };

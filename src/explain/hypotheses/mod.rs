@@ -2,6 +2,7 @@
 
 mod numbers;
 mod options;
+mod training;
 mod weights;
 
 use super::lab::Lab;
@@ -18,6 +19,8 @@ const HYPOTHESES: &[Hypothesis] = &[
     weights::strides_ignored,
     options::ignored,
     options::without_effect,
+    training::coupled_decay,
+    training::another_formula,
     options::another_choice,
     options::wrong_mode,
     numbers::not_in_place,

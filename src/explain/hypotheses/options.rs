@@ -16,6 +16,9 @@ const CHOICES: &[&[&str]] = &[
     &["nearest", "nearest-exact", "linear", "bilinear", "bicubic", "trilinear", "area"],
     &["relu", "tanh", "gelu"],
     &["same", "valid"],
+    &["backward", "forward", "ortho"],
+    &["ij", "xy"],
+    &["cos", "linear"],
 ];
 
 /// A function, the value of its `approximate` if it has one, and its name in words.
@@ -139,9 +142,9 @@ pub(super) fn ignored(lab: &mut Lab<'_>) -> Option<String> {
     })
 }
 
-/// A real option of a script at a value that takes it out of the formula, as 1 does a factor and infinity a cap.
+/// A real option of a script or an optimiser at a value that takes it out of the formula, as 1 does a factor and infinity a cap.
 pub(super) fn without_effect(lab: &mut Lab<'_>) -> Option<String> {
-    lab.entry.is_none().then_some(())?;
+    lab.entry.is_none_or(|entry| entry.is_for_training()).then_some(())?;
     each_setting(lab, |lab, setting| {
         matches!(setting.value, Value::Float(_)).then_some(())?;
         [1.0, 0.0].into_iter().find_map(|neutral| setting.confirms(lab, neutral.into())).or_else(|| {
@@ -166,6 +169,8 @@ pub(super) fn another_choice(lab: &mut Lab<'_>) -> Option<String> {
             Value::Int(n) => {
                 [n.saturating_add(1), n.saturating_sub(1)].map(Value::Int).into_iter().chain(small).collect()
             }
+            Value::None if setting.name == "norm" => vec!["forward".into(), "ortho".into()],
+            Value::None if setting.name == "indexing" => vec!["xy".into()],
             Value::None => [true.into()].into_iter().chain(small).collect(),
             Value::List(items) | Value::Tuple(items) if matches!(items[..], [Value::Int(_), ..]) => {
                 [Value::List(vec![items[0].clone(); items.len()])].into_iter().chain(small).collect()

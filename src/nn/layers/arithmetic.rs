@@ -40,7 +40,7 @@ pub(super) fn register(r: &mut Registry) {
 }
 
 /// A tensor, or a number as a tensor of the widest type of its kind.
-fn operand(c: &Call, name: &str) -> Answer<Var> {
+pub(super) fn operand(c: &Call, name: &str) -> Answer<Var> {
     match c.operand(name)? {
         Operand::Plain(Value::Bool(flag)) => Ok(Var::scalar(DType::Bool, f64::from(*flag))),
         Operand::Plain(Value::Int(number)) => Ok(Var::from_integers(&[], vec![*number])),

@@ -12,8 +12,9 @@ pub(super) fn register(r: &mut Registry) {
         build(m, &["out_features", "in1_features", "in2_features"])
     });
     r.function("matmul", |c| c.tensor("input")?.matmul(&c.tensor("other")?));
-    r.function("bmm", bmm);
+    r.function("bmm", |c| bmm(&c.tensor("input")?, &c.tensor("mat2")?));
     r.function("addmm", addmm);
+    r.function("baddbmm", |c| with_addend(c, bmm(&c.tensor("batch1")?, &c.tensor("batch2")?)?));
 }
 
 fn build(m: &mut Builder, axes: &[&str]) -> Answer<()> {
@@ -45,21 +46,25 @@ fn bilinear(c: &Call) -> Answer<Var> {
     outer.linear(&weight.flatten_from(1)?, c.shaped("bias", &[outputs], &a)?)
 }
 
-fn bmm(c: &Call) -> Answer<Var> {
-    let (a, b) = (c.tensor("input")?, c.tensor("mat2")?);
+fn bmm(a: &Var, b: &Var) -> Answer<Var> {
     require!(
         a.rank() == 3 && b.rank() == 3 && a.shape()[0] == b.shape()[0],
         "{a} and {b} are not equal batches of matrices"
     );
-    a.matmul(&b)
+    a.matmul(b)
 }
 
 fn addmm(c: &Call) -> Answer<Var> {
-    let (input, a, b) = (c.tensor("input")?, c.tensor("mat1")?, c.tensor("mat2")?);
+    let (a, b) = (c.tensor("mat1")?, c.tensor("mat2")?);
     require!(a.rank() == 2 && b.rank() == 2, "{a} and {b} must be matrices");
-    input.require_type_of(&a)?;
+    with_addend(c, a.matmul(&b)?)
+}
+
+fn with_addend(c: &Call, product: Var) -> Answer<Var> {
+    let input = c.tensor("input")?;
+    input.require_type_of(&product)?;
     // A factor of zero also discards NaN and infinity.
     let scaled = |x: Var, factor: f64| if factor == 0.0 { x.keep(&|_| false) } else { x.scale(factor) };
-    let product = scaled(a.matmul(&b)?, c.get_or("alpha", 1.0)?)?;
+    let product = scaled(product, c.get_or("alpha", 1.0)?)?;
     product.add(&scaled(input.expand(product.shape())?, c.get_or("beta", 1.0)?)?)
 }

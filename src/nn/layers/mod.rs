@@ -8,16 +8,23 @@ mod convolution;
 mod creation;
 mod distance;
 mod dropout;
+mod einsum;
 mod embedding;
+mod indexing;
 mod linear;
 mod loss;
 mod normalization;
+mod optimizer;
+mod ordering;
 mod padding;
 mod pooling;
 mod recurrent;
 mod reduction;
+mod repetition;
 mod resampling;
 mod reshaping;
+mod schedule;
+mod spectral;
 mod transformer;
 
 use super::registry::Registry;
@@ -41,16 +48,23 @@ pub(super) fn registry() -> Registry {
         creation::register,
         distance::register,
         dropout::register,
+        einsum::register,
         embedding::register,
+        indexing::register,
         linear::register,
         loss::register,
         normalization::register,
+        optimizer::register,
+        ordering::register,
         padding::register,
         pooling::register,
         recurrent::register,
         reduction::register,
+        repetition::register,
         resampling::register,
         reshaping::register,
+        schedule::register,
+        spectral::register,
         transformer::register,
     ];
     let mut registry = Registry::default();

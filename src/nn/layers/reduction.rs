@@ -1,4 +1,4 @@
-//! Sums, means, variances and maxima.
+//! Sums, means, variances and maxima, and running sums and products.
 
 use super::prelude::*;
 
@@ -23,6 +23,33 @@ pub(super) fn register(r: &mut Registry) {
             x.max(axes)
         })
     });
+    r.function("logsumexp", |c| {
+        c.operand("dim")?;
+        reduce(&c.with_tensor("input", super::activation::floating(c)?), &logsumexp)
+    });
+    r.function("cumsum", |c| running(c, Var::add));
+    r.function("cumprod", |c| running(c, Var::mul));
+}
+
+fn logsumexp(x: &Var, axes: &[usize]) -> Answer<Var> {
+    let shift = x.detach().max(axes)?.each(&|largest| if largest.is_infinite() { 0.0 } else { largest });
+    let result = x.detach().sub(&shift)?.exp()?.sum(axes)?.log()?.add(&shift)?;
+    let shares = x.detach().sub(&result)?.exp()?.conj();
+    Ok(result.backward(x, move |g| g.mul(&shares)))
+}
+
+/// In each round an element takes in the one that is twice as far before it as in the last.
+fn running(c: &Call, combine: fn(&Var, &Var) -> Answer<Var>) -> Answer<Var> {
+    let x = c.tensor("input")?;
+    let dtype = c.dtype()?.unwrap_or(if x.dtype().is_floating() { x.dtype() } else { DType::I64 });
+    let axis = x.axis(c.get("dim")?)?;
+    let (mut totals, length) = (x.cast(dtype).cast(dtype.widened()), x.extent(&[axis]));
+    for distance in (0..).map(|round| 1 << round).take_while(|&distance| distance < length) {
+        let rest = length - distance;
+        let later = combine(&totals.narrow(axis, distance, rest)?, &totals.narrow(axis, 0, rest)?)?;
+        totals = Var::cat(&[totals.narrow(axis, 0, distance)?, later], axis)?;
+    }
+    Ok(totals.cast(dtype))
 }
 
 fn floating(x: &Var) -> Answer<&Var> {

@@ -1,6 +1,7 @@
 //! Differentiable operations on variables: what the layers are composed of.
 
 mod elementwise;
+mod fourier;
 mod product;
 mod reduce;
 mod shape;

@@ -206,7 +206,12 @@ impl Plan {
             Some(places) => places.cleared(&gradient),
             None => gradient,
         };
-        Ok(self.whole_upstream(output, seed)?.into_iter().map(masked).collect())
+        let upstream = self.whole_upstream(output, seed)?.into_iter().map(masked);
+        match self.target.called_entry().and_then(|entry| entry.unordered_axis(&trial.steps[index].call.args))
+        {
+            Some(axis) => upstream.map(|gradient| even_along(axis, &gradient)).collect(),
+            None => Ok(upstream.collect()),
+        }
     }
 
     fn whole_upstream(&self, output: &Value, seed: Seed) -> Answer<Vec<Tensor>> {
@@ -270,6 +275,14 @@ impl Plan {
         }
         labels
     }
+}
+
+/// The first slice throughout, for an output that each side may order in its own way.
+fn even_along(axis: usize, gradient: &Tensor) -> Answer<Tensor> {
+    let mut strides = gradient.strides().to_vec();
+    strides.get_mut(axis).into_iter().for_each(|stride| *stride = 0);
+    let (storage, offset) = (gradient.storage().clone(), gradient.offset());
+    Ok(Tensor::view_of(storage, gradient.dtype(), gradient.shape(), &strides, offset)?.duplicate())
 }
 
 /// A function may return a list of arguments, or a single one.

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use super::{Drawer, Purpose, Seed};
 use crate::catalog::Statistic;
 use crate::plan::ties::Replacements;
-use crate::plan::{Plan, StateOrigin};
-use crate::side::Build;
+use crate::plan::{Plan, StateOrigin, Trial};
 use crate::spec::{Fill, Problem, StateSource};
 use crate::value::files::read_checkpoint;
 use crate::value::{Answer, Fault, Kind, Map, State, Tensor, TensorId, did_you_mean};
@@ -34,11 +33,21 @@ impl Plan {
         }
     }
 
-    /// The state to draw for a reference that does not show its own, if the catalog knows it.
-    pub fn catalog_state(&self, build: &Build) -> Option<State> {
-        let entry =
-            self.target.entry.filter(|it| it.kind == Kind::Module && self.state == StateOrigin::Drawn);
-        entry?.state(&build.args, build.dtype).ok()
+    /// The names, shapes and types of the state that both sides get, given what the reference `built`. The catalog
+    /// stands in for a reference that shows none.
+    pub fn state_to_draw(&self, built: Option<State>, trial: &Trial) -> Answer<Option<State>> {
+        let (build, entry) = (&trial.build, self.target.entry.filter(|it| it.kind == Kind::Module));
+        let Some(entry) = entry.filter(|entry| entry.takes_steps()) else {
+            let drawn = entry.filter(|_| self.state == StateOrigin::Drawn);
+            return Ok(built.or_else(|| drawn?.state(&build.args, build.dtype).ok()));
+        };
+        // The first values of all but the parameter are each side's own matter, unless the spec resumes a run.
+        let mut state =
+            entry.state_after(&build.args, &trial.steps[0].call.args, build.dtype).unwrap_or_default();
+        let given = self.given_state(None).map_err(Fault::broke)?.unwrap_or_default();
+        let resumes = given.keys().any(|name| name != "param");
+        state.retain(|name, _| resumes || name == "param");
+        replaced(&state, &mut |_, placeholder| Ok(placeholder.duplicate())).map(Some)
     }
 
     /// The case's state, with the names, shapes, types and ties of what the reference `built`.

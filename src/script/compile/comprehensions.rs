@@ -6,12 +6,13 @@ use crate::script::graph::{Op, Operand};
 use crate::value::Answer;
 
 /// Functions that take all the items of a generator before anything else happens.
-const TAKE_ALL: [&str; 16] = [
+const TAKE_ALL: [&str; 17] = [
     "tuple",
     "list",
     "dict",
     "set",
     "sum",
+    "sorted",
     "min",
     "max",
     "prod",

@@ -9,11 +9,11 @@ use crate::value::Answer;
 /// A `block` or `loop`. Its outputs are its label, any extra values, then one for each name.
 #[derive(Clone)]
 pub(super) struct Label {
-    outputs: Vec<Register>,
+    pub outputs: Vec<Register>,
     names: Vec<String>,
 }
 
-type Body<'b, 'c> = &'b mut dyn FnMut(&mut Compiler<'c>) -> Answer<()>;
+pub(super) type Body<'b, 'c> = &'b mut dyn FnMut(&mut Compiler<'c>) -> Answer<()>;
 
 impl<'c> Compiler<'c> {
     pub(super) fn label(&mut self, extra: usize, names: &[String]) -> Label {
@@ -38,7 +38,7 @@ impl<'c> Compiler<'c> {
     }
 
     /// Compiles a body whose assignments are not seen after it.
-    fn nested(
+    pub(super) fn nested(
         &mut self,
         op: Op,
         outputs: Vec<Register>,
@@ -84,8 +84,10 @@ impl<'c> Compiler<'c> {
         Ok(Operand::Register(label.outputs[1]))
     }
 
-    fn variables_of(&self, statement: Syntax) -> Vec<String> {
-        if self.scope.namespace.is_some() { Vec::new() } else { statement.assigned() }
+    pub(super) fn variables_of(&self, statement: Syntax) -> Vec<String> {
+        let mut names = statement.assigned();
+        names.retain(|name| self.scope.namespace.is_none() && !self.scope.shared.contains(name));
+        names
     }
 
     pub(super) fn if_statement(&mut self, statement: Syntax) -> Answer<()> {

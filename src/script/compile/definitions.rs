@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::syntax::Syntax;
 use super::{Compiler, Scope, Variable, outside};
 use crate::script::graph::{Graph, Op, Operand};
-use crate::script::heap::Item;
+use crate::script::heap::{Item, LIBRARY_NAMESPACE};
 use crate::value::Answer;
 
 /// A class that defines any other special method might expect Python to call it where graphs do not.
-const SPECIAL_METHODS: [&str; 10] = [
+const SPECIAL_METHODS: [&str; 16] = [
     "__init__",
     "__post_init__",
     "__call__",
@@ -20,6 +20,12 @@ const SPECIAL_METHODS: [&str; 10] = [
     "__repr__",
     "__str__",
     "__constants__",
+    "__contains__",
+    "__setitem__",
+    "__slots__",
+    "__doc__",
+    "__getstate__",
+    "__setstate__",
 ];
 
 impl Compiler<'_> {
@@ -43,9 +49,12 @@ impl Compiler<'_> {
         let body = definition.field("body")?;
         let base = match definition.optional("superclasses").map(Syntax::children).as_deref() {
             None | Some([]) if self.in_library() && name == "object" => Item::None.into(),
-            None | Some([]) => self.emit(Op::GetAttr, vec![self.library.clone().into(), "object".into()]),
+            None | Some([]) => self.emit(Op::GetAttr, vec![LIBRARY_NAMESPACE.into(), "object".into()]),
             Some([base]) => self.expression(*base)?,
-            Some(_) => return Err(outside("a class with several bases")),
+            Some(bases) => {
+                let bases = bases.iter().map(|base| self.expression(*base)).collect::<Answer<_>>()?;
+                self.call_library(".one_base", bases)
+            }
         };
         let class = self.emit(Op::Object, vec![base.clone()]);
         let shown = if self.in_library() { name.trim_start_matches('_') } else { name };
@@ -64,16 +73,21 @@ impl Compiler<'_> {
         self.scope.variables.insert("super".to_owned(), Variable::bound(base));
         self.body(body);
         (self.scope.namespace, self.scope.class, self.scope.variables) = (namespace, outer_class, variables);
+        if !self.in_library() {
+            self.set_line(definition);
+            self.call_library(".end_class", vec![class.clone()]);
+        }
         Ok(class)
     }
 
     pub(super) fn function(&mut self, definition: Syntax, name: &str) -> Answer<Operand> {
         let body = definition.field("body")?;
         let Signature { mut graph, names, defaults } = self.signature(definition)?;
-        let locals = body.assigned();
+        let (mut locals, shared) = (body.assigned(), body.declared_global());
+        locals.retain(|name| !shared.contains(name));
         let mut mentioned = Vec::new();
         body.mentioned(&mut mentioned);
-        let is_own = |name: &String| names.contains(name) || locals.contains(name);
+        let is_own = |name: &String| names.contains(name) || locals.contains(name) || shared.contains(name);
         let outer =
             self.scope.variables.keys().filter(|name| mentioned.contains(&name.as_str()) && !is_own(name));
         let captured: Vec<String> = outer.cloned().collect();
@@ -98,7 +112,7 @@ impl Compiler<'_> {
             numbered.map(|(name, index)| (name, Variable::bound(Operand::Register(index)))).collect();
         let outer = std::mem::replace(
             &mut self.scope,
-            Scope { graph, variables, class, receiver, ..Scope::default() },
+            Scope { graph, variables, shared, class, receiver, ..Scope::default() },
         );
         self.declare(locals);
         self.recovering(definition, &mut |this| this.function_body(definition, body));
@@ -112,7 +126,7 @@ impl Compiler<'_> {
         // These change what the whole function means, wherever they stand.
         let mut obstacle = definition.has_token("async").then_some(definition);
         body.walk(&mut |part| {
-            let kinds = ["yield", "global_statement", "nonlocal_statement", "named_expression"];
+            let kinds = ["yield", "nonlocal_statement", "named_expression"];
             obstacle = obstacle.or(kinds.contains(&part.kind()).then_some(part));
             true
         });

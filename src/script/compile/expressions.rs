@@ -1,9 +1,10 @@
 //! Expressions.
 
+use super::strings::only_shows;
 use super::syntax::Syntax;
 use super::{Compiler, literals, outside};
 use crate::script::graph::{Op, Operand};
-use crate::script::heap::{Item, TYPES};
+use crate::script::heap::{Item, LIBRARY_NAMESPACE, TYPES};
 use crate::value::Answer;
 
 pub(super) fn arithmetic(operator: &str) -> Option<Op> {
@@ -44,7 +45,7 @@ impl Compiler<'_> {
             "integer" | "float" => {
                 literals::number(syntax.text()).ok_or_else(|| syntax.unsupported())?.into()
             }
-            "ellipsis" => self.emit(Op::GetAttr, vec![self.library.clone().into(), "Ellipsis".into()]),
+            "ellipsis" => self.emit(Op::GetAttr, vec![LIBRARY_NAMESPACE.into(), "Ellipsis".into()]),
             "string" | "concatenated_string" => self.string(syntax)?,
             "parenthesized_expression" | "list_splat" => self.expression(syntax.only_child()?)?,
             "tuple" | "expression_list" | "pattern_list" => self.sequence(Op::Tuple, &syntax.children())?,
@@ -104,6 +105,7 @@ impl Compiler<'_> {
             vec![self.expression(syntax.field("left")?)?, self.expression(syntax.field("right")?)?];
         Ok(match syntax.field("operator")?.text() {
             "<<" => self.call_library(".shift_left", operands),
+            "^" => self.call_library(".differ", operands),
             ">>" => self.call_library(".shift_right", operands),
             operator => self.emit(arithmetic(operator).ok_or_else(|| syntax.unsupported())?, operands),
         })
@@ -241,7 +243,7 @@ impl Compiler<'_> {
         let name = function.optional("attribute").unwrap_or(function).text();
         for argument in positional {
             let value = match function.text() {
-                "print" => self.message(argument)?,
+                _ if only_shows(name) => self.message(argument)?,
                 "str" | "type" => self.shown(argument)?,
                 _ => self.consumed(argument, name)?,
             };
@@ -254,24 +256,6 @@ impl Compiler<'_> {
         Ok(self.emit_with(Op::Call, inputs, named))
     }
 
-    /// What is only raised or printed, and so may be worded otherwise than in Python.
-    pub(super) fn message(&mut self, syntax: Syntax) -> Answer<Operand> {
-        let outer = std::mem::replace(&mut self.in_message, true);
-        let value = self.expression(syntax);
-        self.in_message = outer;
-        value
-    }
-
-    /// A value whose class or text is asked for.
-    fn shown(&mut self, syntax: Syntax) -> Answer<Operand> {
-        let value = self.expression(syntax)?;
-        if self.in_library() || self.in_message || syntax.kind() == "tuple" {
-            return Ok(value);
-        }
-        let is_likely = [".shape", ".size("].iter().any(|word| syntax.text().contains(word));
-        Ok(self.call_library(".unless_shape", vec![value, is_likely.into()]))
-    }
-
     /// In the library, `vm.len(x)` is the node `len`.
     fn intrinsic(&mut self, op: Op, arguments: &[Syntax]) -> Answer<Operand> {
         let inputs = arguments.iter().map(|argument| self.expression(*argument)).collect::<Answer<_>>()?;
@@ -280,32 +264,5 @@ impl Compiler<'_> {
             return Ok(Item::None.into());
         }
         Ok(self.emit(op, inputs))
-    }
-
-    fn string(&mut self, syntax: Syntax) -> Answer<Operand> {
-        let mut joined: Option<Operand> = None;
-        for string in if syntax.kind() == "string" { vec![syntax] } else { syntax.children() } {
-            let parts = string.children();
-            let prefix = parts[0].text().to_lowercase();
-            for part in parts {
-                let piece = match part.kind() {
-                    _ if prefix.contains(['b', 't']) => return Err(string.unsupported()),
-                    "string_start" => continue,
-                    // The parser counts the last backslashes of a raw string as part of its end.
-                    "string_end" if !part.text().contains('\\') => continue,
-                    "string_content" => literals::text(part.text(), &prefix)
-                        .ok_or_else(|| part.unsupported())?
-                        .as_str()
-                        .into(),
-                    "interpolation" if part.tokens().len() == 3 => {
-                        let value = self.shown(part.field("expression")?)?;
-                        self.call_library("str", vec![value])
-                    }
-                    _ => return Err(part.unsupported()),
-                };
-                joined = Some(joined.map_or(piece.clone(), |joined| self.emit(Op::Add, vec![joined, piece])));
-            }
-        }
-        Ok(joined.unwrap_or("".into()))
     }
 }

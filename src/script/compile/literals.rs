@@ -32,6 +32,7 @@ pub(super) fn text(content: &str, prefix: &str) -> Option<String> {
             Some(Some('\n')) => continue,
             Some(Some('n')) => '\n',
             Some(Some('t')) => '\t',
+            Some(Some('r')) => '\r',
             Some(Some(quoted @ ('\\' | '\'' | '"'))) => quoted,
             Some(_) => return None,
         });

@@ -5,8 +5,11 @@ mod comprehensions;
 mod control;
 mod definitions;
 mod expressions;
+mod imports;
 mod literals;
+mod skipping;
 mod statements;
+mod strings;
 mod syntax;
 
 use std::collections::HashSet;
@@ -15,20 +18,21 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use self::control::Label;
+pub(super) use self::imports::imports_in;
 use self::syntax::Syntax;
 use super::graph::{Graph, Node, Op, Operand, Program, Register};
-use super::heap::{Cell, Function, Item};
+use super::heap::{Cell, Function, Item, LIBRARY_NAMESPACE};
 use crate::value::{Answer, Fault, Map, Value};
 
 /// Adds a file's graphs to the program. Returns a function that runs the file in `globals`.
-/// `library` is the library's namespace; the file is part of it if the two are one.
-pub(super) fn compile(program: &mut Program, source: &str, globals: &Item, library: &Item) -> Answer<Item> {
-    let tree = syntax::parse(source, &program.file)?;
-    let scope = Scope { namespace: Some((globals.clone().into(), HashSet::new())), ..Scope::default() };
-    let (globals, library) = (globals.clone(), library.clone());
-    let root = Syntax::root(&tree, source);
-    let top_level = if globals.is(&library) { Vec::new() } else { root.assigned() };
-    let mut compiler = Compiler { program, globals, library, top_level, scope, line: 0, in_message: false };
+/// `file` is its number. It is part of the library if `globals` is the library's namespace.
+pub(super) fn compile(program: &mut Program, source: &str, file: usize, globals: &Item) -> Answer<Item> {
+    let tree = syntax::parse(source, &program.files[file].name)?;
+    let (root, is_users) = (Syntax::root(&tree, source), !globals.is(&LIBRARY_NAMESPACE));
+    let namespace = Some((globals.clone().into(), HashSet::new()));
+    let scope = Scope { namespace, may_skip: is_users, ..Scope::default() };
+    let (globals, top_level) = (globals.clone(), if is_users { root.assigned() } else { Vec::new() });
+    let mut compiler = Compiler { program, file, globals, top_level, scope, line: 0, in_message: false };
     compiler.body(root);
     let graph = compiler.finish_graph(Scope::default())?;
     Ok(program.heap.add(Cell::Function(Function { graph, bound: Vec::new(), defaults: Vec::new() })))
@@ -72,8 +76,8 @@ fn definition_in<'a>(block: Syntax<'a>, name: &str) -> Option<Syntax<'a>> {
 
 struct Compiler<'a> {
     program: &'a mut Program,
+    file: usize,
     globals: Item,
-    library: Item,
     /// The names that the script defines.
     top_level: Vec<String>,
     scope: Scope,
@@ -103,6 +107,10 @@ struct Scope {
     variables: IndexMap<String, Variable>,
     /// At the top level or in a class: the object that takes assignments, and the names that it has.
     namespace: Option<(Operand, HashSet<String>)>,
+    /// Whether this is the top level of one of the user's files, or a class there.
+    may_skip: bool,
+    /// The names that a function declares `global`.
+    shared: Vec<String>,
     /// Closures capture values, not variables, so these must not change any more.
     captured: HashSet<String>,
     /// Names that an enclosing loop assigns.
@@ -123,7 +131,7 @@ fn outside(what: impl std::fmt::Display) -> Fault {
 
 impl Compiler<'_> {
     fn in_library(&self) -> bool {
-        self.globals.is(&self.library)
+        self.globals.is(&LIBRARY_NAMESPACE)
     }
 
     /// The library's `_names` become `.names`, which no script can spell or collide with.
@@ -158,7 +166,7 @@ impl Compiler<'_> {
     }
 
     fn call_library(&mut self, name: &str, arguments: Vec<Operand>) -> Operand {
-        self.call_method(self.library.clone().into(), name, arguments)
+        self.call_method(LIBRARY_NAMESPACE.into(), name, arguments)
     }
 
     fn load(&mut self, name: &str) -> Answer<Operand> {
@@ -178,6 +186,8 @@ impl Compiler<'_> {
             names.insert(name.to_owned());
             let owner = owner.clone();
             self.emit(Op::SetAttr, vec![owner, self.attribute_name(name)?, value]);
+        } else if self.scope.shared.iter().any(|shared| shared == name) {
+            self.emit(Op::SetAttr, vec![self.globals.clone().into(), self.attribute_name(name)?, value]);
         } else if self.scope.captured.contains(name) {
             return Err(outside(format_args!("assigning to `{name}` after a nested function captured it")));
         } else {

@@ -2,19 +2,18 @@
 
 use super::Compiler;
 use super::syntax::Syntax;
+use crate::script::files::LINES_PER_FILE;
 use crate::script::graph::{Op, Operand};
 use crate::script::heap::Item;
 use crate::value::Answer;
 
 impl Compiler<'_> {
     pub(super) fn set_line(&mut self, syntax: Syntax) {
-        self.line = if self.in_library() { 0 } else { syntax.line() };
+        self.line = if self.in_library() { 0 } else { self.file * LINES_PER_FILE + syntax.line() };
     }
 
     pub(super) fn body(&mut self, block: Syntax) {
-        for statement in block.children() {
-            self.recovering(statement, &mut |this| this.statement(statement));
-        }
+        block.children().into_iter().for_each(|statement| self.guarded_statement(statement));
     }
 
     /// If `compile` fails, puts a `fail` node in place of what it made.
@@ -30,10 +29,10 @@ impl Compiler<'_> {
         }
     }
 
-    fn statement(&mut self, statement: Syntax) -> Answer<()> {
+    pub(super) fn statement(&mut self, statement: Syntax) -> Answer<()> {
         match statement.kind() {
             _ if statement.has_token("async") => return Err(statement.unsupported()),
-            "pass_statement" | "future_import_statement" => {}
+            "pass_statement" | "future_import_statement" | "global_statement" => {}
             "expression_statement" => {
                 for expression in statement.children() {
                     match expression.kind() {
@@ -60,7 +59,8 @@ impl Compiler<'_> {
                 })?;
             }
             "raise_statement" => {
-                let error = self.message(statement.only_child()?)?;
+                let error =
+                    self.message(*statement.children().first().ok_or_else(|| statement.unsupported())?)?;
                 self.raise(error);
             }
             "if_statement" => self.if_statement(statement)?,
@@ -70,7 +70,8 @@ impl Compiler<'_> {
             "function_definition" | "class_definition" | "decorated_definition" => {
                 self.definition(statement)?
             }
-            "import_statement" | "import_from_statement" => self.import(statement)?,
+            "try_statement" => self.try_statement(statement)?,
+            "delete_statement" => self.delete(statement.only_child()?)?,
             _ => return Err(statement.unsupported()),
         }
         Ok(())
@@ -81,24 +82,26 @@ impl Compiler<'_> {
         self.push(Op::Fail, Vec::new(), vec!["rejected".into(), message]);
     }
 
-    fn import(&mut self, statement: Syntax) -> Answer<()> {
-        if statement.has_token("wildcard_import") {
-            return Err(statement.unsupported());
-        }
-        let from = statement.optional("module_name");
-        for imported in statement.fields("name") {
-            let alias = imported.optional("alias").map(Syntax::text);
-            let mut path = imported.optional("name").unwrap_or(imported).text();
-            if alias.is_none() {
-                path = path.split('.').next().unwrap_or(path);
+    fn delete(&mut self, target: Syntax) -> Answer<()> {
+        match target.kind() {
+            "expression_list" => target.children().into_iter().try_for_each(|one| self.delete(one)),
+            "identifier" if self.scope.namespace.is_some() => {
+                let reason = format!("`{}` was deleted", target.text());
+                let missing = self.call_library(".Missing", vec![reason.as_str().into()]);
+                self.store(target.text(), missing)
             }
-            let parts = from.into_iter().flat_map(|from| from.text().split('.')).chain(path.split('.'));
-            let mut arguments = vec![self.scope.namespace.is_some().into()];
-            arguments.extend(parts.map(|part| part.trim().into()));
-            let module = self.call_library(".import_path", arguments);
-            self.store(alias.unwrap_or(path), module)?;
+            "identifier" if self.scope.variables.contains_key(target.text()) => {
+                self.store(target.text(), Item::Unbound.into())?;
+                self.scope.variables[target.text()].maybe_unbound = true;
+                Ok(())
+            }
+            "subscript" => {
+                let mut place = self.place(target)?;
+                self.call_method(place.remove(0), "pop", place);
+                Ok(())
+            }
+            _ => Err(target.unsupported()),
         }
-        Ok(())
     }
 
     fn assignment(&mut self, mut assignment: Syntax) -> Answer<()> {

@@ -176,6 +176,18 @@ impl<'a> Syntax<'a> {
         names
     }
 
+    /// The names that this function's body declares `global`.
+    pub fn declared_global(self) -> Vec<String> {
+        let mut names = Vec::new();
+        self.walk(&mut |part| {
+            if part.kind() == "global_statement" {
+                names.extend(part.targets());
+            }
+            !part.kind().ends_with("_definition") && part.kind() != "expression_statement"
+        });
+        names
+    }
+
     /// Every name inside that may be a variable.
     pub fn mentioned(self, names: &mut Vec<&'a str>) {
         match self.kind() {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::{CELL, CONSTANT, FORMAT, REGISTER, TAGS};
+use crate::script::files::File;
 use crate::script::graph::{Graph, Node, Op, Operand, Program};
 use crate::script::heap::{Cell, Function, Heap, Item, Object};
 use crate::value::{Answer, Fault, Tensor, Value};
@@ -38,7 +39,9 @@ fn program(value: &Value) -> Answer<Program> {
     let graphs = reader.list(|reader| reader.graph().map(Rc::new))?;
     heap.cells =
         kinds.iter().enumerate().map(|(index, kind)| reader.cell(index, kind)).collect::<Answer<_>>()?;
-    Ok(Program { file: field("file")?.to()?, graphs, heap, entry: reader.item()? })
+    let imports: Vec<String> = field("imports").map_or(Ok(Vec::new()), Value::to)?;
+    let files = [field("file")?.to()?].iter().chain(&imports).map(|name| File::named(name)).collect();
+    Ok(Program { files, skipped: Vec::new(), graphs, heap, entry: reader.item()? })
 }
 
 fn out_of_range() -> Fault {

@@ -18,7 +18,8 @@ impl Program {
         let code = Tensor::new(&[writer.words.len()], &writer.words).expect("the shape fits the words");
         let fields = [
             ("format", FORMAT.into()),
-            ("file", self.file.as_str().into()),
+            ("file", self.files[0].name.as_str().into()),
+            ("imports", Value::List(self.files[1..].iter().map(|file| file.name.as_str().into()).collect())),
             ("constants", Value::List(writer.constants)),
             ("code", code.into()),
         ];

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use super::Listing;
 use crate::script::entry::Invocation;
+use crate::script::files::LINES_PER_FILE;
 use crate::script::graph::{Graph, Node, Op, Operand, Program, Register};
 use crate::script::heap::{Cell, Item};
 use crate::script::interpreter::Interpreter;
@@ -123,7 +124,11 @@ impl<'a> Text<'a> {
         let (mut text, mut depth) = (format!("graph {}({inputs})\n", self.graph.name), 1);
         for node in self.graph.nodes.iter().filter(|node| !self.listing.is_hidden(node)) {
             if node.op != Op::End {
-                let place = if node.line > 0 { format!("  # line {}", node.line) } else { String::new() };
+                let place = match node.line {
+                    0 => String::new(),
+                    line @ ..LINES_PER_FILE => format!("  # line {line}"),
+                    line => format!("  # {}", self.listing.program.place(line)),
+                };
                 let _ = writeln!(text, "{}{}{place}", "  ".repeat(depth), self.statement(node));
             }
             depth = depth + usize::from(node.op.opens()) - usize::from(node.op == Op::End);

@@ -56,6 +56,7 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "sources",
     "tensors",
     "tracing",
+    "training",
     "values",
     "wire"
 ];

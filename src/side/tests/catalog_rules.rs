@@ -161,7 +161,9 @@ fn whatever_pytorch_accepts_the_rules_predict() {
             let empty = call.tensors().iter().any(|(_, tensor)| tensor.numel() == 0);
             accepted += 1;
             let output = entry.output(&constructor, &call, DType::F64);
-            match output.and_then(|output| Ok(outline(&entry.state(&constructor, DType::F64)?, &output))) {
+            match output
+                .and_then(|output| Ok(outline(&entry.state_after(&constructor, &call, DType::F64)?, &output)))
+            {
                 Ok(predicted) if predicted == real => {}
                 Err(fault) if fault.kind == FaultKind::Unsupported => {}
                 // Unpooling ignores the surplus values of an option.

@@ -83,7 +83,7 @@ fn mangle(program: &mut Value, random: &mut ChaCha8Rng) {
 fn a_mangled_program_ends_in_a_result_or_an_error() {
     let text =
         "def f(input):\n    for power in range(3):\n        input = input * 2 ** power\n    return input[1:]";
-    let program = Script::new("f.py", text, DType::F64, &[], &mut Shapes(DType::F64))
+    let program = Script::new("f.py".as_ref(), text, DType::F64, &[], &mut Shapes(DType::F64))
         .and_then(|script| script.build(Kind::Function, "f", &Args::default()))
         .unwrap()
         .encode();

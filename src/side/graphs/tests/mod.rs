@@ -14,7 +14,7 @@ const IMPORTS: &str = "import torch; from torch import nn; import torch.nn.funct
 fn model(text: &str) -> Answer<Program> {
     let (side, build) = (&mut RustSide::default(), Build::new(Kind::Module, "Model", DType::F64));
     let executor = &mut Executor::for_construction(side, &build);
-    Script::new("model.py", &format!("{IMPORTS}{text}"), DType::F64, &[], executor)?.build(
+    Script::new("model.py".as_ref(), &format!("{IMPORTS}{text}"), DType::F64, &[], executor)?.build(
         Kind::Module,
         "Model",
         &build.args,

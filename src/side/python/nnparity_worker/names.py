@@ -55,6 +55,10 @@ def functions() -> Names:
     found |= routines(torch, [*dir(torch._C._VariableFunctions), *torch.functional.__all__])
     for package in ("fft", "linalg", "special"):
         found |= routines(getattr(torch, package), dir(getattr(torch, package)), f"{package}.")
+    # PyTorch refuses most layouts here, and a port's answer does not depend on them.
+    found["view_as_complex"] = lambda input: torch.view_as_complex(
+        input.clone(memory_format=torch.contiguous_format)
+    )
     imported_helpers = ("torch._jit_internal", "torch.overrides", "torch._C")
     for name, function in routines(nn.functional, dir(nn.functional)).items():
         if function.__module__ not in imported_helpers:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from . import names
+from . import names, training
 from .channel import Channel
 from .delegation import delegate
 from .faults import BROKE, UNSUPPORTED, Fault, code_under_test
@@ -50,14 +50,14 @@ class Side:
     def describe(self, _: Body) -> Body:
         if self.prelude:
             self.scripts.load_prelude(self.prelude)
-        self.modules, self.functions = names.modules(), names.functions()
+        self.modules, self.functions = names.modules(), names.functions() | training.FUNCTIONS
         self.functions["nnparity.imported_files"] = self.scripts.imported_files
         self.functions["nnparity.parameters"] = self.parameters
         self.functions["nnparity.model"] = describe_model
         self.functions["nnparity.mistakes"] = describe_mistakes
         return {
             "name": f"PyTorch {torch.__version__}",
-            "modules": list(self.modules),
+            "modules": list(training.MODULES | self.modules),
             "functions": list(self.functions),
             "dtypes": ["f64", "f32", "f16", "bf16", "c64", "c128"],
             "backward": True,
@@ -83,10 +83,12 @@ class Side:
             raise Fault(UNSUPPORTED, "PyTorch runs scripts, not saved graphs")
         defined = vars(self.scripts.load(build["script"])) if build["script"] else {}
         script = {name: item for name, item in defined.items() if callable(item)}
+        takes_steps = build["name"] in training.MODULES.keys() - script.keys() - self.modules.keys()
+        make = training.TrainingInstance if takes_steps else Instance
         instance = (
             ModelInstance(build)
             if build["kind"] == "model"
-            else Instance(build, script, self.modules, self.functions)
+            else make(build, script, self.modules, self.functions)
         )
         if instance.lazy.waiting and build["example_calls"]:
             instance.load(self.lazy_state(build))
