@@ -13,8 +13,9 @@ import tempfile
 import time
 from pathlib import Path
 
-import models
 import torch
+
+import models
 
 SPEC = Path(__file__).with_name("models.yaml")
 RUNS = 3

@@ -3,6 +3,7 @@ cases:
   - {desc: default}
   - {dtype: [f32, f16, bf16, c64]}
   - {layout: [transposed, offset]}
+  - {desc: square, inputs: ["bij,bjk->bik", {shape: [2, 3, 3]}, {shape: [2, 3, 3]}]}
   - {desc: attention, inputs: ["b h q d, b h k d -> b q h k", {shape: [2, 2, 2, 3]}, {shape: [2, 2, 2, 3]}]}
   - {desc: permutation, inputs: ["ijk->kij", {shape: [3, 3, 3]}]}
   - {desc: total, inputs: ["ij->", {shape: [3, 4]}]}

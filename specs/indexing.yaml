@@ -45,7 +45,7 @@ cases:
   - {each: *writes, desc: negative_place, inputs: [*input, 1, *negative, {shape: [3, 1]}], raises: true}
   - {each: *writes, desc: source_too_small, inputs: [*input, 1, *distinct, {shape: [3, 2]}], raises: true}
   - {each: [scatter], desc: number, inputs: [*input, 1, *distinct, -2.5]}
-  - {each: [scatter], desc: named_number, inputs: [*input, 1, *distinct], kwargs: {value: 0.7}}
+  - {each: [scatter], inputs: [*input, 1, *distinct], matrix: {value: [0.7, 3]}}
   - {each: [scatter], inputs: *written, matrix: {reduce: [add, multiply]}, no_grad: true}
   - {each: [scatter_add], desc: repeats, inputs: [*input, 1, *repeated, {shape: [3, 5]}]}
 ---
@@ -75,6 +75,7 @@ cases:
   - {each: *add, inputs: *added, layout: [transposed, offset]}
   - {each: *add, desc: scaled, inputs: *added, kwargs: {alpha: -1.7}}
   - {each: *add, desc: first_axis, inputs: [*input, 0, *places, {shape: [5, 4]}]}
+  - {each: *add, desc: square, inputs: [{shape: [5, 5]}, 0, *places, {shape: [5, 5]}]}
   - {each: *add, desc: negative_axis, inputs: [{shape: [2, 3, 4]}, -2, *places, {shape: [2, 5, 4]}]}
   - {each: *add, desc: one_tensor_twice, inputs: [{shape: [5, 2]}, 0, *places, {same_as: inputs.0}]}
   - {each: *add, desc: empty, inputs: [{shape: [0, 4]}, 1, *places, {shape: [0, 5]}]}

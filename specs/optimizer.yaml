@@ -1,6 +1,7 @@
 # A call is one step. Tiny gradients show where eps stands, and RAdam changes its rule at the sixth step.
 x-gradients:
   - &tiny {shape: [3, 4], std: 1e-7}
+x-halves: &halves {dtype: [f16, bf16], inputs: [{shape: [3, 4], fill: rand, low: 0.5, high: 2}], steps: 2}
 x-families:
   - &with_betas [Adam, AdamW, Adamax, NAdam, RAdam]
   - &with_eps [Adam, AdamW, RMSprop, Adagrad, Adadelta, Adamax, NAdam, RAdam]
@@ -9,7 +10,9 @@ defaults: {each: [SGD, Adam, AdamW, RMSprop, Adagrad, Adadelta, Adamax, NAdam, R
 cases:
   - {desc: default}
   - {dtype: [f32]}
-  - {options: {lr: 0.25}, dtype: [f16, bf16], inputs: [{shape: [3, 4], fill: rand, low: 0.5, high: 2}], steps: 2}
+  # A step must be large for a half type to hold it.
+  - {each: [SGD, Adam, AdamW, RMSprop, Adagrad, Adamax, NAdam, RAdam], options: {lr: 0.25}, <<: *halves}
+  - {each: [Adadelta], options: {eps: 0.1}, <<: *halves}
   - {desc: complex, dtype: c128}
   - {layout: [transposed, offset], steps: 2}
   - {matrix: {lr: [0.3]}}

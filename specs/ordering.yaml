@@ -1,5 +1,6 @@
 x-inputs:
   - &ties {values: [[2, 1, 2, 1, 0, 0, 2], [3, 3, 3, 3, 3, 3, 3]]}
+  - &many_ties {values: [4, 7, -1, 0, 4, 7, -1, 0, 4, 7, -1, 0, 4, 7, -1, 0, 4, 7, -1, 0]}
   - &nan {values: [[1, .nan, 3, -2], [4, -.inf, .inf, 2], [.nan, 0, 5, 6]]}
 
 defaults: {each: [sort, argsort], input_size: [3, 4, 5]}
@@ -9,6 +10,8 @@ cases:
   - {layout: [transposed, offset]}
   - {matrix: {dim: [0, -2], descending: [false, true]}}
   - {desc: ties, inputs: [*ties], kwargs: {stable: true}, matrix: {descending: [false, true]}}
+  # Without `stable`, equal elements may come in any order.
+  - {desc: many_ties, inputs: [*many_ties]}
   - {desc: long, input_size: [2, 300]}
   - {desc: integers, inputs: [{values: [4, -1, 7, 0], dtype: i64}]}
   - {desc: scalar, input_size: []}
@@ -22,6 +25,7 @@ cases:
   - {each: *top, kwargs: {k: 2}, matrix: {dim: [0, -2], largest: [false, true]}}
   - {each: *top, matrix: {k: [0, 1, 5]}}
   - {each: *top, desc: in_any_order, kwargs: {k: 3, sorted: false}}
+  - {each: *top, desc: ties, inputs: [*many_ties], kwargs: {k: 7}, matrix: {sorted: [true, false]}}
   - {each: *top, desc: long, input_size: [2, 300], kwargs: {k: 40}}
   - {each: *top, desc: negative, inputs: [{shape: [3, 4], mean: -9}], kwargs: {k: 2}}
   - {each: *top, desc: empty, input_size: [0, 3], kwargs: {k: 2}}
@@ -47,7 +51,7 @@ cases:
   - {each: *extremes, desc: axis_out_of_range, kwargs: {dim: 3}, raises: true}
   - {each: [argmax, argmin], desc: whole, matrix: {keepdim: [true]}}
   - {each: &values [max, min], desc: of_two, inputs: [{shape: [3, 4]}, {shape: [4]}]}
-  - {each: *values, desc: of_two_named, kwargs: {other: {shape: [4, 5]}}}
+  - {each: *values, desc: of_two_named, kwargs: {other: {shape: [4, 5], requires_grad: true}}}
   - {each: *values, desc: one_tensor_twice, inputs: [{shape: [3, 4]}, {same_as: inputs.0}]}
   - {each: *values, desc: of_two_equal, inputs: [{values: [1, 2, 3]}, {values: [1, 0, 4]}]}
   - {each: *values, desc: of_two_nan, inputs: [{values: [1, .nan, 3]}, {values: [.nan, 0, 4]}], no_grad: true}

@@ -46,8 +46,8 @@ cases:
 defaults: {functional_name: meshgrid, inputs: [{shape: [3]}, {shape: [4]}]}
 cases:
   - {desc: default}
-  - {kwargs: {indexing: ij}, dtype: [f32, f16, bf16]}
-  - {kwargs: {indexing: ij}, layout: [offset]}
+  - {kwargs: {indexing: xy}, dtype: [f32, f16, bf16]}
+  - {kwargs: {indexing: xy}, layout: [offset]}
   - {desc: three, inputs: [{shape: [2]}, {shape: [3]}, {shape: [4]}], matrix: {indexing: [ij, xy]}}
   - {desc: list, inputs: [[{shape: [3]}, {shape: []}]], kwargs: {indexing: xy}}
   - {desc: one_tensor_twice, inputs: [{shape: [3]}, {same_as: inputs.0}], kwargs: {indexing: xy}}

@@ -2,10 +2,10 @@
 defaults: {steps: 12}
 cases:
   - {module_name: StepLR, desc: default, constructor_args: [0.5, 3], dtype: [f64, f32]}
-  - {module_name: StepLR, constructor_args: [0.5, 2], matrix: {gamma: [0.7], last_epoch: [-1, 4]}}
+  - {module_name: StepLR, constructor_args: [0.3, 2], matrix: {gamma: [0.7], last_epoch: [-1, 4]}}
 
   - {module_name: MultiStepLR, desc: default, constructor_args: [0.5, [2, 7]], dtype: [f64, f32]}
-  - {module_name: MultiStepLR, constructor_args: [0.5, [2, 7]], matrix: {gamma: [0.7], last_epoch: [-1, 4]}}
+  - {module_name: MultiStepLR, constructor_args: [0.3, [2, 7]], matrix: {gamma: [0.7], last_epoch: [-1, 4]}}
   # A milestone that stands twice counts twice.
   - {module_name: MultiStepLR, desc: unsorted, constructor_args: [0.5, [5, 0, 3, 5], 0.7]}
 
@@ -41,5 +41,8 @@ cases:
   - {matrix: {base_momentum: [0.3], max_momentum: [0.7]}}
   - {matrix: {cycle_momentum: [false]}}
   - {matrix: {last_epoch: [4]}, steps: 6}
-  - {desc: no_length, constructor_args: {lr: 0.1, max_lr: 0.8}, steps: 1, raises: true}
+  - {desc: total_steps_win, options: {epochs: 5, steps_per_epoch: 4}}
+  - {desc: epochs_alone, constructor_args: {lr: 0.1, max_lr: 0.8, epochs: 3}, steps: 1, raises: true}
+  - {desc: no_epochs, constructor_args: {lr: 0.1, max_lr: 0.8, steps_per_epoch: 4}, steps: 1, raises: true}
+  - {desc: negative_rate, constructor_args: {lr: -1, max_lr: 0.8, total_steps: 12}, steps: 1, raises: true}
   - {desc: unknown_strategy, options: {anneal_strategy: exp}, steps: 1, raises: true}

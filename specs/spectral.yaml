@@ -28,10 +28,12 @@ cases:
   - {dtype: [f32]}
   - {layout: [transposed, offset]}
   - {desc: odd, input_size: [3, 7]}
+  # PyTorch cannot transform an empty batch.
+  - {desc: empty_signal, input_size: [3, 0], kwargs: {n: 4}}
   - {desc: long, input_size: [2, 400], dtype: [f32]}
   - {matrix: {n: [1, 5, 12]}}
   - {input_size: [4, 5, 6], matrix: {dim: [0, -2]}}
-  - {kwargs: {n: 11}, matrix: {norm: [backward, forward, ortho]}}
+  - {kwargs: {n: 11}, matrix: {norm: [forward, ortho, backward]}}
   # Longer transforms spread a NaN in ways that depend on the algorithm.
   - {desc: nan, inputs: [{values: [[.nan], [2]]}], no_grad: true}
   - {desc: no_points, kwargs: {n: 0}, raises: true}
@@ -44,16 +46,18 @@ cases:
   - {desc: default}
   - {dtype: [c64]}
   - {desc: real, dtype: [f64, f32]}
+  - {desc: empty_spectrum, input_size: [3, 0], kwargs: {n: 4}}
   - {layout: [transposed, offset]}
   - {desc: long, input_size: [2, 201], dtype: [c64]}
   - {matrix: {n: [1, 4, 5, 9, 14]}}
   - {input_size: [4, 5, 6], matrix: {dim: [0, -2]}}
-  - {kwargs: {n: 11}, matrix: {norm: [backward, forward, ortho]}}
+  - {kwargs: {n: 11}, matrix: {norm: [forward, ortho, backward]}}
   - {desc: nan, inputs: [{values: [[.nan, 1], [2, 3]]}], no_grad: true}
   - {desc: no_points, input_size: [3, 1], raises: true}
   - {desc: unknown_norm, kwargs: {norm: both}, raises: true}
 ---
-x-frames: &frames {n_fft: 12, hop_length: 5, window: {shape: [12], fill: rand}, return_complex: true}
+x-frames: &frames
+  {n_fft: 12, hop_length: 5, window: {shape: [12], fill: rand, requires_grad: true}, return_complex: true}
 
 defaults: {functional_name: stft, input_size: [2, 41], kwargs: *frames}
 cases:
@@ -70,11 +74,15 @@ cases:
     kwargs: {<<: *frames, win_length: 6, window: {shape: [6]}, center: false}
     matrix: {align_to_window: [false, true]}
   - {matrix: {center: [false]}}
+  - {desc: short_window_uncentred, kwargs: {<<: *frames, win_length: 6, window: {shape: [6]}, center: false}}
+  - {desc: other_length, kwargs: {n_fft: 16, return_complex: true}}
   - {matrix: {pad_mode: [constant, replicate, circular]}}
   - {matrix: {normalized: [true]}}
   - {desc: short_window_normalized, kwargs: {<<: *frames, win_length: 7, window: {shape: [7]}, normalized: true}}
   - {matrix: {onesided: [false, true]}}
-  - {desc: pairs, kwargs: {<<: *frames, return_complex: false}}
+  - {desc: pairs, kwargs: {<<: *frames, return_complex: false}, dtype: [f64, c128]}
+  - {desc: complex, kwargs: {n_fft: 12}, dtype: c128}
+  - {desc: empty_signal, input_size: [2, 0], kwargs: {<<: *frames, pad_mode: constant}}
   - {desc: one_tensor_twice, input_size: [12], kwargs: {<<: *frames, window: {same_as: inputs.0}}}
   - {desc: nan, inputs: [{values: [1, .nan, 3]}], kwargs: {n_fft: 1, hop_length: 1, return_complex: true}, no_grad: true}
   - {desc: short_signal, input_size: [8], kwargs: {<<: *frames, center: false}, raises: true}

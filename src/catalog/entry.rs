@@ -34,13 +34,6 @@ impl Entry {
         Given::new(self, constructor, call, dtype)?.state()
     }
 
-    /// The axis of the output along which PyTorch promises no order in this call, if there is one.
-    pub fn unordered_axis(&self, call: &Args) -> Option<usize> {
-        (self.name == "topk" && call.get("sorted") == Ok(false)).then_some(())?;
-        let given = Given::new(self, &Args::default(), call, DType::F64).ok()?;
-        given.axis("dim", &given.at_least("input", 1).ok()?).ok()
-    }
-
     /// The output's structure, with placeholders for tensors. `Rejected` where the shapes or options
     /// do not fit, and `Unsupported` where the shape depends on data.
     pub fn output(&self, constructor: &Args, call: &Args, dtype: DType) -> Answer<Value> {

@@ -26,6 +26,7 @@ pub(crate) use computation::Computation;
 pub(crate) use entry::Entry;
 #[cfg(feature = "script")]
 pub(crate) use function_call::{FunctionCall, Operand};
+pub(crate) use layers::Ranking;
 pub(crate) use randomness::Randomness;
 #[cfg(feature = "cli")]
 pub(crate) use signature::Parameter;

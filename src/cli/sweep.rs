@@ -110,7 +110,11 @@ fn chosen(defaults: &Defaults, request: &Request) -> Result<Vec<Sweep>, String> 
     let in_catalog = || catalog::entries().iter().map(|entry| entry.name);
     let mut cases: Vec<Case> = spec::bundled().iter().flat_map(|file| file.read().cases).collect();
     let mut names: Vec<&str> = Vec::new();
-    for name in request.names.iter().filter_map(|name| name.rsplit('.').next()) {
+    for written in &request.names {
+        // Of `torch.fft.rfft` that is `fft.rfft`, and of `nn.Linear` it is `Linear`.
+        let tails = std::iter::successors(Some(written.as_str()), |name| Some(name.split_once('.')?.1));
+        let mut tails = tails.filter(|tail| !tail.contains('.') || in_catalog().any(|known| known == *tail));
+        let name = tails.next().unwrap_or_default();
         names.extend(Some(name).filter(|name| !names.contains(name)));
     }
     let is_own = |name: &str| in_catalog().all(|known| known != name);

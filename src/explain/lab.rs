@@ -257,7 +257,12 @@ impl<'a> Lab<'a> {
         let differs = |what: &Key| distance(self.subject.get(what), self.reference.get(what)) > 0.0;
         // An absent gradient is zero, but an absent output is not.
         let is_there = |what: &Key| what.part != Part::Output || found.contains_key(what);
+        // An absent argument is one that the call left as it was.
+        let is_changed_alike = |what: &Key| {
+            what.part != Part::Argument || self.subject.contains_key(what) == found.contains_key(what)
+        };
         self.wrong.iter().any(differs)
+            && self.wrong.iter().all(is_changed_alike)
             && self.wrong.iter().filter(|what| self.subject.contains_key(*what)).all(is_there)
             && self.wrong.iter().all(explained)
             && self

@@ -58,7 +58,9 @@ impl Aim {
         let coarse_noise = share.unwrap_or(0.0) * norm(&reference);
         let noise = if coarse_noise > 0.0 { coarse_noise / CERTAIN } else { noise };
         let aim = Self { subject, reference, noise, coarse_noise };
-        (aim.subject.len() == aim.reference.len() && aim.gap().is_finite() && aim.gap() > 0.0).then_some(aim)
+        // Any mistake with a fitted number would reproduce a single number, such as a loss.
+        let can_tell = aim.subject.len() > 1 && aim.subject.len() == aim.reference.len();
+        (can_tell && aim.gap().is_finite() && aim.gap() > 0.0).then_some(aim)
     }
 
     fn gap(&self) -> f64 {

@@ -10,11 +10,11 @@ mod prompts;
 mod quantized;
 mod random;
 mod random_step;
+mod ranking;
 mod sequence;
 mod settle;
 mod step;
 mod taps;
-mod unordered;
 mod unread;
 mod verdict;
 

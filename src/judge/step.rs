@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::unordered;
+use super::ranking;
 use super::verdict::{LayerError, Mismatch, Role, Standard, Verdict};
 use crate::catalog::{Entry, Statistic};
 use crate::compare::{self, Comparison, Difference, Noise, Rule, Scale};
@@ -98,16 +98,12 @@ impl<'a> StepJudge<'a> {
         faulted: bool,
     ) {
         let (reference, entry) = (self.reference, self.plan.target.called_entry());
-        let axis =
-            entry.and_then(|entry| entry.unordered_axis(&self.evidence.trial.steps[self.index].call.args));
-        let reordered =
-            axis.and_then(|axis| unordered::in_order_of(&reference.output, &subject.output, axis));
-        let shaped_alike = self.values(
-            &Key::OUTPUT,
-            reordered.as_ref().unwrap_or(&subject.output),
-            &reference.output,
-            SIDES,
-        );
+        let call = &self.evidence.trial.steps[self.index].call.args;
+        let ranked = entry.and_then(|entry| entry.ranking(call)).and_then(|ranking| {
+            ranking::with_choices_of(reference, subject, &call.get("input").ok()?, ranking)
+        });
+        let subject = ranked.as_ref().unwrap_or(subject);
+        let shaped_alike = self.values(&Key::OUTPUT, &subject.output, &reference.output, SIDES);
         self.findings.verdict.compared.forward = true;
         if let Some(run) = &self.evidence.trial.model {
             self.sequence(run, subject);

@@ -86,8 +86,10 @@ impl Setting<'_> {
 
     fn other_default(&self) -> Option<Mutant> {
         let default = self.parameter.default.as_ref()?;
-        // For a flag that may be `None`, that means false, except in the deprecated ones.
-        let meant = if *default == Value::None { &Value::Bool(self.parameter.deprecated) } else { default };
+        // For a flag that may be `None`, that means false, except in the deprecated ones and two of `stft`.
+        let is_on =
+            self.parameter.deprecated || ["onesided", "return_complex"].contains(&self.parameter.name);
+        let meant = if *default == Value::None { &Value::Bool(is_on) } else { default };
         let seen = self.given().filter(|value| ![default, meant].contains(value)).cloned();
         let candidates: Vec<Value> = another(default).into_iter().chain(seen).collect();
         let wrong =

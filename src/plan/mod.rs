@@ -28,7 +28,7 @@ pub(crate) use target::{Target, offers};
 pub(crate) use ties::first_names;
 pub(crate) use trial::{Place, Step, Trial};
 
-use crate::catalog::Randomness;
+use crate::catalog::{Entry, Randomness};
 use crate::side::Description;
 use crate::spec::{Case, Lower, Quantized, StateRule, StateSource};
 use crate::value::{DType, Map, Mode, Precision};
@@ -90,8 +90,10 @@ pub(crate) struct Forms {
 impl Plan {
     /// `sides` are those that will run it, the subject first.
     pub fn new(case: &Case, sides: &[&Description], run_seed: u64) -> Self {
-        let shows_state = sides.first().is_some_and(|subject| subject.state);
         let target = Target::of(case);
+        // An optimiser's output is judged by its change, which only the reference's state shows.
+        let needs_state = sides.first().is_some_and(|subject| subject.state)
+            || target.entry.is_some_and(Entry::takes_steps);
         Self {
             name: case.test_name(),
             dtype: draw::case_dtype(case, sides),
@@ -115,7 +117,7 @@ impl Plan {
                 save_load: case.save_load,
                 lower: case.lower.as_ref().map(|lower| lower.value.clone()),
             },
-            reads_parameters: shows_state || !case.expect.state.is_empty(),
+            reads_parameters: needs_state || !case.expect.state.is_empty(),
             traced: !case.taps.is_empty(),
             folds: false,
             case: case.clone(),

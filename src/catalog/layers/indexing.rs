@@ -9,8 +9,8 @@ pub(super) fn definitions() -> Vec<Definition> {
         })
         .domain(is_in_range),
         function("scatter(input, dim, index, src, *, value, ~reduce=None)", scatter)
-            .domain(|given| Ok(has_whole_source(given)? && writes_each_place_once(given)?)),
-        function("scatter_add(input, dim, index, src)", scatter).domain(has_whole_source),
+            .domain(|given| Ok(has_backward_pass(given)? && writes_each_place_once(given)?)),
+        function("scatter_add(input, dim, index, src)", scatter).domain(has_backward_pass),
         function("index_select(input, dim, index)", index_select).domain(is_in_range),
         function("index_add(input, dim, index, source, *, alpha=1)", index_add).domain(is_in_range),
         function("nonzero(input, *, as_tuple=False)", |_| Err(shaped::depends_on_data("`nonzero`"))),
@@ -55,10 +55,11 @@ fn is_in_range(given: &Given) -> Answer<bool> {
     Ok(given.get::<Tensor>("index")?.reals().iter().all(|place| (0.0..size).contains(place)))
 }
 
-/// PyTorch's backward pass fails for a source that is larger than the index.
-fn has_whole_source(given: &Given) -> Answer<bool> {
+/// PyTorch's backward pass fails with `reduce`, and for a source that is larger than the index.
+fn has_backward_pass(given: &Given) -> Answer<bool> {
     let shape = given.tensor("index")?.shape;
-    Ok(is_in_range(given)? && given.tensor("src").map_or(true, |source| source.shape == shape))
+    let is_whole = given.tensor("src").map_or(true, |source| source.shape == shape);
+    Ok(is_in_range(given)? && is_whole && !given.has("reduce"))
 }
 
 /// Of two writes to one place, either may win.

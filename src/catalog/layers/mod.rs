@@ -27,6 +27,8 @@ mod schedule;
 mod spectral;
 mod transformer;
 
+pub(crate) use ordering::Ranking;
+
 use super::Randomness;
 use super::definition::{Definition, function, module};
 use super::given::{Given, keywords};

@@ -1,6 +1,7 @@
 //! Sorting, and the largest and smallest elements with their places.
 
 use super::*;
+use crate::catalog::Entry;
 
 pub(super) fn definitions() -> Vec<Definition> {
     vec![
@@ -16,6 +17,23 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("max(input, dim=None, keepdim=False, *, other)", extreme).domain(keeps_only_named_axis),
         function("min(input, dim=None, keepdim=False, *, other)", extreme).domain(keeps_only_named_axis),
     ]
+}
+
+/// A call whose output is in an order that PyTorch does not wholly promise.
+#[derive(Clone, Copy)]
+pub(crate) struct Ranking {
+    pub axis: usize,
+    /// Whether only equal elements may change places.
+    pub is_sorted: bool,
+}
+
+impl Entry {
+    pub(crate) fn ranking(&self, call: &Args) -> Option<Ranking> {
+        (["sort", "argsort", "topk"].contains(&self.name) && call.get("stable") != Ok(true)).then_some(())?;
+        let given = Given::new(self, &Args::default(), call, DType::F64).ok()?;
+        let axis = given.axis("dim", &given.at_least("input", 1).ok()?).ok()?;
+        Some(Ranking { axis, is_sorted: call.get("sorted") != Ok(false) })
+    }
 }
 
 fn with_indices(values: &Shaped) -> Answer<Value> {

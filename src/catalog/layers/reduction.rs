@@ -15,7 +15,8 @@ pub(super) fn definitions() -> Vec<Definition> {
         function("logsumexp(input, dim, keepdim=False)", |given| floating(given, &reduced(given)?).value())
             .domain(|given| Ok(!given.get::<Vec<Size>>("dim")?.is_empty())),
         function("cumsum(input, dim, *, dtype=None)", running),
-        function("cumprod(input, dim, *, dtype=None)", running),
+        // After a cast, PyTorch's gradient is wrong for a complex input, and NaN where the product overflows.
+        function("cumprod(input, dim, *, dtype=None)", running).domain(|given| Ok(!given.has("dtype"))),
     ]
 }
 

@@ -3,8 +3,7 @@
 use super::*;
 
 pub(super) fn definitions() -> Vec<Definition> {
-    let schedule =
-        |heading| module(heading).forward("").state(|_| Ok(vec![counter()])).output(|_| Ok(0.0.into()));
+    let schedule = |heading| module(heading).forward("").state(|_| Ok(vec![counter()])).output(rate);
     vec![
         schedule("StepLR(lr, step_size, gamma=0.1, last_epoch=-1)"),
         schedule("MultiStepLR(lr, milestones, gamma=0.1, last_epoch=-1)"),
@@ -22,6 +21,11 @@ pub(super) fn definitions() -> Vec<Definition> {
         )
         .state(|_| Ok(vec![counter(), buffer("momentum", &[]).exactly(DType::F64)])),
     ]
+}
+
+fn rate(given: &Given) -> Answer<Value> {
+    require!(given.get::<Size>("last_epoch")? >= -1, "`last_epoch` must be -1 or more");
+    Ok(0.0.into())
 }
 
 fn counter() -> Slot {

@@ -27,8 +27,13 @@ def signatures(name: str) -> list[list[list[Any]] | None]:
     """Of the constructor and of the call."""
     if module := getattr(torch.nn, name, None):
         return [described(module.__init__), described(module.forward)]
+    # The first parameter holds what is trained, where the catalog has nothing, or a schedule's base rate.
+    for package, first in ((torch.optim, []), (torch.optim.lr_scheduler, [["lr", [], False]])):
+        if trainer := getattr(package, name, None):
+            return [first + (described(trainer.__init__) or [])[1:], None]
     # The max pools dispatch on `return_indices` behind `*args`.
     holders = [(torch.nn.functional, f"{name}_with_indices"), (torch.nn.functional, name), (torch, name)]
+    holders.append((torch.nn.utils, name))
     return [None, described(next((getattr(*h) for h in holders if hasattr(*h)), None))]
 
 

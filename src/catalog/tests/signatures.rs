@@ -7,9 +7,10 @@ use serde_json::{Value as Json, json};
 use super::*;
 
 fn described(parameter: &Parameter) -> Json {
+    let plain = |value: &Value| serde_json::from_str::<Json>(&value.to_string()).unwrap();
     let default = parameter.default.iter().map(|default| match default {
-        Value::Tuple(_) => json!([]),
-        plain => serde_json::from_str(&plain.to_string()).unwrap(),
+        Value::Tuple(items) => items.iter().map(plain).collect(),
+        other => plain(other),
     });
     json!([parameter.name, default.collect::<Vec<_>>(), parameter.keyword_only])
 }

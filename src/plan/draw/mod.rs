@@ -207,9 +207,10 @@ impl Plan {
             None => gradient,
         };
         let upstream = self.whole_upstream(output, seed)?.into_iter().map(masked);
-        match self.target.called_entry().and_then(|entry| entry.unordered_axis(&trial.steps[index].call.args))
-        {
-            Some(axis) => upstream.map(|gradient| even_along(axis, &gradient)).collect(),
+        let ranking =
+            self.target.called_entry().and_then(|entry| entry.ranking(&trial.steps[index].call.args));
+        match ranking.filter(|ranking| !ranking.is_sorted) {
+            Some(ranking) => upstream.map(|gradient| even_along(ranking.axis, &gradient)).collect(),
             None => Ok(upstream.collect()),
         }
     }

@@ -10,12 +10,13 @@ use crate::catalog::{Entry, Parameter, Signature, entries, find};
 use crate::side::{Build, Call, NoHost, Pool, Side, Sides};
 use crate::value::{Answer, Args, DType, FaultKind, Kind, ModuleArg, State, Tensor, Value};
 
-const INDICES: &str = "indices offsets targets target_ tensor input_lengths target_lengths";
+const INDICES: &str = "index indices offsets targets target_ tensor input_lengths target_lengths";
 const TENSORS: &str = "input input1 input2 input_ x x1 x2 other exponent target var weight bias linear_weight \
     linear_bias pos_weight running_mean running_var query key value src tgt memory hx anchor positive negative \
-    log_input log_probs logits grid theta mat1 mat2 per_sample_weights _weight _random_samples";
+    log_input log_probs logits grid theta mat1 mat2 per_sample_weights _weight _random_samples batch1 batch2 source abs angle \
+    window grad parameters";
 const LISTS: &str = "kernel_size stride padding output_padding dilation output_size size shape dim dims pad \
-    normalized_shape unflattened_size split_size_or_sections";
+    normalized_shape unflattened_size split_size_or_sections shifts";
 const WORDS: [(&str, &str); 6] = [
     ("reduction", "none none sum"),
     ("mode", "nearest linear bilinear trilinear area constant reflect replicate circular sum max"),
@@ -88,7 +89,7 @@ impl Drawer<'_> {
         for parameter in signature.parameters() {
             // A Transformer's default sizes are too large to build often.
             let wanted = matches!(parameter.default, None | Some(Value::Int(6..))) || self.one_in(4);
-            if wanted && !["device", "out", "options"].contains(&parameter.name) {
+            if wanted && !["device", "out", "options", "fused"].contains(&parameter.name) {
                 args.values.insert(parameter.name.to_owned(), self.value(parameter));
             }
         }
@@ -145,7 +146,9 @@ fn real_outline(pool: &Pool, entry: &Entry, constructor: &Args, call: &Args) -> 
     let instance =
         side.build(&Build { args: solid(constructor)?, ..Build::new(entry.kind, entry.name, DType::F64) })?;
     let called = side.call(instance, &Call { args: solid(call)?, ..Call::default() }, &mut NoHost)?;
-    Ok(outline(&side.state(instance)?.unwrap_or_default(), &called.output))
+    // A schedule's rate is a plain number, of which the rules give only the kind.
+    let output = if let Value::Float(_) = called.output { 0.0.into() } else { called.output };
+    Ok(outline(&side.state(instance)?.unwrap_or_default(), &output))
 }
 
 /// The converse need not hold: the rules leave some rejections to the sides.

@@ -18,7 +18,7 @@ fn assert_unsupported(statements: &str, line: usize, cause: &str) {
 fn what_is_outside_the_subset_is_refused_with_its_line() {
     assert_unsupported("y = x\ntry:\n    pass\nfinally:\n    pass", 5, "`try:`");
     assert_unsupported("return x\nyield x", 5, "`yield x`");
-    assert_unsupported("import numpy", 4, "`numpy`");
+    assert_unsupported("import scipy\nreturn scipy.pi", 4, "`scipy`");
     assert_unsupported("return torch.fft.fft(x)", 4, "`fft`");
     assert_unsupported("return x.sum(out=x)", 4, "`out`");
     assert_unsupported("return 2 ** 70", 4, "64 bits");
@@ -27,7 +27,7 @@ fn what_is_outside_the_subset_is_refused_with_its_line() {
 
 #[test]
 fn what_is_never_reached_does_not_matter() {
-    assert!(run(&forward("if x.dim() > 2:\n    del x\nreturn x").unwrap(), input()).is_ok());
+    assert!(run(&forward("if x.dim() > 2:\n    async def f(): pass\nreturn x").unwrap(), input()).is_ok());
 }
 
 #[test]

@@ -22,9 +22,12 @@ class Optimizer(nn.Module):
 
     def __init__(self, name: str, options: dict[str, Any]) -> None:
         super().__init__()
-        self.make = lambda parameter: getattr(torch.optim, name)([parameter], **options)
+        self.name, self.options = name, options
         self.make(torch.zeros(1))  # Checks the options.
         self.optimizer: Any = None
+
+    def make(self, parameter: Tensor) -> Any:
+        return getattr(torch.optim, self.name)([parameter], **self.options)
 
     def load(self, state: dict[str, Tensor]) -> None:
         own = {name: tensor.detach().clone() for name, tensor in state.items()}
@@ -100,9 +103,11 @@ class TrainingInstance(Instance):
         return dict(self.target.held())
 
     def load(self, state: dict[str, Tensor]) -> list[str]:
+        # For the exact run, state comes in the case's type.
+        widened = {name: item.to(self.dtype) for name, item in state.items() if item.dtype == self.case_dtype}
         if state:
             with self.running():
-                self.target.load(state)
+                self.target.load(state | widened)
         return []
 
 

@@ -1,0 +1,3 @@
+from .gates import gated
+
+__all__ = ["gated"]
