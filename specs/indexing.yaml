@@ -19,6 +19,7 @@ cases:
   - {desc: negative_axis, inputs: [*input, -2, *down]}
   - {desc: smaller_index, inputs: [*input, 1, *smaller]}
   - {desc: middle_axis, inputs: [{shape: [2, 3, 4]}, 1, *deep]}
+  - {desc: fewer_rows, inputs: [{shape: [2, 3, 4]}, 2, *deep]}
   - {desc: long, inputs: [{shape: [1, 2]}, 1, {shape: [1, 8], fill: 1, dtype: i64}], dtype: [f16, bf16]}
   - {desc: empty, inputs: [{shape: [0, 4]}, 1, *none]}
   - {desc: nan, inputs: [{values: [[1, .nan, 3, 4], [.inf, 6, 7, 8]]}, 1, *smaller], no_grad: true}
@@ -35,6 +36,7 @@ cases:
   - {each: *writes, desc: smaller_index, inputs: [*input, 1, *smaller, {shape: [2, 2]}]}
   - {each: *writes, desc: larger_source, inputs: [*input, 1, *smaller, {shape: [3, 3]}], no_grad: true}
   - {each: *writes, desc: middle_axis, inputs: [{shape: [2, 3, 4]}, 1, *deep, {shape: [2, 2, 2]}]}
+  - {each: *writes, desc: fewer_rows, inputs: [{shape: [2, 3, 4]}, 2, *deep, {shape: [2, 2, 2]}]}
   - {each: *writes, desc: one_tensor_twice, inputs: [{shape: [2, 2]}, 1, {values: [[1, 0], [0, 1]], dtype: i64}, {same_as: inputs.0}]}
   - {each: *writes, desc: empty, inputs: [{shape: [0, 4]}, 1, *none, {shape: [0, 2]}]}
   - each: *writes
@@ -89,6 +91,7 @@ cases:
   - {dtype: [f32, f16, bf16]}
   - {layout: [transposed, offset]}
   - {matrix: {as_tuple: [true]}}
+  - {desc: drawn, inputs: [{shape: [3, 4], then: [{functional_name: relu}]}]}
   - {desc: booleans, inputs: [{values: [[[true, false]], [[true, true]]]}]}
   - {desc: imaginary, inputs: [{values: ["0+0j", "0+1j", "1+0j"]}]}
   - {desc: empty, input_size: [0, 3]}

@@ -145,6 +145,11 @@
   reason: The variance of nothing is 0, not NaN.
   class: wrong_value
 
+- cases: [max_of_two_nan, min_of_two_nan]
+  what: output
+  reason: max_pair and min_pair swallow a NaN in their second operand.
+  class: wrong_value
+
 # Missing gradients
 
 - &small_variance
@@ -204,9 +209,9 @@
   reason: A size of 0 in reshape means "as before", and stack and unsqueeze_dim go through it.
   class: panic
 
-- cases: [expand_empty, expand_no_samples, narrow_empty]
+- cases: [expand_empty, expand_no_samples, narrow_empty, meshgrid_empty]
   what: error
-  reason: expand and narrow refuse a size of 0.
+  reason: expand, meshgrid and narrow refuse a size of 0.
   class: panic
 
 - cases: ["*_mode_nearest-exact", "*_sweep*_mode_nearest-exact*"]
@@ -237,7 +242,32 @@
   reason: A dropout of 1, a beta of 0, an infinite bound, a class weight of 0 and a momentum above 1 are refused.
   class: panic
 
+- cases: [cumprod_empty, flip_empty]
+  what: crash
+  reason: The backward pass through a flipped empty tensor reads past its end.
+  class: panic
+
+- cases: [fft.rfft_empty_signal]
+  what: error
+  reason: rfft divides by the length of an empty signal.
+  class: panic
+
+- cases: [stft_sweep*_hop_length_*]
+  what: error
+  reason: stft refuses a hop that is longer than the window.
+  class: panic
+
 # Conventions
+
+- cases: [max_of_two_equal, min_of_two_equal]
+  what: grad.inputs.*
+  reason: Of two equal operands, the first gets the whole gradient.
+  class: convention
+
+- cases: [CosineAnnealingLR_sweep*, ExponentialLR_sweep*, LinearLR_sweep*]
+  what: error
+  reason: These schedules refuse a rate or a gamma above 1.
+  class: convention
 
 - &causal
   cases: [scaled_dot_product_attention_causal, scaled_dot_product_attention_causal_more_queries,
@@ -313,7 +343,7 @@
 - {<<: *even_window, what: grad.inputs.0}
 - {<<: *even_window, cases: [LocalResponseNorm_nan, local_response_norm_nan]}
 
-- cases: amax_ties
+- cases: [amax_ties, max_whole_ties, min_whole_ties]
   what: grad.inputs.0
   reason: The first of equal maxima gets the whole gradient.
   class: convention
@@ -470,35 +500,35 @@
           MultiheadAttention_fewer_values_than_keys, scaled_dot_product_attention_wrong_key_width,
           scaled_dot_product_attention_wrong_mask, MultiheadAttention_narrow_keys, MultiheadAttention_other_values,
           Conv1d_wrong_channels, ConvTranspose1d_wrong_channels, Conv1d_groups_do_not_divide,
-          ConvTranspose1d_groups_do_not_divide, Conv1d_zero_stride, ConvTranspose1d_zero_stride,
-          Conv2d_wrong_channels, ConvTranspose2d_wrong_channels, Conv2d_groups_do_not_divide,
-          ConvTranspose2d_groups_do_not_divide, Conv2d_zero_dilation, ConvTranspose2d_zero_dilation,
-          Conv3d_wrong_channels, ConvTranspose3d_wrong_channels, conv1d_wrong_bias, conv_transpose1d_wrong_bias,
-          conv2d_wrong_groups, conv_transpose2d_wrong_groups, conv3d_wrong_channels, conv_transpose3d_wrong_channels,
-          Unfold_kernel_too_large, unfold_kernel_too_large, Fold_wrong_block_count, fold_wrong_block_count,
-          Fold_wrong_block_size, fold_wrong_block_size, conv1d_weight_of_one_group, conv3d_weight_of_one_group,
-          conv1d_weight_of_two_groups, conv2d_weight_of_two_groups, conv3d_weight_of_two_groups,
-          Fold_too_many_for_stride, fold_too_many_for_stride, Fold_too_few_for_padding, fold_too_few_for_padding,
-          Fold_columns_of_dilation, fold_columns_of_dilation, Fold_columns_of_stride, fold_columns_of_stride,
-          Fold_columns_of_padding, fold_columns_of_padding, one_hot_too_few_classes, CosineSimilarity_unequal_shapes,
-          PairwiseDistance_unequal_shapes, cosine_similarity_unequal_shapes, pairwise_distance_unequal_shapes,
-          CosineSimilarity_axis_out_of_range, cosine_similarity_axis_out_of_range, normalize_axis_out_of_range,
-          Dropout_p_above_one, dropout_negative_p, Embedding_index_too_large, Embedding_negative_index,
-          embedding_index_too_large, Linear_wrong_features, Linear_scalar, linear_wrong_features, linear_wrong_bias,
-          bmm_wrong_inner_axis, matmul_wrong_inner_axis, bmm_unequal_batches, matmul_unequal_batches,
-          HuberLoss_unequal_shapes, L1Loss_unequal_shapes, MSELoss_unequal_shapes, SmoothL1Loss_unequal_shapes,
-          huber_loss_unequal_shapes, l1_loss_unequal_shapes, mse_loss_unequal_shapes, smooth_l1_loss_unequal_shapes,
-          SmoothL1Loss_negative_beta, smooth_l1_loss_negative_beta, KLDivLoss_unequal_shapes, kl_div_unequal_shapes,
+          ConvTranspose1d_groups_do_not_divide, Conv1d_zero_stride, ConvTranspose1d_zero_stride, Conv2d_wrong_channels,
+          ConvTranspose2d_wrong_channels, Conv2d_groups_do_not_divide, ConvTranspose2d_groups_do_not_divide,
+          Conv2d_zero_dilation, ConvTranspose2d_zero_dilation, Conv3d_wrong_channels, ConvTranspose3d_wrong_channels,
+          conv1d_wrong_bias, conv_transpose1d_wrong_bias, conv2d_wrong_groups, conv_transpose2d_wrong_groups,
+          conv3d_wrong_channels, conv_transpose3d_wrong_channels, Unfold_kernel_too_large, unfold_kernel_too_large,
+          Fold_wrong_block_count, fold_wrong_block_count, Fold_wrong_block_size, fold_wrong_block_size,
+          conv1d_weight_of_one_group, conv3d_weight_of_one_group, conv1d_weight_of_two_groups,
+          conv2d_weight_of_two_groups, conv3d_weight_of_two_groups, Fold_too_many_for_stride, fold_too_many_for_stride,
+          Fold_too_few_for_padding, fold_too_few_for_padding, Fold_columns_of_dilation, fold_columns_of_dilation,
+          Fold_columns_of_stride, fold_columns_of_stride, Fold_columns_of_padding, fold_columns_of_padding,
+          one_hot_too_few_classes, CosineSimilarity_unequal_shapes, PairwiseDistance_unequal_shapes,
+          cosine_similarity_unequal_shapes, pairwise_distance_unequal_shapes, CosineSimilarity_axis_out_of_range,
+          cosine_similarity_axis_out_of_range, normalize_axis_out_of_range, Dropout_p_above_one, dropout_negative_p,
+          Embedding_index_too_large, Embedding_negative_index, embedding_index_too_large, Linear_wrong_features,
+          Linear_scalar, linear_wrong_features, linear_wrong_bias, bmm_wrong_inner_axis, matmul_wrong_inner_axis,
+          bmm_unequal_batches, matmul_unequal_batches, HuberLoss_unequal_shapes, L1Loss_unequal_shapes,
+          MSELoss_unequal_shapes, SmoothL1Loss_unequal_shapes, huber_loss_unequal_shapes, l1_loss_unequal_shapes,
+          mse_loss_unequal_shapes, smooth_l1_loss_unequal_shapes, SmoothL1Loss_negative_beta,
+          smooth_l1_loss_negative_beta, KLDivLoss_unequal_shapes, kl_div_unequal_shapes,
           CrossEntropyLoss_negative_class, cross_entropy_negative_class, HingeEmbeddingLoss_unequal_shapes,
           SoftMarginLoss_unequal_shapes, hinge_embedding_loss_unequal_shapes, soft_margin_loss_unequal_shapes,
           MultiMarginLoss_cubed, multi_margin_loss_cubed, MultiMarginLoss_class_too_large,
           multi_margin_loss_class_too_large, CTCLoss_target_too_long, ctc_loss_target_too_long,
           CTCLoss_blank_out_of_range, ctc_loss_blank_out_of_range, BatchNorm1d_wrong_channels,
           InstanceNorm1d_wrong_channels, BatchNorm1d_too_few_channels, InstanceNorm1d_too_few_channels,
-          BatchNorm1d_zero_eps, BatchNorm2d_wrong_channels, InstanceNorm2d_wrong_channels,
-          batch_norm_wrong_statistics, LayerNorm_wrong_shape, RMSNorm_wrong_shape, layer_norm_wrong_shape,
-          rms_norm_wrong_shape, layer_norm_wrong_weight, rms_norm_wrong_weight, GroupNorm_groups_do_not_divide,
-          GroupNorm_wrong_channels, GroupNorm_vector, group_norm_groups_do_not_divide, LocalResponseNorm_wrong_rank,
+          BatchNorm1d_zero_eps, BatchNorm2d_wrong_channels, InstanceNorm2d_wrong_channels, batch_norm_wrong_statistics,
+          LayerNorm_wrong_shape, RMSNorm_wrong_shape, layer_norm_wrong_shape, rms_norm_wrong_shape,
+          layer_norm_wrong_weight, rms_norm_wrong_weight, GroupNorm_groups_do_not_divide, GroupNorm_wrong_channels,
+          GroupNorm_vector, group_norm_groups_do_not_divide, LocalResponseNorm_wrong_rank,
           local_response_norm_wrong_rank, InstanceNorm1d_other_width, InstanceNorm2d_other_width,
           InstanceNorm3d_other_width, ReflectionPad1d_too_wide, ReflectionPad2d_too_wide, ReflectionPad3d_too_wide,
           pad_too_many_axes, conv_transpose2d_bare_wrong_channels, Flatten_bare_vector, AvgPool2d_zero_stride,
@@ -509,15 +539,22 @@
           sum_axis_out_of_range, var_axis_out_of_range, amax_empty_axis, Upsample_no_size, interpolate_no_size,
           upsample_no_size, Upsample_size_and_scale, interpolate_size_and_scale, upsample_size_and_scale,
           UpsamplingBilinear2d_no_size, UpsamplingNearest2d_no_size, UpsamplingBilinear2d_size_beside_factor,
-          UpsamplingNearest2d_size_beside_factor, Flatten_crossed_axes, flatten_crossed_axes,
-          Flatten_axis_out_of_range, flatten_axis_out_of_range, Unflatten_wrong_product, Unflatten_two_inferred,
-          PixelShuffle_wrong_channels, pixel_shuffle_wrong_channels, PixelUnshuffle_wrong_width,
-          pixel_unshuffle_wrong_width, reshape_wrong_count, reshape_two_inferred, reshape_ambiguous_empty,
-          transpose_axis_out_of_range, permute_repeated_axis, unsqueeze_axis_out_of_range, expand_axis_not_one,
-          expand_too_few_axes, expand_new_axis_inferred, cat_unequal_shapes, stack_unequal_shapes,
-          cat_axis_out_of_range, stack_axis_out_of_range, chunk_zero, split_zero, split_wrong_sections,
-          narrow_past_the_end, TransformerEncoderLayer_wrong_features, TransformerDecoderLayer_unequal_batches,
-          TransformerEncoder_wrong_features, TransformerDecoder_wrong_features]
+          UpsamplingNearest2d_size_beside_factor, Flatten_crossed_axes, flatten_crossed_axes, Flatten_axis_out_of_range,
+          flatten_axis_out_of_range, Unflatten_wrong_product, Unflatten_two_inferred, PixelShuffle_wrong_channels,
+          pixel_shuffle_wrong_channels, PixelUnshuffle_wrong_width, pixel_unshuffle_wrong_width, reshape_wrong_count,
+          reshape_two_inferred, reshape_ambiguous_empty, transpose_axis_out_of_range, permute_repeated_axis,
+          unsqueeze_axis_out_of_range, expand_axis_not_one, expand_too_few_axes, expand_new_axis_inferred,
+          cat_unequal_shapes, stack_unequal_shapes, cat_axis_out_of_range, stack_axis_out_of_range, chunk_zero,
+          split_zero, split_wrong_sections, narrow_past_the_end, TransformerEncoderLayer_wrong_features,
+          TransformerDecoderLayer_unequal_batches, TransformerEncoder_wrong_features, TransformerDecoder_wrong_features,
+          einsum_unequal_sizes, einsum_wrong_rank, einsum_unknown_letter, einsum_missing_operand,
+          gather_place_too_large, gather_negative_place, gather_index_too_large, scatter_place_too_large,
+          scatter_add_place_too_large, scatter_negative_place, scatter_add_negative_place, scatter_source_too_small,
+          scatter_add_source_too_small, index_select_place_too_large, index_select_negative_place,
+          index_add_place_too_large, index_add_wrong_source, sort_axis_out_of_range, argsort_axis_out_of_range,
+          topk_too_many, argmax_empty_axis, argmin_empty_axis, max_empty_axis, min_empty_axis, argmin_axis_out_of_range,
+          argmax_axis_out_of_range, max_axis_out_of_range, min_axis_out_of_range, cumsum_axis_out_of_range,
+          cumprod_axis_out_of_range, flip_repeated_axis, roll_too_few_shifts]
   what: error
   reason: Invalid input is met with a panic, where PyTorch raises an error.
   class: panic

@@ -63,7 +63,7 @@
   reason: flash_attn's causal mask starts at the bottom right for a batch of 2 or more.
 
 - cases: [MaxPool1d_ties, max_pool1d_ties, MaxPool2d_ties, max_pool2d_ties, MaxPool2d_minus_infinity,
-          max_pool2d_minus_infinity, amax_ties]
+          max_pool2d_minus_infinity, amax_ties, max_ties, min_ties, max_whole_ties, min_whole_ties]
   what: grad.inputs.0
   class: convention
   reason: Equal maxima each get the whole gradient.
@@ -99,7 +99,8 @@
           smooth_l1_loss_sweep*f16*, CrossEntropyLoss_sweep*f16*, cross_entropy_sweep*f16*, NLLLoss_sweep*f16*,
           nll_loss_sweep*f16*, BCEWithLogitsLoss_sweep*f16*, binary_cross_entropy_with_logits_sweep*f16*,
           LogSoftmax_long_f16, log_softmax_long_f16, Softmax2d_long_f16, avg_pool2d_long_f16, mean_long_f16,
-          sum_long_f16, binary_cross_entropy_with_logits_long_f16, smooth_l1_loss_long_f16]
+          sum_long_f16, binary_cross_entropy_with_logits_long_f16, smooth_l1_loss_long_f16, logsumexp_long_*,
+          logsumexp_sweep*f16*]
   what: output
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
@@ -107,7 +108,7 @@
           softmax_long_f16, log_softmax_long_f16, Softmax2d_long_f16, CrossEntropyLoss_long_bf16,
           cross_entropy_long_bf16, var_long_bf16, Softmax_sweep*f16*, Softmax2d_sweep*f16*, LogSoftmax_sweep*f16*,
           softmax_sweep*f16*, log_softmax_sweep*f16*, var_sweep*f16*, CrossEntropyLoss_sweep*f16*,
-          cross_entropy_sweep*f16*, expand_sweep*f16*]
+          cross_entropy_sweep*f16*, expand_sweep*f16*, logsumexp_long_*, logsumexp_sweep*f16*]
   what: grad.inputs.0
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
@@ -286,17 +287,22 @@
 
 - cases: [Embedding_eval_transposed, embedding_transposed, NLLLoss_all_counted_transposed,
           nll_loss_all_counted_transposed, Embedding_sweep*_transposed*, embedding_sweep*_transposed*,
-          NLLLoss_sweep*_transposed*, nll_loss_sweep*_transposed*, Sequential_sweep*_transposed*]
+          NLLLoss_sweep*_transposed*, nll_loss_sweep*_transposed*, Sequential_sweep*_transposed*, gather_transposed,
+          gather_sweep*_transposed*, scatter_transposed, scatter_sweep*_transposed*, scatter_add_transposed,
+          scatter_add_sweep*_transposed*, index_select_transposed, index_select_sweep*_transposed*,
+          index_add_transposed, index_add_sweep*_transposed*, sort_transposed, sort_sweep*_transposed*,
+          argsort_transposed, argsort_sweep*_transposed*, flip_transposed, flip_sweep*_transposed*]
   what: error
   class: convention
-  reason: Look-ups take only a contiguous table.
+  reason: Look-ups, scatters and sorts take only a contiguous tensor.
 
 - cases: [Softmax_empty, LogSoftmax_empty, softmax_empty, log_softmax_empty, Softmax2d_empty,
           ReplicationPad3d_no_samples, CrossEntropyLoss_empty, cross_entropy_empty, ReplicationPad1d_empty,
-          ReplicationPad2d_empty, amax_empty, cat_empty_vector]
+          ReplicationPad2d_empty, amax_empty, cat_empty_vector, argmax_empty, argmin_empty, max_empty, min_empty,
+          logsumexp_empty, logsumexp_empty_axis]
   what: error
   class: convention
-  reason: Maxima, padding with the edge and cat refuse some empty tensors.
+  reason: Maxima, minima, padding with the edge and cat refuse some empty tensors.
 
 - cases: [Dropout_p_1, Dropout_inplace, dropout_p_1, dropout_inplace, dropout_trains_by_default, Dropout_sweep*_p_1,
           dropout_sweep*_p_1]
@@ -310,10 +316,59 @@
           BatchNorm1d_one_value, BatchNorm1d_wrong_rank, BatchNorm1d_one_row, BatchNorm1d_zero_eps,
           BatchNorm2d_one_value, BatchNorm2d_wrong_rank, BatchNorm2d_unbatched, BatchNorm3d_one_value,
           BatchNorm3d_wrong_rank, batch_norm_one_value, ReplicationPad1d_wrong_rank, ReplicationPad2d_wrong_rank,
-          MaxPool2d_no_channels, AvgPool2d_no_channels, mean_integers, Flatten_crossed_axes, flatten_crossed_axes]
+          MaxPool2d_no_channels, AvgPool2d_no_channels, mean_integers, Flatten_crossed_axes, flatten_crossed_axes,
+          flip_repeated_axis]
   what: raises
   class: convention
   reason: candle does not check this, and gives a result.
+
+- cases: [scatter_default, scatter_f32, scatter_f16, scatter_bf16, scatter_offset, scatter_first_axis,
+          scatter_negative_axis, scatter_one_tensor_twice, scatter_sweep*, scatter_add_one_tensor_twice,
+          scatter_add_sweep*]
+  what: grad.inputs.0
+  class: wrong_value
+  reason: scatter and scatter_add each have the other's gradient for the input.
+- cases: [scatter_add_default, scatter_add_f32, scatter_add_f16, scatter_add_bf16, scatter_add_offset,
+          scatter_add_first_axis, scatter_add_negative_axis, scatter_add_empty, scatter_add_repeats, scatter_add_sweep*]
+  what: error
+  class: missing_gradient
+  reason: scatter_add's backward pass fails unless the index has the input's shape.
+
+- &fewer_rows
+  cases: [gather_fewer_rows]
+  what: output
+  class: wrong_value
+  reason: gather reads other rows if the index has fewer than the input, along an axis between the first and `dim`.
+- cases: [gather_smaller_index, gather_middle_axis, gather_fewer_rows, gather_sweep*]
+  what: error
+  class: missing_gradient
+  reason: gather's backward pass fails if the index is smaller than the input along another axis.
+
+- cases: ["*sort_nan_descending_*", argmax_*nan, argmin_*nan, max_nan, min_nan, max_whole_nan, min_whole_nan,
+          max_of_two_nan, min_of_two_nan]
+  what: output*
+  class: wrong_value
+  reason: Sorts, maxima and minima pass over NaN, and leave it anywhere.
+
+- cases: [cumsum_nan]
+  what: output
+  class: wrong_value
+  reason: cumsum is a matrix product, so a NaN spoils the sums before it too.
+
+- cases: [logsumexp_infinite]
+  what: output
+  class: wrong_value
+  reason: log_sum_exp subtracts an infinite maximum from itself.
+
+- cases: [meshgrid_three_indexing_xy, meshgrid_sweep*_indexing_xy]
+  what: output.*
+  class: convention
+  reason: meshgrid reverses all the axes for xy indexing, where PyTorch swaps the first two.
+
+- cases: [SGD_empty, AdamW_empty]
+  what: error
+  class: convention
+  reason: An optimiser cannot set a variable with no elements.
 
 # Draws of `sweep --draws 10` that differ for their sizes or values, which a name does not show. A pattern for all such
 # draws would excuse the whole module, so each is named in full.
@@ -321,6 +376,7 @@
 - {<<: *saturated, what: output, cases: ["*::BCEWithLogitsLoss_sweep_f32_reduce_true_size_average_true"]}
 - {<<: *saturated, what: grad.inputs.0, cases: ["*::BCEWithLogitsLoss_sweep_f32_reduce_true_size_average_true"]}
 - {<<: *fused_norms, what: grad.*, cases: ["*::Sequential_sweep_f32_eval_offset"]}
+- {<<: *fewer_rows, cases: ["*::gather_sweep"]}
 - {<<: *chunks, what: output.*, cases: ["*::chunk_sweep_f32_dim_1"]}
 - {<<: *integers, what: output, cases: ["*::div_sweep", "*::div_sweep_bf16"]}
 - cases: ["*::scaled_dot_product_attention_sweep_f32_transposed_is_causal_true"]

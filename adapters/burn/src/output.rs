@@ -2,7 +2,7 @@
 
 use burn::prelude::*;
 use burn::tensor::Gradients;
-use nnparity::{Answer, Context, Fault, Value};
+use nnparity::{Answer, Context, DType, Fault, Value};
 
 use crate::convert::{from_burn, reshaped, to_burn, trimmed};
 
@@ -38,6 +38,23 @@ impl Output {
         Ok(Self { value, ..self })
     }
 
+    /// A tensor whose last axis holds real and imaginary parts, as complex numbers.
+    pub(crate) fn into_complex(self) -> Answer<Self> {
+        let pairs: nnparity::Tensor = self.value.to()?;
+        let (real, shape) = (pairs.dtype(), pairs.shape().to_vec());
+        let complex = match real {
+            DType::F32 => DType::C64,
+            DType::F64 => DType::C128,
+            _ => return Err(Fault::unsupported(format_args!("complex numbers of {real}"))),
+        };
+        let value = nnparity::Tensor::from_bytes(complex, &shape[..shape.len() - 1], &pairs.bytes())?.into();
+        let of_pairs = |weigh: Weigh| -> Weigh {
+            let shape = shape.clone();
+            Box::new(move |upstream| weigh(&nnparity::Tensor::from_bytes(real, &shape, &upstream.bytes())?))
+        };
+        Ok(Self { value, floats: self.floats.into_iter().map(of_pairs).collect() })
+    }
+
     /// Runs burn's backward pass from the case's upstream gradients. `None` if no output is tracked.
     pub(crate) fn backward(self, cx: &Context) -> Answer<Option<Gradients>> {
         let mut terms = Vec::new();
@@ -47,7 +64,7 @@ impl Output {
         Ok(terms.into_iter().reduce(Tensor::add).map(|total| total.backward()))
     }
 
-    fn plain(value: impl Into<Value>) -> Self {
+    pub(crate) fn plain(value: impl Into<Value>) -> Self {
         Self { value: value.into(), floats: Vec::new() }
     }
 

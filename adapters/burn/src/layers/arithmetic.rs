@@ -50,6 +50,8 @@ pub const TABLE: Table = &[
     ("mean", |c| reduce!(c, mean, mean_dims)),
     ("amax", |c| reduce!(c, max, max_dims)),
     ("var", variance),
+    ("cumsum", |c| map_input!(c, |x| x.cumsum(c.get::<i64>("dim")?))),
+    ("cumprod", |c| map_input!(c, |x| x.cumprod(c.get::<i64>("dim")?))),
     ("zeros_like", |c| map_input!(c, |x| x.zeros_like())),
     ("ones_like", |c| map_input!(c, |x| x.ones_like())),
     ("one_hot", one_hot),

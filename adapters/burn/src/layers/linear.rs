@@ -14,6 +14,7 @@ pub const TABLE: Table = &[
     }),
     ("matmul", matmul),
     ("bmm", |c| Ok(c.tensor::<3, Float>("input")?.matmul(c.tensor("mat2")?).into())),
+    ("einsum", einsum),
     ("Embedding", |c| {
         let config = EmbeddingConfig::new(c.get("num_embeddings")?, c.get("embedding_dim")?);
         embed(c, |indices| Ok(c.load(config.init(c.device()))?.forward(indices)))
@@ -41,6 +42,20 @@ fn matmul(c: &Call) -> Answer<Output> {
         }
         _ => lacks("the product of a vector and a matrix"),
     }
+}
+
+/// burn must be told the result's rank, so the equation must spell it out.
+fn einsum(c: &Call) -> Answer<Output> {
+    let equation = c.text("equation", "")?;
+    let Some((_, result)) = equation.split_once("->").filter(|(_, result)| !result.contains('.')) else {
+        return lacks("an equation that leaves the result's rank open");
+    };
+    let mut operands = Vec::new();
+    for (name, _) in c.value("operands")?.tensors("operands") {
+        operands.push(ranked!(c.rank(&name)?, D => super::reshaping::with_axes::<D>(c, &name)?.into()));
+    }
+    let rank = result.replace(' ', "").len();
+    ranked!(rank, D => Output::from(Tensor::<D>::einsum(&equation, operands)).trimmed(rank))
 }
 
 fn embed(c: &Call, forward: impl FnOnce(Tensor<2, Int>) -> Answer<Tensor<3>>) -> Answer<Output> {

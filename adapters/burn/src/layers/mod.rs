@@ -35,13 +35,17 @@ mod arguments;
 mod arithmetic;
 mod attention;
 mod convolution;
+mod indexing;
 mod linear;
 mod loss;
 mod normalization;
+mod ordering;
 mod pooling;
 mod recurrent;
 mod resampling;
 mod reshaping;
+mod spectral;
+mod training;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
@@ -60,25 +64,28 @@ type Mapping = fn(&Call) -> Answer<Output>;
 /// PyTorch's names, with spaces between them, and how burn computes them.
 type Table = &'static [(&'static str, Mapping)];
 
-const TABLES: [Table; 11] = [
+const TABLES: [Table; 14] = [
     activation::TABLE,
     arithmetic::TABLE,
     attention::TABLE,
     convolution::TABLE,
+    indexing::TABLE,
     linear::TABLE,
     loss::TABLE,
     normalization::TABLE,
+    ordering::TABLE,
     pooling::TABLE,
     recurrent::TABLE,
     resampling::TABLE,
     reshaping::TABLE,
+    spectral::TABLE,
 ];
 
 /// burn's own modules and functions on its default device, forward and backward.
 ///
 /// It runs f32, f16 and bf16. With `NNPARITY_BURN_F64` set, it makes f64 the device's type and runs that alone.
 pub fn port() -> Port {
-    mappings().fold(empty("burn 0.22"), |port, (name, mapping)| {
+    mappings().fold(training::with_training(empty("burn 0.22")), |port, (name, mapping)| {
         port.layer(name, move |cx| Ok(Training::new(Rc::new(move |call| run(mapping, call)), cx)))
     })
 }
@@ -109,13 +116,17 @@ fn empty(name: &str) -> Port {
     Port::new(name).dtypes([DType::F32, DType::F16, DType::Bf16].into_iter().filter(is_there))
 }
 
+fn run(mapping: impl FnOnce(&Call) -> Answer<Output>, call: &Call) -> Answer<Output> {
+    let output = guarded(|| mapping(call))?;
+    call.require_all_read()?;
+    Ok(output)
+}
+
 /// burn refuses an input by panicking, but a bug panics too. So a panic is an error, and never a rejection.
-fn run(mapping: Mapping, call: &Call) -> Answer<Output> {
-    let output = catch_unwind(AssertUnwindSafe(|| mapping(call))).unwrap_or_else(|panic| {
+fn guarded(compute: impl FnOnce() -> Answer<Output>) -> Answer<Output> {
+    catch_unwind(AssertUnwindSafe(compute)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         let words: Vec<_> = text.unwrap_or("no message").split_whitespace().collect();
         Err(Fault::broke(format_args!("burn panicked: {}", words.join(" "))))
-    })?;
-    call.require_all_read()?;
-    Ok(output)
+    })
 }

@@ -1,6 +1,7 @@
 //! Moving elements about.
 
 use burn::nn::{PixelShuffleConfig, PixelUnshuffleConfig};
+use burn::tensor::grid::{GridIndexing, meshgrid};
 
 use super::*;
 
@@ -24,6 +25,32 @@ pub const TABLE: Table = &[
         |c| ranked!(c.rank("input")?, D => Ok(with_axes::<D>(c, "input")?.chunk(c.get("chunks")?, axis(c)?).into())),
     ),
     ("split", split),
+    ("flip", |c| {
+        let axes: Vec<i64> = c.get("dims")?;
+        map_input!(c, |x| ranked!(axes.len(), N => x.flip(exactly::<N>(c, "dims")?), 1 2 3))
+    }),
+    ("roll", |c| {
+        let (shifts, axes): (Vec<i64>, Vec<i64>) = (c.get("shifts")?, c.get("dims")?);
+        map_input!(c, |x| x.roll(&shifts, &axes))
+    }),
+    ("tile", |c| {
+        let counts: Vec<usize> = c.get("dims")?;
+        let rank = c.rank("input")?.max(counts.len());
+        let counts = [vec![1; rank - counts.len()], counts].concat();
+        ranked!(rank, D => Output::from(c.float::<D>("input")?.repeat(&counts)).trimmed(rank))
+    }),
+    ("meshgrid", |c| {
+        let indexing = match &*c.text("indexing", "ij")? {
+            "ij" => GridIndexing::Matrix,
+            "xy" => GridIndexing::Cartesian,
+            _ => return c.unsupported("indexing"),
+        };
+        let vectors = tensors::<1>(c)?;
+        ranked!(vectors.len(), N => {
+            let Ok(vectors) = <[_; N]>::try_from(vectors) else { return c.unsupported("tensors") };
+            Ok(Vec::from(meshgrid(&vectors, indexing)).into())
+        })
+    }),
     ("PixelShuffle pixel_shuffle", |c| {
         let module = PixelShuffleConfig::new(c.get("upscale_factor")?).init();
         c.batched(|x| module.forward(x))
@@ -39,7 +66,7 @@ fn axis(c: &Call) -> Answer<i64> {
 }
 
 /// A tensor of just this rank. burn has no scalars, and a vector of one would give another shape here.
-fn with_axes<const D: usize>(c: &Call, name: &str) -> Answer<Tensor<D>> {
+pub fn with_axes<const D: usize>(c: &Call, name: &str) -> Answer<Tensor<D>> {
     if c.rank(name)? == D { c.float(name) } else { lacks(format_args!("`{name}` with other than {D} axes")) }
 }
 

@@ -205,3 +205,14 @@ fn other_calls_that_pytorch_refuses_are_accepted() {
     );
     assert_values(half(ones([1])).mask_fill(Tensor::from_data([true], &device()), 1e6), &[f32::INFINITY]);
 }
+
+#[test]
+fn the_first_of_two_equal_operands_gets_the_whole_gradient() {
+    assert_values(gradient(ones([1]), |x| x.max_pair(ones([1]))), &[1.0]);
+}
+
+#[test]
+fn schedules_refuse_what_is_above_one() {
+    use burn::lr_scheduler::exponential::ExponentialLrSchedulerConfig as Config;
+    assert!(Config::new(2.0, 0.5).init().is_err() && Config::new(0.5, 2.0).init().is_err());
+}

@@ -138,3 +138,17 @@ fn only_without_autodiff() {
     assert_eq!(attend(ones([2, 1, 1, 1]), ones([1; 4])).dims(), [2, 1, 1, 1]);
     assert_eq!(attend(ones([1, 0, 1, 1]), ones([1, 0, 1, 1])).dims(), [1, 0, 1, 1]);
 }
+
+#[test]
+fn empty_tensors_in_flip_cumprod_and_rfft() {
+    assert!(catch_unwind(|| gradient(ones([0, 3]), |x| x.flip([1]))).is_err());
+    assert!(catch_unwind(|| gradient(ones([0, 3]), |x| x.cumprod(1))).is_err());
+    assert!(catch_unwind(|| burn::signal::rfft(ones([3, 0]), 1, Some(4))).is_err());
+}
+
+#[test]
+#[should_panic(expected = "must be <= effective win_length")]
+fn a_hop_that_is_longer_than_the_window() {
+    let options = burn::signal::StftOptions { hop_length: 5, ..burn::signal::StftOptions::new(4) };
+    let _ = burn::signal::stft(ones([1, 16]), None, options);
+}

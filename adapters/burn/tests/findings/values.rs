@@ -166,3 +166,9 @@ fn some_f64_arithmetic_is_done_in_f32() {
     assert_eq!(norm.forward(double(1.0 + 1e-9)).into_scalar::<f64>(), 1.0 + 1e-9);
     assert_eq!(gradient(double(1.0), |x| x / 3.0).into_scalar::<f64>(), f64::from(1.0_f32 / 3.0));
 }
+
+#[test]
+fn the_larger_of_a_number_and_nan_is_the_number() {
+    assert_values(vector(&[1.0]).max_pair(vector(&[f32::NAN])), &[1.0]);
+    assert_values(vector(&[1.0]).min_pair(vector(&[f32::NAN])), &[1.0]);
+}

@@ -9,9 +9,12 @@ mod container;
 mod convolution;
 mod creation;
 mod given;
+mod indexing;
 mod linear;
 mod loss;
 mod normalization;
+mod optimizer;
+mod ordering;
 mod padding;
 mod pooling;
 mod recurrent;
@@ -29,12 +32,13 @@ use given::{Given, lacks, require};
 type Mapping<T = Tensor> = (&'static str, fn(&Given) -> Result<T>);
 
 /// Those that give one tensor.
-const SINGLE: [&[Mapping]; 13] = [
+const SINGLE: [&[Mapping]; 14] = [
     activation::MAPPINGS,
     arithmetic::MAPPINGS,
     container::MAPPINGS,
     convolution::MAPPINGS,
     creation::MAPPINGS,
+    indexing::MAPPINGS,
     linear::MAPPINGS,
     loss::MAPPINGS,
     normalization::MAPPINGS,
@@ -44,14 +48,14 @@ const SINGLE: [&[Mapping]; 13] = [
     resampling::MAPPINGS,
     reshaping::MAPPINGS,
 ];
-const SEVERAL: [&[Mapping<Output>]; 2] = [recurrent::MAPPINGS, reshaping::SPLITTING];
+const SEVERAL: [&[Mapping<Output>]; 3] = [ordering::MAPPINGS, recurrent::MAPPINGS, reshaping::SPLITTING];
 
 /// candle itself as a side: every module and function of the catalog that it can express.
 pub fn port() -> Port {
     let port = Port::new("candle 0.11").dtypes([DType::F64, DType::F32, DType::F16, DType::Bf16]);
     #[cfg(feature = "transformers")]
     let port = crate::transformers::with_models(port);
-    offer(offer(port, &SINGLE), &SEVERAL)
+    optimizer::with_optimizers(offer(offer(port, &SINGLE), &SEVERAL))
 }
 
 fn by_name<T>(families: &[&'static [Mapping<T>]]) -> impl Iterator<Item = Mapping<T>> {

@@ -6,6 +6,14 @@ pub(super) const MAPPINGS: &[Mapping] = &[
     ("sum", |g| over_axes(g, Tensor::sum, Tensor::sum_keepdim)),
     ("mean", |g| over_axes(g, Tensor::mean, Tensor::mean_keepdim)),
     ("amax", |g| over_one_axis(g, Tensor::max, Tensor::max_keepdim)),
+    ("logsumexp", |g| {
+        g.only(&["keepdim"], false)?;
+        Ok(g.input()?.log_sum_exp(axes(g)?)?)
+    }),
+    ("cumsum", |g| {
+        g.without(&["dtype"])?;
+        Ok(g.input()?.cumsum(g.axis(g.get("dim")?)?)?)
+    }),
     ("var", |g| {
         g.only(&["correction"], 1.0)?;
         g.only(&["unbiased"], true)?;
@@ -31,7 +39,7 @@ fn over_axes(g: &Given, dropping: Reduce<Vec<usize>>, keeping: Reduce<Vec<usize>
     Ok(reduce(&g.input()?, axes(g)?)?)
 }
 
-fn over_one_axis(g: &Given, dropping: Reduce<usize>, keeping: Reduce<usize>) -> Result<Tensor> {
+pub(super) fn over_one_axis(g: &Given, dropping: Reduce<usize>, keeping: Reduce<usize>) -> Result<Tensor> {
     match (&axes(g)?[..], g.get_or("keepdim", false)?) {
         (&[axis], true) => Ok(keeping(&g.input()?, axis)?),
         (&[axis], false) => Ok(dropping(&g.input()?, axis)?),

@@ -11,18 +11,39 @@ pub(super) const MAPPINGS: &[Mapping] = &[
     ("PixelUnshuffle pixel_unshuffle", |g| shuffle(g, "downscale_factor", ops::pixel_unshuffle)),
     ("reshape view", |g| Ok(g.input()?.reshape(sizes(g, "shape", g.input()?.elem_count())?)?)),
     ("transpose", |g| Ok(g.input()?.transpose(g.axis(g.get("dim0")?)?, g.axis(g.get("dim1")?)?)?)),
-    ("permute", permute),
+    ("permute", |g| Ok(g.input()?.permute(axes(g)?)?)),
     ("squeeze", |g| Ok(g.input()?.squeeze(g.axis(g.get("dim")?)?)?)),
     ("unsqueeze", |g| Ok(g.input()?.unsqueeze(from_start(g.get("dim")?, g.input()?.rank() + 1)?)?)),
     ("expand", expand),
     ("contiguous", |g| Ok(g.input()?.contiguous()?)),
     ("narrow", narrow),
+    ("flip", |g| Ok(g.input()?.flip(&axes(g)?)?)),
+    ("roll", |g| {
+        let shift = i32::try_from(g.get::<i64>("shifts")?).or_else(|_| lacks("shift past 32 bits"))?;
+        Ok(g.input()?.roll(shift, g.axis(g.get("dims")?)?)?)
+    }),
+    ("tile", |g| {
+        let counts: Vec<usize> = g.get("dims")?;
+        let ones = vec![1; g.input()?.rank().saturating_sub(counts.len())];
+        Ok(g.input()?.repeat([ones, counts].concat())?)
+    }),
     ("cat", |g| join(g, 0, Tensor::cat)),
     ("stack", |g| join(g, 1, Tensor::stack)),
 ];
 
-pub(super) const SPLITTING: &[Mapping<Output>] =
-    &[("chunk", |g| Ok(g.input()?.chunk(g.get("chunks")?, g.axis(g.get_or("dim", 0)?)?)?.into()))];
+pub(super) const SPLITTING: &[Mapping<Output>] = &[
+    ("chunk", |g| Ok(g.input()?.chunk(g.get("chunks")?, g.axis(g.get_or("dim", 0)?)?)?.into())),
+    ("meshgrid", |g| {
+        let indexing = g.get_or("indexing", "ij".to_owned())?;
+        require(["ij", "xy"].contains(&&*indexing), "other indexing")?;
+        require(tensors(g).iter().all(|tensor| tensor.rank() > 0), "grid of a scalar")?;
+        Ok(Tensor::meshgrid(&tensors(g), indexing == "xy")?.into())
+    }),
+];
+
+fn tensors(g: &Given) -> Vec<Tensor> {
+    (0..).map_while(|i| g.tensor(&format!("tensors.{i}")).ok()).collect()
+}
 
 /// An index that may count from the end of `length` places.
 fn from_start(index: i64, length: usize) -> Result<usize> {
@@ -70,10 +91,8 @@ fn shuffle(
     g.batched(4, |images| shuffle(images, factor))
 }
 
-fn permute(g: &Given) -> Result<Tensor> {
-    let axes: Result<Vec<usize>> =
-        g.get::<Vec<i64>>("dims")?.into_iter().map(|index| g.axis(index)).collect();
-    Ok(g.input()?.permute(axes?)?)
+fn axes(g: &Given) -> Result<Vec<usize>> {
+    g.get::<Vec<i64>>("dims")?.into_iter().map(|index| g.axis(index)).collect()
 }
 
 fn expand(g: &Given) -> Result<Tensor> {
@@ -95,7 +114,7 @@ fn join(
     new_axes: usize,
     join: fn(&[Tensor], usize) -> candle_core::Result<Tensor>,
 ) -> Result<Tensor> {
-    let tensors: Vec<Tensor> = (0..).map_while(|i| g.tensor(&format!("tensors.{i}")).ok()).collect();
+    let tensors = tensors(g);
     require(tensors.windows(2).all(|pair| pair[0].dtype() == pair[1].dtype()), "type promotion")?;
     let rank = tensors.first().map_or(0, Tensor::rank) + new_axes;
     Ok(join(&tensors, from_start(g.get_or("dim", 0)?, rank)?)?)

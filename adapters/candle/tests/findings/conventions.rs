@@ -48,3 +48,10 @@ fn gru_joins_its_steps_into_the_last_axis() -> Result<()> {
     assert_eq!(gru.states_to_tensor(&gru.seq(&filled((2, 3, 1), 1., F32))?)?.dims(), [2, 15]);
     Ok(())
 }
+
+#[test]
+fn xy_indexing_reverses_all_axes() -> Result<()> {
+    // PyTorch's is [3, 2, 4].
+    assert_eq!(Tensor::meshgrid(&[2, 3, 4].map(|size| filled(size, 0., F32)), true)?[0].dims(), [4, 3, 2]);
+    Ok(())
+}

@@ -102,3 +102,19 @@ fn conv_transpose2d_has_no_backward_pass_if_the_output_padding_reaches_the_strid
     let weight = filled((1, 1, 1, 1), 1., F32);
     fails(gradient(&weight, |x| x.conv_transpose2d(&weight, 0, 1, 1, 2)), "shape mismatch in add");
 }
+
+#[test]
+fn scatter_and_scatter_add_have_each_others_gradient() -> Result<()> {
+    let (x, twice_first) = (filled(2, 1., F32), Tensor::new(&[0u32, 0], &Device::Cpu)?);
+    differs(gradient(&x, |input| input.scatter(&twice_first, &x, 0)), &[0., 1.], &[1., 1.]);
+    differs(gradient(&x, |input| input.scatter_add(&twice_first, &x, 0)), &[1., 1.], &[0., 1.]);
+    Ok(())
+}
+
+#[test]
+fn a_smaller_index_fails_in_the_backward_pass() -> Result<()> {
+    let (x, first) = (filled((2, 2), 1., F32), Tensor::new(&[[0u32], [0]], &Device::Cpu)?);
+    assert!(gradient(&x, |x| x.scatter_add(&first, &filled((2, 1), 1., F32), 1)).is_err());
+    assert!(gradient(&x, |x| x.gather(&first.narrow(0, 0, 1)?, 1)).is_err());
+    Ok(())
+}

@@ -87,3 +87,10 @@ fn arguments_that_pytorch_rejects_give_a_result() -> Result<()> {
     assert_eq!(numbers(&filled(2, 3., I64).mean_all()?), [0.]);
     Ok(())
 }
+
+#[test]
+fn an_empty_variable_cannot_be_set() -> Result<()> {
+    let empty = Var::from_tensor(&filled(0, 0., F32))?;
+    assert!(empty.set(&(empty.as_tensor() - 1.)?).is_err());
+    Ok(())
+}

@@ -122,3 +122,27 @@ fn arange_adds_up_its_rounding_errors() -> Result<()> {
     assert_eq!(Tensor::arange_step(0f64, 1., 0.1, &Device::Cpu)?.dims(), [11]);
     Ok(())
 }
+
+#[test]
+fn gather_reads_other_rows_if_the_index_has_fewer() -> Result<()> {
+    let first = Tensor::new(&[[[0u32]], [[0]]], &Device::Cpu)?;
+    differs(tensor((2, 2, 1), &[1., 2., 3., 4.]).gather(&first, 2), &[1., 3.], &[1., 2.]);
+    Ok(())
+}
+
+#[test]
+fn sorts_and_extremes_pass_over_nan() {
+    let x = tensor(3, &[2., f32::NAN, 1.]);
+    differs(x.arg_sort_last_dim(true), &[2., 0., 1.], &[0., 1., 2.]);
+    differs(x.argmin(0), &[1.], &[2.]);
+}
+
+#[test]
+fn a_nan_spoils_the_running_sums_before_it() {
+    differs(tensor(2, &[1., f32::NAN]).cumsum(0), &[1., NAN], &[NAN, NAN]);
+}
+
+#[test]
+fn log_sum_exp_of_infinities_is_nan() {
+    differs(tensor(2, &[f32::NEG_INFINITY; 2]).log_sum_exp(0), &[f64::NEG_INFINITY], &[NAN]);
+}
