@@ -21,10 +21,12 @@ cases:
   - {desc: zero_gradient, inputs: [{values: [0, 1, 0, -2]}], steps: 2}
   - {desc: empty, input_size: [0, 4], steps: 2}
   - {desc: nan, inputs: [{values: [1, .nan, -2]}], steps: 2}
+  - {desc: changed_shape, steps: [{input_size: [3, 4]}, {input_size: [4, 3]}], raises: true}
   - {desc: negative_rate, options: {lr: -1}, steps: 1, raises: true}
   - {desc: negative_decay, options: {weight_decay: -1}, steps: 1, raises: true}
 
   - {each: *with_eps, desc: tiny_gradient, inputs: [*tiny], dtype: [f64, f32]}
+  - {each: [Adam, RMSprop], desc: large_gradient, options: {lr: 0.25}, inputs: [{values: [400, -300]}], dtype: f16, steps: 2}
   - {each: *with_eps, matrix: {eps: [0.3]}}
   - {each: *with_betas, desc: betas, options: {betas: [0.6, 0.8]}, steps: 9}
   - {each: *with_betas, desc: beta_of_one, options: {betas: [0.9, 1.0]}, steps: 1, raises: true}

@@ -12,6 +12,8 @@ cases:
   - {desc: ties, inputs: [*ties], kwargs: {stable: true}, matrix: {descending: [false, true]}}
   # Without `stable`, equal elements may come in any order.
   - {desc: many_ties, inputs: [*many_ties]}
+  # Most unstable sorts are stable on a short row.
+  - {desc: long_ties, inputs: [{shape: [2, 200], fill: randint, high: 5}], kwargs: {stable: true}}
   - {desc: long, input_size: [2, 300]}
   - {desc: integers, inputs: [{values: [4, -1, 7, 0], dtype: i64}]}
   - {desc: scalar, input_size: []}

@@ -14,12 +14,12 @@ cases:
   - {each: &roll [roll], desc: default, kwargs: {shifts: 7}}
   - {each: *roll, kwargs: &shifted {shifts: 1, dims: 1}, dtype: [f32, f16, bf16, c64]}
   - {each: *roll, kwargs: *shifted, layout: [transposed, offset]}
-  - {each: *roll, desc: flat, kwargs: {shifts: 7}, layout: [transposed]}
+  - {each: *roll, desc: flat, kwargs: {shifts: 7}, layout: [transposed, offset]}
   - {each: *roll, kwargs: {dims: -1}, matrix: {shifts: [-2, 0, 13, -13]}}
   - {each: *roll, desc: two_axes, kwargs: {shifts: [1, -2], dims: [0, 2]}}
   - {each: *roll, desc: one_axis_twice, kwargs: {shifts: [1, 2], dims: [2, 2]}}
-  - {each: *roll, desc: empty, input_size: [0, 3], kwargs: *shifted}
-  - {each: *roll, desc: nan, inputs: [*nan], kwargs: *shifted, no_grad: true}
+  - {each: *roll, desc: empty, input_size: [0, 3], kwargs: {shifts: 1}}
+  - {each: *roll, desc: nan, inputs: [*nan], kwargs: {shifts: 1}, no_grad: true}
   - {each: *roll, desc: too_few_shifts, kwargs: {shifts: [1], dims: [0, 1]}, raises: true}
 
   - {each: &tile [tile], desc: default, kwargs: &counts {dims: [2, 1, 3]}}
@@ -47,11 +47,11 @@ defaults: {functional_name: meshgrid, inputs: [{shape: [3]}, {shape: [4]}]}
 cases:
   - {desc: default}
   - {kwargs: {indexing: xy}, dtype: [f32, f16, bf16]}
-  - {kwargs: {indexing: xy}, layout: [offset]}
-  - {desc: three, inputs: [{shape: [2]}, {shape: [3]}, {shape: [4]}], matrix: {indexing: [ij, xy]}}
+  - {layout: [offset]}
+  - {desc: three, inputs: [{shape: [2]}, {shape: [3]}, {shape: [4]}], matrix: {indexing: [xy, ij]}}
   - {desc: list, inputs: [[{shape: [3]}, {shape: []}]], kwargs: {indexing: xy}}
   - {desc: one_tensor_twice, inputs: [{shape: [3]}, {same_as: inputs.0}], kwargs: {indexing: xy}}
-  - {desc: empty, inputs: [{shape: [0]}, {shape: [4]}], kwargs: {indexing: ij}}
-  - {desc: nan, inputs: [{values: [1, .nan]}, {shape: [3]}], kwargs: {indexing: ij}, no_grad: true}
-  - {desc: matrix, inputs: [{shape: [3, 2]}, {shape: [4]}], kwargs: {indexing: ij}, raises: true}
+  - {desc: empty, inputs: [{shape: [0]}, {shape: [4]}]}
+  - {desc: nan, inputs: [{values: [1, .nan]}, {shape: [3]}], no_grad: true}
+  - {desc: matrix, inputs: [{shape: [3, 2]}, {shape: [4]}], raises: true}
   - {desc: unknown_indexing, kwargs: {indexing: yx}, raises: true}

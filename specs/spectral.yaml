@@ -34,8 +34,7 @@ cases:
   - {matrix: {n: [1, 5, 12]}}
   - {input_size: [4, 5, 6], matrix: {dim: [0, -2]}}
   - {kwargs: {n: 11}, matrix: {norm: [forward, ortho, backward]}}
-  # Longer transforms spread a NaN in ways that depend on the algorithm.
-  - {desc: nan, inputs: [{values: [[.nan], [2]]}], no_grad: true}
+  - {desc: nan, inputs: [{values: [[1, .nan, 3], [2, 0, 1]]}], no_grad: true}
   - {desc: no_points, kwargs: {n: 0}, raises: true}
   - {desc: unknown_norm, kwargs: {norm: both}, raises: true}
   - {desc: complex, dtype: c128, raises: true}
@@ -64,6 +63,7 @@ cases:
   - {desc: default, kwargs: {n_fft: 12, return_complex: true}}
   - {dtype: [f64, f32, c64]}
   - {layout: [transposed, offset]}
+  - {desc: plain, kwargs: {n_fft: 12, return_complex: true}, layout: [transposed, offset]}
   - {desc: one_signal, input_size: [30]}
   - {desc: odd, kwargs: {n_fft: 9, hop_length: 4, window: {shape: [9]}, return_complex: true}}
   - {desc: speech, input_size: [800], kwargs: {n_fft: 400, hop_length: 160, window: {shape: [400], fill: rand}, return_complex: true}, dtype: f32}
@@ -85,6 +85,8 @@ cases:
   - {desc: empty_signal, input_size: [2, 0], kwargs: {<<: *frames, pad_mode: constant}}
   - {desc: one_tensor_twice, input_size: [12], kwargs: {<<: *frames, window: {same_as: inputs.0}}}
   - {desc: nan, inputs: [{values: [1, .nan, 3]}], kwargs: {n_fft: 1, hop_length: 1, return_complex: true}, no_grad: true}
+  - {desc: nan_everywhere, inputs: [{shape: [9], fill: .nan}], kwargs: {n_fft: 4, return_complex: true}, no_grad: true}
+  - {desc: too_short_to_mirror, input_size: [5], kwargs: {n_fft: 12, return_complex: true}, raises: true}
   - {desc: short_signal, input_size: [8], kwargs: {<<: *frames, center: false}, raises: true}
   - {desc: wrong_window, kwargs: {<<: *frames, window: {shape: [7]}}, raises: true}
   - {desc: no_hop, kwargs: {<<: *frames, hop_length: 0}, raises: true}

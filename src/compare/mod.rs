@@ -234,8 +234,9 @@ pub(crate) fn largest(tensor: &Tensor) -> f64 {
     blocks.map(in_block).fold(0.0, f64::max)
 }
 
-/// Whether both are finite, or have the same infinities and NaNs.
+/// Whether both are finite, or have the same infinities and NaNs. As in PyTorch, a complex number is NaN if
+/// either part is: whether an FFT spoils both depends on its algorithm.
 fn equally_finite(a: Complex64, b: Complex64) -> bool {
-    let alike = |a: f64, b: f64| a == b || (a.is_finite() && b.is_finite()) || (a.is_nan() && b.is_nan());
-    alike(a.re, b.re) && alike(a.im, b.im)
+    let alike = |a: f64, b: f64| a == b || (a.is_finite() && b.is_finite());
+    (a.is_nan() && b.is_nan()) || (alike(a.re, b.re) && alike(a.im, b.im))
 }

@@ -58,6 +58,23 @@ pub(super) fn all_masked(evidence: &Evidence, subject: &Results) -> Option<Strin
     ))
 }
 
+/// Says so if an optimiser took steps, and rounding undid each of them.
+pub(super) fn lost_steps(plan: &Plan, evidence: &Evidence) -> Option<String> {
+    plan.target.entry.filter(|entry| entry.takes_steps())?;
+    let given = evidence.trial.build.state.as_ref()?.get("param")?;
+    let stays = |results: &Results| {
+        let is_given = |now: Tensor| now == given.cast(now.dtype());
+        results.steps.iter().all(|step| step.output.to().is_ok_and(is_given))
+    };
+    (stays(&evidence.rounded) && !stays(evidence.exact.as_ref()?)).then(|| {
+        format!(
+            "each step is lost when the parameter is rounded to {}, so an optimiser that does nothing would match. \
+             Raise `lr`, or use a wider type",
+            given.dtype()
+        )
+    })
+}
+
 enum Lack {
     NoValue,
     Empty,

@@ -85,6 +85,7 @@ pub(crate) fn judge(
         findings.inconclusive = findings.inconclusive.or_else(|| audit.weakness());
     }
     findings.inconclusive = findings.inconclusive.or_else(|| blank::nothing_to_compare(plan, evidence));
+    findings.inconclusive = findings.inconclusive.or_else(|| blank::lost_steps(plan, evidence));
     findings.inconclusive = findings.inconclusive.or_else(|| blank::all_masked(evidence, subject));
     let mut verdict = conclude(findings, fault);
     if !verdict.mismatches.iter().all(|mismatch| unread::is_of_rounding_size(mismatch, working_dtype)) {

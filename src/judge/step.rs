@@ -103,7 +103,14 @@ impl<'a> StepJudge<'a> {
             ranking::with_choices_of(reference, subject, &call.get("input").ok()?, ranking)
         });
         let subject = ranked.as_ref().unwrap_or(subject);
-        let shaped_alike = self.values(&Key::OUTPUT, &subject.output, &reference.output, SIDES);
+        // A schedule's rate is a plain number, which many languages hand over as a tensor with no axis.
+        let rate = match (&subject.output, &reference.output) {
+            (Value::Tensor(rate), Value::Float(_)) if self.takes_steps() && rate.shape().is_empty() => {
+                Some(Value::Float(rate.numbers()[0].re)).filter(|_| rate.dtype().is_floating())
+            }
+            _ => None,
+        };
+        let shaped_alike = self.values(&Key::OUTPUT, rate.as_ref().unwrap_or(&subject.output), &reference.output, SIDES);
         self.findings.verdict.compared.forward = true;
         if let Some(run) = &self.evidence.trial.model {
             self.sequence(run, subject);

@@ -92,7 +92,7 @@ fn is_needed(entry: &Entry, name: &str) -> bool {
         }
         "loss" => false,
         "dropout" => ["p", "training"].contains(&name),
-        _ if name == "training" => true,
+        _ if ["training", "return_complex", "total_steps"].contains(&name) => true,
         _ => {
             sizes.contains(&name) && (entry.kind == Kind::Function || name != "bias")
                 || name == "_random_samples"

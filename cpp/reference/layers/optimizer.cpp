@@ -54,6 +54,11 @@ class Descent {
     return store(name, rate * state(name) + (1 - rate) * x);
   }
 
+  // The same for the square of x, which alone could overflow a half type.
+  Tensor follow_square(const char* name, double rate, const Tensor& x) {
+    return store(name, rate * state(name) + (1 - rate) * x * x);
+  }
+
   double number(const char* name, double initial) const {
     return has(name) ? reals_of(with_rank(module_.own_state(name), 0, 0))[0] : initial;
   }
@@ -98,7 +103,7 @@ struct Averages {
         first_bias(1 - std::pow(d.beta(0), step)),
         second_bias(1 - std::pow(d.beta(1), step)),
         first(d.follow("exp_avg", d.beta(0), d.grad)),
-        second(d.follow("exp_avg_sq", d.beta(1), d.grad * d.grad)) {}
+        second(d.follow_square("exp_avg_sq", d.beta(1), d.grad)) {}
 
   double step, first_bias, second_bias;
   Tensor first, second;
@@ -149,7 +154,7 @@ Value rmsprop(Module& module, const Args& args) {
   Descent d(module, args, 1e-2);
   d.count();
   double alpha = d.option("alpha", 0.99), momentum = d.option("momentum", 0);
-  Tensor spread = d.follow("square_avg", alpha, d.grad * d.grad);
+  Tensor spread = d.follow_square("square_avg", alpha, d.grad);
   if (d.flag("centered")) spread = spread - pow(d.follow("grad_avg", alpha, d.grad), 2);
   Tensor direction = d.grad / (sqrt(spread) + d.option("eps", 1e-8));
   if (momentum > 0) direction = d.store("momentum_buffer", momentum * d.state("momentum_buffer") + direction);
@@ -167,9 +172,9 @@ Value adadelta(Module& module, const Args& args) {
   Descent d(module, args, 1);
   d.count();
   double rho = d.option("rho", 0.9), eps = d.option("eps", 1e-6);
-  Tensor spread = sqrt(d.follow("square_avg", rho, d.grad * d.grad) + eps);
+  Tensor spread = sqrt(d.follow_square("square_avg", rho, d.grad) + eps);
   Tensor delta = sqrt(d.state("acc_delta") + eps) / spread * d.grad;
-  d.follow("acc_delta", rho, delta * delta);
+  d.follow_square("acc_delta", rho, delta);
   return d.move(delta, d.lr);
 }
 

@@ -10,6 +10,7 @@ from einops import rearrange, reduce, repeat
 from einops.layers.torch import Rearrange
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import weight_norm
+from torch.utils.checkpoint import checkpoint
 
 from . import settings
 from .parts import gated
@@ -52,6 +53,12 @@ class Mixer(nn.Module):
 @torch.inference_mode()
 def inferred(x: Tensor) -> Tensor:
     return x.exp()
+
+
+@torch.amp.autocast("cpu", enabled=False)
+def recomputed(x: Tensor) -> Tensor:
+    with torch.autocast(device_type="cpu", enabled=False):
+        return checkpoint(gated, x, Kind.SIGMOID, use_reentrant=False)
 
 
 def patterns(x: Tensor) -> list[Tensor]:
