@@ -4,6 +4,10 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
+    if env::var_os("CARGO_CFG_UNIX").is_none() {
+        println!("cargo::error=nnparity needs Linux or another Unix, so on Windows build and run it in WSL.");
+        return Ok(());
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "native")]

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,8 @@ from timing import ROOT, Cost, cost_of, peak_mebibytes, seconds_and_total_mebiby
 
 NNPARITY = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release" / "nnparity"
 ELEMENTS = 25_000_000
+# The baseline for build times.
+RELEASED = "3ebbf42"
 
 # Speaks as the test `benchmark_of_comparison` does.
 ASSERT_CLOSE = f"""
@@ -70,10 +73,13 @@ def comparison(scratch: Path, specs: str) -> Iterator[str]:
     artifacts = [json.loads(line) for line in built.printed.splitlines() if line.startswith("{")]
     [tests] = [artifact["executable"] for artifact in artifacts if artifact.get("executable")]
     flags = ["--ignored", "--no-capture", "--quiet"]
-    ours, extra = measure("env", f"BENCHMARK_ELEMENTS={ELEMENTS}", tests, "benchmark_of_comparison", *flags)
+    [*ours, reading], extra = measure(
+        "env", f"BENCHMARK_ELEMENTS={ELEMENTS}", tests, "benchmark_of_comparison", *flags
+    )
     yield f"assert_close: {theirs:.3f} s ({on_all:.3f} s on {cores} threads), {their_extra:.0f} MiB extra"
     for rule, seconds in zip(("with a tolerance", "by the default rule"), ours, strict=True):
         yield f"{rule}: {seconds:.3f} s, {theirs / seconds:.0f} times faster, {extra:.0f} MiB extra"
+    yield f"reading the same bytes: {reading:.3f} s; the default rule takes {ours[1] / reading:.1f} times as long"
 
 
 def models(scratch: Path, specs: str) -> Iterator[str]:
@@ -85,8 +91,12 @@ def models(scratch: Path, specs: str) -> Iterator[str]:
 def pretrained(scratch: Path, specs: str) -> Iterator[str]:
     os.environ["NNPARITY_PYTHON"] = sys.executable
     plain = [sys.executable, "benches/smollm2.py"]
-    cost_of(*plain, times=1)  # Downloads the model.
+    theirs = cost_of(*plain).cpu_seconds  # The first run also downloads the model.
     run = [str(NNPARITY), "run", "benches/smollm2.yaml", "--reference", "torch", "--subject"]
+    own_time = scratch / "own_time"
+    whole = cost_of("env", f"OWN_TIME={own_time}", *run, "torch:benches/own_time.py", times=1).cpu_seconds
+    ours = whole - float(own_time.read_text().split()[-1])
+    yield f"a pass without the subject: {ours:.1f} CPU s, {ours / theirs:.1f} times the plain {theirs:.1f}"
     for label, command, status in (
         ("plain PyTorch", plain, 0),
         ("a pass", [*run, "torch"], 0),
@@ -130,16 +140,40 @@ def scaling(scratch: Path, specs: str) -> Iterator[str]:
     yield f"reading the 1,000 and 10,000 cases, and running none: {read[0]:.0f} and {read[1]:.0f} MiB"
 
 
+def checkouts(scratch: Path) -> Iterator[tuple[str, Path]]:
+    """Fresh clones of the released commit and of the last, with their dependencies downloaded."""
+    for commit in (RELEASED, "HEAD"):
+        clone = scratch / commit
+        cost_of("git", "clone", "-q", ROOT, clone, times=1)
+        cost_of("git", "checkout", "-q", commit, folder=clone, times=1)
+        cost_of("cargo", "fetch", "--locked", folder=clone, times=1)
+        yield commit, clone
+
+
+def in_own_target(command: str, clone: Path) -> Cost:
+    return cost_of("env", "-u", "CARGO_TARGET_DIR", "sh", "-c", command, folder=clone, times=1)
+
+
+def fresh_clone(scratch: Path, specs: str) -> Iterator[str]:
+    for commit, clone in checkouts(scratch):
+        readme = (clone / "README.md").read_text()
+        commands = re.findall(r"(?m)^(cargo (?:run|test)[^#\n]*?) +#", readme)
+        costs = [(command, in_own_target(command, clone).cpu_seconds) for command in commands]
+        each = "; ".join(f"`{command}` {seconds:.0f}" for command, seconds in costs)
+        yield f"{commit}: {sum(seconds for _, seconds in costs):.0f} CPU s ({each})"
+
+
 def cold_build(scratch: Path, specs: str) -> Iterator[str]:
-    (scratch / "src").mkdir()
-    (scratch / "src" / "lib.rs").touch()
-    for features in ("true", "false"):
-        dependency = f"nnparity = {{ path = {json.dumps(str(ROOT))}, default-features = {features} }}"
+    for commit, clone in checkouts(scratch):
+        user = scratch / f"user of {commit}"
+        (user / "src").mkdir(parents=True)
+        (user / "src" / "lib.rs").touch()
+        dependency = f"nnparity = {{ path = {json.dumps(str(clone))}, default-features = false }}"
         package = '[package]\nname = "user"\nedition = "2024"\n[workspace]\n[dependencies]\n'
-        (scratch / "Cargo.toml").write_text(package + dependency)
-        cost_of("cargo", "fetch", folder=scratch, times=1)
-        build = cost_of("cargo", "build", "--target-dir", features, folder=scratch, times=1)
-        yield f"default-features = {features}: {build.seconds:.0f} s ({build.cpu_seconds:.0f} CPU s)"
+        (user / "Cargo.toml").write_text(package + dependency)
+        cost_of("cargo", "fetch", folder=user, times=1)
+        build = in_own_target("cargo build", user)
+        yield f"{commit}: {build.seconds:.0f} s ({build.cpu_seconds:.0f} CPU s)"
 
 
 def main() -> None:
@@ -152,6 +186,7 @@ def main() -> None:
         miniatures,
         scaling,
         cold_build,
+        fresh_clone,
     ]
     rows = {row.__name__: row for row in every}
     parser = argparse.ArgumentParser(description=__doc__)

@@ -8,13 +8,13 @@
 //! files. In `tests/parity.rs`, a [`Port`] holds your code, and a [`Harness`] runs it:
 //!
 //! ```no_run
-#![doc = include_str!("cli/init/parity.rs")]
+#![doc = include_str!("cli/init/starters/layer.rs")]
 //! ```
 //!
 //! `specs/parity.yaml` holds the cases:
 //!
 //! ```yaml
-#![doc = include_str!("cli/init/parity.yaml")]
+#![doc = include_str!("cli/init/starters/layer.yaml")]
 //! ```
 //!
 //! `cargo test` now compares each with the embedded C++ reference. You set no tolerance: the limit comes from the

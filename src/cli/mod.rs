@@ -45,7 +45,7 @@ enum Verb {
     },
     /// Compare on options and shapes drawn at random, and shrink what fails
     Sweep(sweep::Request),
-    /// Add a parity test and its first spec to a crate, overwriting nothing
+    /// Start the test of a layer or of a whole model, overwriting nothing
     Init(init::Request),
     /// Validate specs and infer shapes, computing no tensor
     Check(Selection),

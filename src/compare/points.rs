@@ -48,22 +48,20 @@ impl Points {
     /// Visits the finite elements in order. Fails with the places where NaN or infinity is wrong.
     pub fn each(&mut self, mut visit: impl FnMut(usize, Point)) -> Result<(), Found> {
         let (pinned, factor, origin) = (self.pinned, self.factor, self.origin.as_ref());
-        let mut visit = |i, mut point: Point| {
-            if let Some(origin) = origin {
-                point.centre -= origin.at(i);
-            }
-            visit(i, point);
-        };
         for block in self.actual.blocks() {
             let sampled = self.sampled.as_mut().and_then(|sampled| sampled.reals(&block));
             let reals =
                 [&mut self.actual, &mut self.wanted, &mut self.rounded, &mut self.exact].map(|flat| {
                     flat.reals(&block).filter(|all| all.iter().fold(true, |so, x| so & x.is_finite()))
                 });
-            if let [Some(actual), Some(wanted), Some(rounded), Some(exact)] = reals {
-                for (j, i) in block.enumerate() {
-                    let values = [actual[j], wanted[j], rounded[j], exact[j]].map(Complex64::from);
-                    visit(i, point(values, sampled.map_or(0.0, |sampled| sampled[j]), pinned, factor));
+            if let ([Some(actual), Some(wanted), Some(rounded), Some(exact)], None) = (reals, origin) {
+                let each = actual.iter().zip(wanted).zip(rounded).zip(exact).enumerate();
+                for (j, (((&actual, &wanted), &rounded), &exact)) in each {
+                    let moved = sampled.map_or(0.0, |sampled| sampled[j]);
+                    visit(
+                        block.start + j,
+                        real_point([actual, wanted, rounded, exact], moved, pinned, factor),
+                    );
                 }
             } else if block.clone().any(|i| self.is_misplaced(i)) {
                 let places = (block.start..self.actual.len()).filter(|&i| self.is_misplaced(i));
@@ -73,7 +71,9 @@ impl Points {
                     let values =
                         [&self.actual, &self.wanted, &self.rounded, &self.exact].map(|flat| flat.at(i));
                     let moved = self.sampled.as_ref().map_or(0.0, |sampled| sampled.at(i).re);
-                    visit(i, point(values, moved, pinned, factor));
+                    let mut point = point(values, moved, pinned, factor);
+                    point.centre -= origin.map_or(Complex64::ZERO, |origin| origin.at(i));
+                    visit(i, point);
                 }
             }
         }
@@ -94,7 +94,20 @@ impl Points {
     }
 }
 
+/// [`point`] for real and finite values, which nearly all are.
 #[inline(always)]
+fn real_point([actual, wanted, rounded, exact]: [f64; 4], moved: f64, pinned: bool, factor: f64) -> Point {
+    let (centre, own_error) = (factor * if pinned { wanted } else { exact }, rounded - exact);
+    let own_error = if own_error.is_finite() { own_error } else { 0.0 };
+    Point {
+        centre: centre.into(),
+        error: (actual - centre).into(),
+        own_error: own_error.into(),
+        noise: if moved > own_error.abs() && moved.is_finite() { moved } else { own_error.abs() },
+        from_rounded: (actual - wanted).abs(),
+    }
+}
+
 fn point([actual, wanted, rounded, exact]: [Complex64; 4], moved: f64, pinned: bool, factor: f64) -> Point {
     let centre = factor * if pinned || !exact.is_finite() { wanted } else { exact };
     let (error, own_error) = (actual - centre, rounded - exact);

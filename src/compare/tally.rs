@@ -89,29 +89,33 @@ impl Tally {
     pub fn of(points: &mut Points, sorting: Sorting) -> Result<Self, Found> {
         let (mut octaves, mut rows) = (vec![Group::default(); OCTAVES], Vec::new());
         let (mut bias, mut row, mut row_end) = ([Bias::default(); 2], Row::default(), sorting.row_length);
-        points.each(|i, point| {
-            let (error, size) = (modulus(point.error), modulus(point.centre).max(sorting.least_size));
-            let octave = &mut octaves[sorting.octave(&point)];
-            octave.count += 1;
-            octave.lost += usize::from(error > size / 2.0);
-            octave.error.add(error);
-            octave.size.add(size);
-            octave.noise.add(point.noise);
-            octave.from_rounded.add(point.from_rounded);
+        // Inlined, the loop over real numbers loses all that is there for complex ones.
+        points.each(
+            #[inline(always)]
+            |i, point| {
+                let (error, size) = (modulus(point.error), modulus(point.centre).max(sorting.least_size));
+                let octave = &mut octaves[sorting.octave(&point)];
+                octave.count += 1;
+                octave.lost += usize::from(error > size / 2.0);
+                octave.error.add(error);
+                octave.size.add(size);
+                octave.noise.add(point.noise);
+                octave.from_rounded.add(point.from_rounded);
 
-            while i >= row_end {
-                rows.push(std::mem::take(&mut row));
-                row_end += sorting.row_length;
-            }
-            row.error += error * error;
-            row.size += size * size;
-            row.noise += point.noise * point.noise;
+                while i >= row_end {
+                    rows.push(std::mem::take(&mut row));
+                    row_end += sorting.row_length;
+                }
+                row.error += error * error;
+                row.size += size * size;
+                row.noise += point.noise * point.noise;
 
-            for (bias, error) in bias.iter_mut().zip([point.error, point.own_error]) {
-                bias.along += error.re * point.centre.re + error.im * point.centre.im;
-                bias.sum += error.re;
-            }
-        })?;
+                for (bias, error) in bias.iter_mut().zip([point.error, point.own_error]) {
+                    bias.along += error.re * point.centre.re + error.im * point.centre.im;
+                    bias.sum += error.re;
+                }
+            },
+        )?;
         rows.push(row);
         Ok(Self { octaves, rows, bias })
     }

@@ -1,13 +1,14 @@
 //! The benchmark of large comparisons. The rules are private, so `benches/run.py` runs it as a test.
 
+use std::hint::black_box;
 use std::time::Instant;
 
 use super::{Comparison, Noise, Rule, Scale, values};
 use crate::spec::Tolerance;
-use crate::value::{Answer, DType, Fault, Tensor};
+use crate::value::{Answer, DType, Tensor};
 
 /// Prints the best of five times, in seconds, for two f32 tensors that match but are not equal: with a
-/// `tolerance`, and by the default rule, which also reads the f64 result.
+/// `tolerance`, and by the default rule, which also reads the f64 result. Last comes reading those three.
 #[test]
 #[ignore = "a benchmark, which benches/run.py runs"]
 fn benchmark_of_comparison() -> Answer<()> {
@@ -34,18 +35,27 @@ fn benchmark_of_comparison() -> Answer<()> {
         is_gradient: false,
     };
     pause("ready")?;
-    let mut best = [f64::INFINITY; 2];
-    for (rule, best) in
-        [Rule::Given(Tolerance { rtol: 1.3e-6, atol: 1e-5 }), Rule::Noise(noise)].iter().zip(&mut best)
-    {
-        for _ in 0..5 {
-            let started = Instant::now();
-            let Comparison::Match(_) = values(&actual, &rounded, rule, Scale(1.0)) else {
-                return Err(Fault::broke("the tensors were meant to match"));
-            };
-            *best = best.min(started.elapsed().as_secs_f64());
-        }
-    }
+    let by = |rule| {
+        best_time(|| assert!(matches!(values(&actual, &rounded, &rule, Scale(1.0)), Comparison::Match(_))))
+    };
+    let read = |tensor: &Tensor| {
+        let words: &[u32] = bytemuck::cast_slice(tensor.storage().bytes());
+        black_box(black_box(words).iter().fold(0, |sum, word| sum ^ word));
+    };
+    let best = [
+        by(Rule::Given(Tolerance { rtol: 1.3e-6, atol: 1e-5 })),
+        by(Rule::Noise(noise)),
+        best_time(|| [&actual, &rounded, &exact].into_iter().for_each(read)),
+    ];
     pause(&format!("{best:?}"))?;
     Ok(())
+}
+
+fn best_time(work: impl Fn()) -> f64 {
+    let once = |_| {
+        let started = Instant::now();
+        work();
+        started.elapsed().as_secs_f64()
+    };
+    (0..5).map(once).fold(f64::INFINITY, f64::min)
 }

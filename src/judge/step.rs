@@ -110,7 +110,8 @@ impl<'a> StepJudge<'a> {
             }
             _ => None,
         };
-        let shaped_alike = self.values(&Key::OUTPUT, rate.as_ref().unwrap_or(&subject.output), &reference.output, SIDES);
+        let shaped_alike =
+            self.values(&Key::OUTPUT, rate.as_ref().unwrap_or(&subject.output), &reference.output, SIDES);
         self.findings.verdict.compared.forward = true;
         if let Some(run) = &self.evidence.trial.model {
             self.sequence(run, subject);

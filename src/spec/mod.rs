@@ -34,6 +34,8 @@ pub(crate) use case::{
 };
 pub(crate) use file::{Reading, SpecFile, bundled, bundled_models, discover};
 pub(crate) use known::{KnownDifference, read_known};
+#[cfg(feature = "cli")]
+pub(crate) use model::TASKS;
 pub(crate) use model::{Model, ModelOrigin, Scenario, Task};
 pub(crate) use pattern::{Patterns, fits};
 pub(crate) use recipe::{Arguments, Fill, Invocation, Origin, Recipe, TensorRecipe};

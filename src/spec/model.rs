@@ -56,7 +56,7 @@ pub(crate) enum Task {
     Image,
 }
 
-const TASKS: [(&str, Task); 5] = [
+pub(crate) const TASKS: [(&str, Task); 5] = [
     ("causal_lm", Task::CausalLm),
     ("encoder", Task::Encoder),
     ("seq2seq", Task::Seq2Seq),

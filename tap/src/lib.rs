@@ -19,7 +19,10 @@
 //! Both macros compile to their value alone unless this crate's feature `on` is set. nnparity sets it, so
 //! with nnparity as a dev-dependency, taps are on under `cargo test` and off under `cargo build`.
 
-use std::any::{Any, type_name};
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+use std::any::{type_name, Any};
 use std::cell::RefCell;
 use std::sync::OnceLock;
 
@@ -86,7 +89,7 @@ pub fn is_heard() -> bool {
 
 #[doc(hidden)]
 pub fn show<T: Any>(name: &str, value: &mut T) {
-    let mut path = PATH.with_borrow(String::clone);
+    let mut path = PATH.with(|path| path.borrow().clone());
     append(&mut path, name);
     if let Some(listener) = LISTENER.get() {
         listener(&path, type_name::<T>(), value);
@@ -101,15 +104,15 @@ pub struct Scope {
 
 impl Scope {
     pub fn enter(name: &str) -> Self {
-        let outer_length = PATH.with_borrow(String::len);
-        PATH.with_borrow_mut(|path| append(path, name));
+        let outer_length = PATH.with(|path| path.borrow().len());
+        PATH.with(|path| append(&mut path.borrow_mut(), name));
         Self { outer_length }
     }
 }
 
 impl Drop for Scope {
     fn drop(&mut self) {
-        PATH.with_borrow_mut(|path| path.truncate(self.outer_length));
+        PATH.with(|path| path.borrow_mut().truncate(self.outer_length));
     }
 }
 
@@ -140,10 +143,10 @@ mod tests {
     fn taps_are_named_and_replaced_only_if_the_feature_is_on() {
         assert_eq!(model(1), 1);
         listen(|name, _, value| {
-            HEARD.with_borrow_mut(|heard| heard.push(name.to_owned()));
+            HEARD.with(|heard| heard.borrow_mut().push(name.to_owned()));
             *value.downcast_mut::<i32>().unwrap() += 10;
         });
-        let (output, heard) = (model(1), HEARD.take());
+        let (output, heard) = (model(1), HEARD.with(RefCell::take));
         if cfg!(feature = "on") {
             assert_eq!(heard, ["blocks.3.mlp:in", "blocks.3.mlp.fc", "blocks.3.mlp", "head"]);
             assert_eq!(output, 41);

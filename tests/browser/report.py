@@ -130,6 +130,18 @@ def ten_thousand_cases_can_be_searched(page, scratch):
     expect(rows).to_have_count(1)
 
 
+def a_model_has_its_error_along_the_sequence(page, scratch):
+    port = HERE.parent / "fixtures/models/decoder.py"
+    (scratch / "port.py").write_text(port.read_text().replace('os.environ.get("MISTAKES", "")', '"window"'))
+    words = "run --models --subject python:port.py --filter ::mistral_ --report-html report.html"
+    nnparity(scratch, *words.split())
+    page.goto((scratch / "report.html").as_uri())
+    expect(page.locator("body")).to_contain_text("`sliding_window` is one too wide")
+    bars, limit = page.locator(".bar").all(), float(page.locator(".limit").get_attribute("y1"))
+    assert [float(bar.get_attribute("y")) < limit for bar in bars[:12]] == [False] * 9 + [True] * 3
+    shoot(page, "model")
+
+
 def a_missing_shard_is_announced(page, scratch):
     show(page, scratch, [wrong_elu("one", input_size=[20])])
     expect(page.locator("#missing")).to_be_hidden()
@@ -163,6 +175,7 @@ with sync_playwright() as playwright:
         layers_are_in_the_order_of_execution,
         a_heat_map_shows_where_the_error_is,
         any_tensor_has_a_heat_map,
+        a_model_has_its_error_along_the_sequence,
         follows_the_colour_scheme_and_fits_a_phone,
         users_text_stays_text,
         a_missing_shard_is_announced,

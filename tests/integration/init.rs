@@ -1,5 +1,7 @@
 //! `nnparity init`. That the crate then builds and passes is checked by `.ci/full install`.
 
+use std::process::Command;
+
 use crate::support::Project;
 
 const PACKAGE: &str = "# Mine.\n[package]\nname    = 'mine'   # aligned\nedition = \"2024\"\n";
@@ -66,4 +68,63 @@ fn a_members_profile_lines_go_to_the_workspace() {
 fn a_missing_or_broken_manifest_is_named() {
     Project::with(&[]).nnparity("init").expect(2, &["Cargo.toml"]);
     project("[package]\nname = \n", &[]).nnparity("init").expect(2, &["Cargo.toml", "line 2"]);
+}
+
+#[test]
+fn a_models_test_takes_its_task_and_its_cases_from_the_bundled_models() {
+    let project = project(PACKAGE, &[]);
+    project.nnparity("init --model bert").expect(0, &["put your model in tests/parity.rs"]);
+    let test = project.read("tests/parity.rs");
+    assert!(test.contains(".encoder(\"bert\"") && test.contains(".models()"), "{test}");
+    project.nnparity("init --model gpt2").expect(2, &["another test called `parity`"]);
+
+    project
+        .nnparity("init --model marian --task seq2seq --name other")
+        .expect(0, &["created specs/other.yaml"]);
+    assert!(project.read("tests/other.rs").contains(".specs(\"specs/other.yaml\")"));
+    project.nnparity("list specs/other.yaml").expect(0, &["marian_cached"]);
+    project.nnparity("init --model openai/whisper-tiny").expect(2, &["letters, digits"]);
+    project.nnparity("init --for candle").expect(2, &["--model"]);
+}
+
+#[test]
+fn an_adapter_comes_from_where_nnparity_does() {
+    let with = |dependency: &str| {
+        project(&format!("{PACKAGE}[dependencies]\nburn = '0.22'\nnnparity = {dependency}\n"), &[])
+    };
+    let added = ["nnparity-candle = { git = \"file:///fork\", tag = \"a\" }", "candle-nn = "];
+    with("{ git = 'file:///fork', tag = 'a' }").nnparity("init --model llama --for candle").expect(0, &added);
+
+    let from_registry = with("'0.1'");
+    from_registry.nnparity("init --model llama --for burn").expect(2, &["--path or --git"]);
+    let run = from_registry.nnparity("init --model llama --for burn --git file:///fork");
+    assert!(!run.expect(0, &["nnparity-burn = { git"]).stdout.contains(" burn ="), "{}", run.stdout);
+}
+
+/// Runs the command that `init` printed.
+fn unfinished_port_says_where_the_model_goes(framework: &str, file: &str) {
+    for model in ["llama", "xlm-roberta", "t5", "whisper", "vit"] {
+        let project = Project::with(&[]);
+        let init = format!("init --model {model} --for {framework}");
+        let said = project.nnparity(&init).expect(0, &[]).stdout.clone();
+        let command = said.trim_end().rsplit_once("and then: ").unwrap().1;
+        let (build, run) = command.split_once("nnparity ").unwrap();
+        let build = format!("{} true", build.replace("-O2", "-std=c99 -Wall -Wextra -Werror"));
+        assert!(
+            Command::new("sh").args(["-c", &build]).current_dir(project.path("")).status().unwrap().success()
+        );
+        project.nnparity(run).expect(1, &[&format!("load your model in {file}")]);
+        project.nnparity(&init).expect(2, &["--name"]);
+    }
+}
+
+#[test]
+fn a_port_in_c_needs_no_crate() {
+    unfinished_port_says_where_the_model_goes("c", "parity.c");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_port_in_python_needs_no_crate() {
+    unfinished_port_says_where_the_model_goes("python", "parity.py");
 }

@@ -271,7 +271,8 @@ fn a_change_in_an_imported_file_makes_a_recording_stale() {
         import far, near, pack.inner\n\
         from .relative import A\n\
         class Faulty(torch.nn.Module):\n  def forward(self, x):\n    import late\n    \
-        importlib.import_module('comp' + 'uted')\n    return x + 0\n";
+        importlib.import_module('comp' + 'uted')\n    \
+        pathlib.Path(__file__).with_name('config.json').read_text()\n    return x + 0\n";
     let imported = [
         ("specs/near.py", "import deep\n"),
         ("specs/deep.py", ""),
@@ -281,6 +282,7 @@ fn a_change_in_an_imported_file_makes_a_recording_stale() {
         ("specs/relative.py", "A = 1\n"),
         ("specs/late.py", ""),
         ("specs/computed.py", ""),
+        ("specs/config.json", "{}\n"),
         ("lib/far.py", ""),
         ("setup/prelude.py", "import patches\n"),
         ("setup/patches.py", ""),

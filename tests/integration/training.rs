@@ -31,7 +31,11 @@ fn steps_are_those_worked_out_by_hand() {
 
 #[test]
 fn a_step_that_rounding_undoes_proves_nothing() {
-    let sgd = |lr| run(&format!("- {{module_name: SGD, constructor_args: [{lr}], state: {{param: {{values: [1, -2]}}}}, input_size: [2], dtype: f32}}"));
+    let sgd = |lr| {
+        run(&format!(
+            "- {{module_name: SGD, constructor_args: [{lr}], state: {{param: {{values: [1, -2]}}}}, input_size: [2], dtype: f32}}"
+        ))
+    };
     sgd("1e-10").expect(1, &["inconclusive", "Raise `lr`"]);
     sgd("0").expect(0, &["1 pass"]);
 }
@@ -40,15 +44,18 @@ fn a_step_that_rounding_undoes_proves_nothing() {
 #[ignore = "needs Python"]
 fn a_rate_may_be_a_tensor_with_no_axis() {
     let run = |rate: &str| {
-        let port = format!("
+        let port = format!(
+            "
 import numpy as np
 
 class ExponentialLR:
     def __init__(self, lr, gamma): pass
     def __call__(self): return np.array({rate})
-");
+"
+        );
         let case = "- {module_name: ExponentialLR, constructor_args: [0.1, 0.5], dtype: f32, steps: 1}";
-        Project::with(&[("port.py", &port), ("case.yaml", case)]).nnparity("run case.yaml --subject python:port.py")
+        Project::with(&[("port.py", &port), ("case.yaml", case)])
+            .nnparity("run case.yaml --subject python:port.py")
     };
     run("0.1, np.float32").expect(0, &["1 pass"]);
     run("0.1001, np.float32").expect(1, &["mismatch"]);

@@ -46,13 +46,25 @@ def resolves(you, part):
 
 @page
 def README(you):
-    you.follow("cargo run --release -- run")
+    you.example("cargo install --path")  # `.ci/full install` does that.
+    you.follow("cargo run -- run")
+    port = "python:tests/fixtures/models/decoder.py"
+    you.run(f"MISTAKES=window nnparity run --models --subject {port} --filter mistral_long", fails=True)
+    you.sees(you.example("one too wide"))
     crate_with_specs(you)
     you.write("specs/mine.yaml", you.example("a mistake, on purpose"))
     you.run("cargo test --test specs LayerNorm_small", fails=True)
     you.sees(you.example("mismatch: mine::"))
     you.write("tests/specs.rs", you.example('Port::new("mine")'))
     assert "NaN" in you.run("cargo test", fails=True), you.said
+
+
+@page
+def install(you):
+    for command in you.commands("maturin build"):
+        you.run(command.replace("wheels", '"$SCRATCH/wheels"'))
+    you.run('cd "$SCRATCH"')
+    you.follow("python3 -m venv")
 
 
 @page
@@ -166,7 +178,8 @@ def llama_cpp(you):
 @page
 def models(you):
     new_crate(you)
-    you.run("cp ../nnparity/tests/fixtures/models/decoder.py port.py")
+    you.follow("init --model")
+    you.run("test -s parity.py && cp ../nnparity/tests/fixtures/models/decoder.py port.py")
     you.follow("--models")
     you.run("nnparity init --path ../nnparity && cargo add -q --dev serde --features derive")
     you.write("tests/parity.rs", you.example("causal_lm("))

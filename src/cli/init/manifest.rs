@@ -34,9 +34,14 @@ impl Manifest {
         Some(target.get("harness").and_then(Item::as_bool) == Some(false))
     }
 
-    pub fn add_dependency(&mut self, dependency: Value) -> Result<(), String> {
-        self.additions.push(format!("the dev-dependency nnparity = {dependency}"));
-        self.table(&["dev-dependencies"])?.insert("nnparity", dependency.into());
+    /// How the package's tests depend on a crate.
+    pub fn dependency(&self, name: &str) -> Option<&Item> {
+        ["dependencies", "dev-dependencies"].iter().find_map(|kind| self.document.get(kind)?.get(name))
+    }
+
+    pub fn add_dependency(&mut self, name: &str, dependency: Value) -> Result<(), String> {
+        self.additions.push(format!("the dev-dependency {name} = {dependency}"));
+        self.table(&["dev-dependencies"])?.insert(name, dependency.into());
         Ok(())
     }
 

@@ -1,109 +1,114 @@
-//! `nnparity init`: sets up a crate's first parity test.
+//! `nnparity init`: sets up a first parity test.
 
+mod in_crate;
 mod manifest;
+mod model;
 mod source;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use manifest::Manifest;
+use model::{Framework, Starter};
 use source::Source;
 
 use super::{Ending, say};
+use crate::spec::{TASKS, Task};
 use crate::value::files;
 
 #[derive(clap::Args)]
 pub(super) struct Request {
-    /// The crate's folder
-    #[arg(value_name = "CRATE", default_value = ".")]
+    /// The crate's folder, or that of a port in C or Python
+    #[arg(value_name = "FOLDER", default_value = ".")]
     folder: PathBuf,
-    /// The name of the test target, and of its spec
-    #[arg(long, default_value = "parity", value_parser = target_name)]
+    /// Test a whole model and not a layer. TYPE is the `model_type` in its config.json, such as `mistral`
+    #[arg(long, value_name = "TYPE", value_parser = plain_name)]
+    model: Option<String>,
+    /// What the model's port is written with
+    #[arg(long = "for", value_name = "FRAMEWORK", default_value = "ndarray", requires = "model")]
+    framework: Framework,
+    /// What the model does [default: what it does in the bundled models, or else causal_lm]
+    #[arg(long, requires = "model", value_parser = task())]
+    task: Option<Task>,
+    /// The name of the test, and of its spec
+    #[arg(long, default_value = "parity", value_parser = plain_name)]
     name: String,
     #[command(flatten)]
     source: Source,
 }
 
-fn target_name(name: &str) -> Result<String, &'static str> {
+impl Request {
+    fn exists(&self, path: &str) -> bool {
+        self.folder.join(path).symlink_metadata().is_ok()
+    }
+}
+
+fn plain_name(name: &str) -> Result<String, &'static str> {
     let fits = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
     let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.chars().all(fits);
     is_valid.then(|| name.to_owned()).ok_or("use a letter, then letters, digits, `-` and `_`")
 }
 
-/// Whatever can be refused is refused before the first file is written.
-pub(super) fn init(request: &Request) -> Ending {
-    let mut package = Manifest::read(&request.folder.join("Cargo.toml"))?;
-    if !package.has(&["package"]) {
-        return Err(format!("{} has no package; name one of its members' folders", package.path.display()));
-    }
-    let mut workspace = workspace_of(&package.path)?.as_deref().map(Manifest::read).transpose()?;
-    if !["dependencies", "dev-dependencies"].iter().any(|kind| package.has(&[kind, "nnparity"])) {
-        let root = workspace.as_ref().unwrap_or(&package);
-        let inherits = root.has(&["workspace", "dependencies", "nnparity"]) && !request.source.is_given();
-        package.add_dependency(match inherits {
-            true => toml_edit::InlineTable::from_iter([("workspace", true)]).into(),
-            false => request.source.dependency()?,
-        })?;
-    }
-    let new_files = plan_test(request, &mut package)?;
-    // Cargo reads profiles at a workspace's root alone.
-    workspace.as_mut().unwrap_or(&mut package).add_profile()?;
+fn task() -> impl TypedValueParser<Value = Task> {
+    PossibleValuesParser::new(TASKS.map(|(name, _)| name)).try_map(|given| {
+        TASKS.iter().find(|(name, _)| *name == given).map(|(_, task)| *task).ok_or("no such task")
+    })
+}
 
+/// All that is to be written, so that whatever can be refused is refused before the first file.
+struct Additions {
+    /// Paths within the folder, with their texts. A file that is there already stays as it is.
+    files: Vec<(String, String)>,
+    manifests: Vec<Manifest>,
+    /// What runs the test.
+    command: String,
+}
+
+pub(super) fn init(request: &Request) -> Ending {
+    let model = request.model.as_deref().map(|name| Starter::new(name, request.task, request.framework));
+    let Additions { files, manifests, command } = match &model {
+        Some(model) if [Framework::C, Framework::Python].contains(&model.framework) => {
+            outside_rust(request, model)?
+        }
+        _ => in_crate::additions(request, model.as_ref())?,
+    };
     let failed = |path: &Path, error: io::Error| format!("{}: {error}", path.display());
-    for (path, text) in &new_files {
-        files::write_whole(path, |out| out.write_all(text.as_bytes()))
-            .map_err(|error| failed(path, error))?;
-        say(&format!("created {}", shown(path)));
+    for (path, text) in files.iter().filter(|(path, _)| !request.exists(path)) {
+        let path = request.folder.join(path);
+        files::write_whole(&path, |out| out.write_all(text.as_bytes()))
+            .map_err(|error| failed(&path, error))?;
+        say(&format!("created {}", shown(&path)));
     }
-    for manifest in [package].iter().chain(&workspace).filter(|manifest| !manifest.additions.is_empty()) {
+    for manifest in manifests.iter().filter(|manifest| !manifest.additions.is_empty()) {
         manifest.save().map_err(|error| failed(&manifest.path, error))?;
         manifest
             .additions
             .iter()
             .for_each(|words| say(&format!("added to {}: {words}", shown(&manifest.path))));
     }
-    say(&format!("the test is set up: cargo test --test {}", request.name));
+    say(&match (model, files.last()) {
+        (Some(_), Some((port, _))) => format!("put your model in {port}, and then: {command}"),
+        _ => format!("the test is set up: {command}"),
+    });
     Ok(true)
 }
 
-/// Adds the test target, and gives the files that it lacks.
-fn plan_test(request: &Request, package: &mut Manifest) -> Result<Vec<(PathBuf, String)>, String> {
-    let Request { folder, name, .. } = request;
-    let (test, spec) = (format!("tests/{name}.rs"), format!("specs/{name}.yaml"));
-    let exists = |path: &str| folder.join(path).symlink_metadata().is_ok();
-    let read = |path: &str| fs::read_to_string(folder.join(path)).ok();
-    let source = read(&test).or_else(|| read(&format!("tests/{name}/main.rs")));
-    match (package.has_own_main(name), source) {
-        (Some(true), Some(source)) if source.contains("nnparity") => return Ok(Vec::new()),
-        (None, None) if !exists(&test) => package.add_test(name)?,
-        _ => return Err(format!("the crate has another test called `{name}`; choose a name with --name")),
+fn outside_rust(request: &Request, model: &Starter) -> Result<Additions, String> {
+    let (name, is_c) = (&request.name, model.framework == Framework::C);
+    let (port, spec) = (format!("{name}.{}", if is_c { "c" } else { "py" }), format!("specs/{name}.yaml"));
+    if request.exists(&port) {
+        return Err(format!("there is a {port} already; choose another name with --name"));
     }
-    // A folder of that name may hold YAML that is not ours.
-    let specs = if exists("specs") { &spec } else { "specs" };
-    let main = include_str!("parity.rs").replace("\"specs\"", &format!("{specs:?}"));
-    let files = [(&spec, include_str!("parity.yaml").to_owned()), (&test, main)];
-    Ok(files
-        .into_iter()
-        .filter(|(path, _)| !exists(path))
-        .map(|(path, text)| (folder.join(path), text))
-        .collect())
-}
-
-/// The manifest of the workspace's root, if that is another.
-fn workspace_of(manifest: &Path) -> Result<Option<PathBuf>, String> {
-    let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["locate-project", "--workspace", "--message-format", "plain", "--manifest-path"])
-        .arg(manifest)
-        .output()
-        .map_err(|error| format!("cargo did not start: {error}"))?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("cargo cannot read the crate: {}", said.trim().trim_start_matches("error: ")));
-    }
-    let root = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim_end_matches(['\r', '\n']));
-    Ok(Some(root).filter(|root| fs::canonicalize(root).ok() != fs::canonicalize(manifest).ok()))
+    let mut files = Vec::from_iter(model.spec().map(|cases| (spec.clone(), cases)));
+    let run = format!("nnparity run {}", if files.is_empty() { "--models" } else { &spec });
+    let command = match is_c {
+        true => format!("cc -shared -fPIC -O2 {port} -o lib{name}.so && {run} --subject lib:lib{name}.so"),
+        false => format!("{run} --subject python:{port}"),
+    };
+    files.extend(is_c.then(|| ("nnparity.h".to_owned(), crate::side::HEADER.to_owned())));
+    files.push((port.clone(), model.source(&port, &spec)));
+    Ok(Additions { files, manifests: Vec::new(), command })
 }
 
 fn shown(path: &Path) -> String {

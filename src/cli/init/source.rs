@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use toml_edit::{DocumentMut, InlineTable, Value};
+use toml_edit::{DocumentMut, InlineTable, Item, Value};
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
@@ -33,6 +33,23 @@ impl Source {
             }),
         }
     }
+}
+
+/// An adapter must come from where nnparity does, or Cargo builds two copies whose types differ. `own` is how the
+/// crate depends on nnparity.
+pub(super) fn adapter(framework: &str, own: Option<&Item>, source: &Source) -> Result<Value, String> {
+    let beside = |own: &Item| {
+        let text = |key| Some((key, own.get(key)?.as_str()?));
+        if let Some((key, path)) = text("path") {
+            return Some(table(&[(key, &format!("{path}/adapters/{framework}"))]));
+        }
+        text("git")?;
+        Some(table(&Vec::from_iter(["git", "rev", "tag", "branch"].into_iter().filter_map(text))))
+    };
+    let given = || source.is_given().then(|| beside(&source.dependency().ok()?.into()))?;
+    own.and_then(beside).or_else(given).ok_or_else(|| {
+        format!("the adapter for {framework} is in nnparity's repository; name that with --path or --git")
+    })
 }
 
 fn table(entries: &[(&str, &str)]) -> Value {

@@ -22,7 +22,7 @@ pub(super) fn hex(hasher: Sha256) -> String {
     hasher.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// The real paths of the Python files behind the reference's results. Ask once the case has run.
+/// The real paths of the Python and data files behind the reference's results. Ask once the case has run.
 pub(super) fn imported_files(case: &Provenance, reference: &mut Session<'_>) -> Answer<Vec<PathBuf>> {
     if !reference.description.functions.contains(IMPORTED_FILES) {
         return Ok(case.script.as_deref().map(crate::script::imported_files).unwrap_or_default());
@@ -64,7 +64,7 @@ impl Origins {
             let name = name_of(case, path);
             let hash = recorded.get(&format!("{FILE}{name}"));
             // Format 1 hashed a script with the line endings that it had.
-            if hash != Some(&self.hash(path)?) && !(is_python(path) && hash == Some(&hash_bytes(path)?)) {
+            if hash != Some(&self.hash(path)?) && !(is_text(path) && hash == Some(&hash_bytes(path)?)) {
                 return Ok(Some(format!("{name} has changed")));
             }
         }
@@ -82,7 +82,7 @@ impl Origins {
     }
 
     fn hash(&self, path: &Path) -> Answer<String> {
-        let hash = || if is_python(path) { hash_lines(path) } else { hash_bytes(path) };
+        let hash = || if is_text(path) { hash_lines(path) } else { hash_bytes(path) };
         self.hashes.get(path, || hash().map_err(|error| Fault::from(error).about(path.display())))
     }
 }
@@ -126,8 +126,9 @@ fn resolved(folder: &Path, way: &str) -> PathBuf {
     folder.ancestors().nth(levels).unwrap_or(Path::new("/")).join(below)
 }
 
-fn is_python(path: &Path) -> bool {
-    path.extension() == Some("py".as_ref())
+fn is_text(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["py", "json", "yaml", "yml", "toml", "txt", "csv"].iter().any(|text| extension == *text)
 }
 
 /// Git may check a text file out with either line ending, and Python reads both alike.

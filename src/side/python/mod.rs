@@ -61,10 +61,18 @@ const PACKAGE: &[(&str, &str)] = &modules![
     "wire"
 ];
 
+/// pip puts the command beside the Python of a virtual or conda environment, which need not be active.
+fn python_of_own_environment() -> Option<OsString> {
+    let program = env::current_exe().ok()?;
+    let (python, root) = (program.with_file_name("python3"), program.parent()?.parent()?);
+    let is_environment = ["pyvenv.cfg", "conda-meta"].iter().any(|mark| root.join(mark).exists());
+    (is_environment && python.is_file()).then(|| python.into())
+}
+
 /// The command that starts a worker of a `kind` of side, with its file. It expects a socket as its standard input.
 pub(crate) fn command(kind: &str, file: Option<&Path>) -> Result<Command, String> {
     let python = env::var_os("NNPARITY_PYTHON").filter(|name| !name.is_empty());
-    let python = python.unwrap_or_else(|| OsString::from("python3"));
+    let python = python.or_else(python_of_own_environment).unwrap_or_else(|| OsString::from("python3"));
     if !can_run(&python) {
         let package = match kind {
             "torch" => "PyTorch 2.3 or newer (`pip install torch`)",
@@ -90,6 +98,8 @@ pub(crate) fn command(kind: &str, file: Option<&Path>) -> Result<Command, String
     );
     // Cases run in parallel already, and one thread sums in the same order on every machine.
     command.envs(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"].map(|name| (name, "1")));
+    // Loading a large model is mostly page faults, unless PyTorch asks for huge pages.
+    command.env("THP_MEM_ALLOC_ENABLE", env::var_os("THP_MEM_ALLOC_ENABLE").unwrap_or("1".into()));
     Ok(command)
 }
 

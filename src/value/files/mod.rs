@@ -113,7 +113,8 @@ impl TensorFile {
         self.entry(key).and_then(|entry| entry.read(self.file()?)).map_err(|fault| self.blame(fault))
     }
 
-    fn file(&self) -> Answer<Arc<SharedFile>> {
+    /// Reads share this descriptor for as long as someone holds it.
+    pub fn file(&self) -> Answer<Arc<SharedFile>> {
         let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = opened.upgrade() {
             return Ok(file);

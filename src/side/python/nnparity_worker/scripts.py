@@ -9,6 +9,7 @@ import collections
 import hashlib
 import importlib.machinery
 import importlib.util
+import io
 import os
 import sys
 import types
@@ -17,8 +18,9 @@ from pathlib import Path
 from typing import Any
 
 from .faults import BROKE, Fault, users_traceback
-from .sources import Import, file_of, files_along, own_file, place_of, written_imports
+from .sources import Import, file_of, files_along, is_data_of, own_file, place_of, written_imports
 
+python_open = builtins.open
 python_import = builtins.__import__
 python_import_module = importlib.import_module
 python_spec_from_file_location = importlib.util.spec_from_file_location
@@ -32,7 +34,7 @@ class Scripts:
         self.common_path = list(sys.path)
         # The search path and the modules of each folder other than the current script's.
         self.set_aside: dict[Path, tuple[list[str], dict[str, types.ModuleType]]] = {}
-        # What each file was seen to import. Its text does not show names that it computes.
+        # What each file was seen to import or read. Its text does not show names that it computes.
         self.seen: dict[Path, set[Path]] = collections.defaultdict(set)
 
     def load_prelude(self, file: str) -> None:
@@ -142,6 +144,15 @@ class Scripts:
         builtins.__import__ = self.import_statement
         importlib.import_module = self.import_module
         importlib.util.spec_from_file_location = self.spec_from_file_location
+        builtins.open = io.open = self.open
+
+    def open(self, file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
+        opened = python_open(file, mode, *args, **options)
+        if self.current and set(mode) <= set("rbt") and not isinstance(file, int):
+            path = Path(os.fsdecode(file)).resolve()
+            if is_data_of(self.current, path):
+                self.note(None, str(path))
+        return opened
 
     def import_statement(
         self,

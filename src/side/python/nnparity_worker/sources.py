@@ -1,4 +1,4 @@
-"""Finds the user's own files that a script imports, so that a recording can tell when it is stale."""
+"""Finds the user's own files that a script imports or reads, so that a recording can tell when it is stale."""
 
 import ast
 import functools
@@ -6,11 +6,14 @@ import importlib.machinery
 import importlib.util
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib")).resolve()
+# A larger file is a checkpoint. A recording holds the weights themselves, and is replayed without it.
+LARGEST_DATA = 1 << 20
 
 
 class Import(NamedTuple):
@@ -29,6 +32,17 @@ def own_file(file: str | None) -> Path | None:
     folders = {*path.parts, *Path(file).parts}
     is_installed = path.is_relative_to(STANDARD_LIBRARY) or folders & {"site-packages", "dist-packages"}
     return path if path.is_file() and not is_installed else None
+
+
+def is_data_of(script: Path, file: Path) -> bool:
+    """Whether it is a small file in or below the script's folder, such as a config, and no cache."""
+    folder = script.parent
+    if not file.is_relative_to(folder) or file.suffix in (".py", ".pyc"):
+        return False
+    temporary = Path(tempfile.gettempdir()).resolve()
+    is_temporary = temporary.is_relative_to(folder) and temporary in file.parent.parents
+    is_hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+    return not (is_temporary or is_hidden) and file.stat().st_size <= LARGEST_DATA
 
 
 @functools.cache
