@@ -79,7 +79,7 @@ def comparison(scratch: Path, specs: str) -> Iterator[str]:
     yield f"assert_close: {theirs:.3f} s ({on_all:.3f} s on {cores} threads), {their_extra:.0f} MiB extra"
     for rule, seconds in zip(("with a tolerance", "by the default rule"), ours, strict=True):
         yield f"{rule}: {seconds:.3f} s, {theirs / seconds:.0f} times faster, {extra:.0f} MiB extra"
-    yield f"reading the same bytes: {reading:.3f} s; the default rule takes {ours[1] / reading:.1f} times as long"
+    yield f"reading the same bytes: {reading:.3f} s; the rule takes {ours[1] / reading:.1f} times as long"
 
 
 def models(scratch: Path, specs: str) -> Iterator[str]:

@@ -27,6 +27,8 @@ fn headed(report: &Report, heading: &str, passed: &str) -> String {
         for row in report.rows.iter().filter(|row| row.status == status && !row.fails) {
             remarks_on(row).into_iter().for_each(|remark| remarks.entry(remark).or_default().push(&row.name));
         }
+        // What a side says of its own modules matters more than the many that it does not have.
+        remarks.sort_by_key(|remark, _| remark.contains(" does not offer `"));
         let label = if status == Status::Pass { "note" } else { status.name() };
         let most = if status == Status::Unsupported { MOST_LINES / 4 } else { MOST_LINES };
         for (remark, names) in remarks.iter().take(most) {

@@ -1,4 +1,4 @@
-"""Finds the user's own files that a script imports or reads, so that a recording can tell when it is stale."""
+"""Finds the user's own files that a script imports or reads, so a recording can tell when it is stale."""
 
 import ast
 import functools
