@@ -63,9 +63,9 @@ impl Problem {
         if span.is_empty() {
             return None;
         }
-        let start =
-            if span.end <= MAX_SHOWN { 0 } else { line.floor_char_boundary(span.start.saturating_sub(40)) };
-        let end = line.floor_char_boundary(start + MAX_SHOWN);
+        let floor = |at: usize| (0..=at).rfind(|&at| line.is_char_boundary(at)).unwrap_or(0);
+        let start = if span.end <= MAX_SHOWN { 0 } else { floor(span.start.saturating_sub(40)) };
+        let end = floor(start + MAX_SHOWN);
         let dots = |is_cut| if is_cut { "..." } else { "" };
         let (before, after) = (dots(start > 0), dots(end < line.len()));
         let shown = format!("{before}{}{after}", &line[start..end]);

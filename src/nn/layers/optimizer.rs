@@ -4,7 +4,8 @@ use super::prelude::*;
 use crate::nn::ops::{larger, smaller};
 
 pub(super) fn register(r: &mut Registry) {
-    let classes: [(&str, fn(&Call) -> Answer<Var>); 9] = [
+    type Class = fn(&Call) -> Answer<Var>;
+    let classes: [(&str, Class); 9] = [
         ("SGD", sgd),
         ("Adam", |c| adam(Step::begin(c, 1e-3, 0.0, false)?)),
         ("AdamW", |c| adam(Step::begin(c, 1e-3, 1e-2, true)?)),

@@ -5,7 +5,8 @@ use std::f64::consts::PI;
 use super::prelude::*;
 
 pub(super) fn register(r: &mut Registry) {
-    let classes: [(&str, fn(&Call) -> Answer<Operand>); 8] = [
+    type Class = fn(&Call) -> Answer<Operand>;
+    let classes: [(&str, Class); 8] = [
         ("StepLR", |c| scaled(c, |t| decayed(c, (t / period(c, "step_size", t)?.abs()).floor()))),
         ("MultiStepLR", |c| {
             let milestones = c.sequence::<f64>("milestones")?;
