@@ -182,7 +182,7 @@ fn inspect_lists_calls_and_state() {
 #[test]
 fn the_readmes_case_fails_as_it_shows() {
     let block = |language: &str| {
-        include_str!("../../README.md").split(&format!("```{language}\n")).nth(1)?.split("```").next()
+        include_str!("../../README.md").split(&format!("```{language}\n")).last()?.split("```").next()
     };
     let shown = block("text").unwrap().split("  rerun:").next().unwrap();
     Project::with(&[("specs/mine.yaml", block("yaml").unwrap())]).nnparity("run").expect(1, &[shown]);

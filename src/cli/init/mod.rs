@@ -1,8 +1,8 @@
 //! `nnparity init`: sets up a first parity test.
 
-mod in_crate;
 mod manifest;
 mod model;
+mod package;
 mod source;
 
 use std::io;
@@ -71,7 +71,7 @@ pub(super) fn init(request: &Request) -> Ending {
         Some(model) if [Framework::C, Framework::Python].contains(&model.framework) => {
             outside_rust(request, model)?
         }
-        _ => in_crate::additions(request, model.as_ref())?,
+        _ => package::additions(request, model.as_ref())?,
     };
     let failed = |path: &Path, error: io::Error| format!("{}: {error}", path.display());
     for (path, text) in files.iter().filter(|(path, _)| !request.exists(path)) {
