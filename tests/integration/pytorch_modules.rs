@@ -230,7 +230,7 @@ fn kwargs_fn_gives_keywords_from_any_mapping() {
 #[test]
 #[ignore = "needs PyTorch"]
 fn max_memory_sees_the_weights_of_any_script() {
-    let script = "import os, torch\nos.getpid()\ndef model(): return torch.nn.Linear(1024, 1024)\n";
+    let script = "import os, torch\ndef model(): return os.getpid() and torch.nn.Linear(1024, 1024)\n";
     let spec = "- {script: m.py, constructor: model, input_size: [1, 1024], dtype: f32, no_grad: true}";
     let project = Project::with(&[("m.py", script), ("a.yaml", spec)]);
     project.nnparity(&format!("{BOTH} --max-memory 8MiB")).expect(1, &["--max-memory is"]);
