@@ -563,3 +563,8 @@
   what: output
   cases: &masked_layer ["*::TransformerEncoderLayer_sweep_eval_offset_dim_feedforward_9_dropout_0_layer_norm_eps_0.3_norm_first_true_src_mask"]
 - {<<: *hidden_row, what: grad.*, cases: *masked_layer}
+
+- cases: [Adam_large_gradient, RMSprop_large_gradient]
+  what: output
+  reason: Adam and RMSprop square the gradient in f16 before they scale it, which overflows.
+  class: wrong_value

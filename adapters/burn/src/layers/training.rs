@@ -89,7 +89,11 @@ fn steps<O: Optimizer>(c: &Call, default_rate: f64, optimizer: O) -> Answer<Step
         |tensor: &nnparity::Tensor, c: &Call| to_burn(&reshaped(tensor, &[tensor.numel()])?, c.device());
     let (mut param, mut state): (Tensor<1>, _) = (flat(&given, c)?, None);
     Ok(Box::new(move |c| {
-        (param, state) = optimizer.step(rate, param.clone(), flat(&c.given("grad")?, c)?, state.take());
+        let gradient = c.given("grad")?;
+        if gradient.shape() != given.shape() {
+            return lacks("a gradient of another shape, since this side flattens both");
+        }
+        (param, state) = optimizer.step(rate, param.clone(), flat(&gradient, c)?, state.take());
         Ok(Output::plain(reshaped(&from_burn(param.clone()), given.shape())?))
     }))
 }

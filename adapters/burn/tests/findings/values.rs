@@ -5,6 +5,7 @@ use burn::nn::conv::Conv1dConfig;
 use burn::nn::loss::{CTCLossConfig, GaussianNLLLossConfig, KLDivLossConfig, Reduction};
 use burn::nn::pool::AvgPool2dConfig;
 use burn::nn::{BatchNormConfig, Fold4dConfig, PaddingConfig1d, RmsNormConfig};
+use burn::optim::{AdamConfig, Optimizer, RmsPropConfig};
 use burn::tensor::activation::{celu, elu, selu};
 use burn::tensor::grid::affine_grid_2d;
 use burn::tensor::module::{conv1d, linear};
@@ -171,4 +172,11 @@ fn some_f64_arithmetic_is_done_in_f32() {
 fn the_larger_of_a_number_and_nan_is_the_number() {
     assert_values(vector(&[1.0]).max_pair(vector(&[f32::NAN])), &[1.0]);
     assert_values(vector(&[1.0]).min_pair(vector(&[f32::NAN])), &[1.0]);
+}
+
+#[test]
+fn a_large_gradient_in_f16_moves_nothing() {
+    let (param, gradient) = (half(vector(&[1.0])), half(vector(&[400.0])));
+    assert_values(AdamConfig::new().build().step(0.25, param.clone(), gradient.clone(), None).0, &[1.0]);
+    assert_values(RmsPropConfig::new().build().step(0.25, param, gradient, None).0, &[1.0]);
 }
