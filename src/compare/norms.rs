@@ -2,15 +2,11 @@
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Norms {
-    squares: f64,
+    pub squares: f64,
     pub max: f64,
 }
 
 impl Norms {
-    pub fn add(&mut self, size: f64) {
-        self.join(Self { squares: size * size, max: size });
-    }
-
     pub fn join(&mut self, other: Self) {
         self.squares += other.squares;
         self.max = if other.max > self.max { other.max } else { self.max };

@@ -1,9 +1,9 @@
 //! The default rule: the subject may be a few times as far from the exact result as the noise is large.
 
 use super::limits::{Limits, OUTLIER};
-use super::points::{Point, Points};
-use super::tally::{Bias, Group, Row, Sorting, Tally, UNIT_OCTAVE};
-use super::{Comparison, Excess, Found, Measure, Noise, Scale, modulus};
+use super::points::{Bias, Points};
+use super::tally::{Group, Row, Sorting, Tally, UNIT_OCTAVE};
+use super::{Comparison, Excess, Found, Measure, Noise, Scale};
 use crate::value::{DType, Flat, Precision, Tensor};
 
 /// Elements that are this many octaves larger than others are judged apart from them.
@@ -182,8 +182,9 @@ impl Judge {
     /// The share of the error that is one factor or one offset for the whole result.
     fn bias(&self) -> Test {
         let all = Group::of(&self.bands);
-        let length =
-            |bias: Bias| (bias.along / all.size.l2()).abs().max(bias.sum.abs() / (all.count as f64).sqrt());
+        let length = |bias: Bias| {
+            (bias.along / all.size.l2()).abs().max(bias.signed.abs() / (all.count as f64).sqrt())
+        };
         let [error, own] = self.tally.bias.map(length);
         let limit = self.limits.bias_limit(all.noise.l2(), all.size.l2(), self.rows);
         let limit = limit.hypot(self.limits.noise * own).max(self.limit_of(&all) / (self.rows as f64).sqrt());
@@ -208,20 +209,21 @@ impl Judge {
 
     /// Counts the elements that are over their share of a failed limit, and finds the worst of the worst test.
     fn describe(&self, failed: &[Test], points: &mut Points) -> Found {
-        let covers = |test: &Test, i: usize, point: &Point| match test.region {
-            Region::Band(level) => band_of(self.sorting.octave(point)) == level,
-            Region::Octave(index) => self.sorting.octave(point) == index,
+        let covers = |test: &Test, i: usize, size: f64| match test.region {
+            Region::Band(level) => band_of(self.sorting.octave(size)) == level,
+            Region::Octave(index) => self.sorting.octave(size) == index,
             Region::Row(index) => i / self.sorting.row_length == index,
             Region::All => true,
         };
         let by_ratio = |a: &&Test, b: &&Test| a.excess.ratio().total_cmp(&b.excess.ratio());
         let worst = failed.iter().max_by(by_ratio).expect("a test has failed");
         let (mut count, mut largest) = (0, (0, 0.0));
-        let visited = points.each(|i, point| {
-            let error = modulus(point.error);
-            count += usize::from(failed.iter().any(|test| error > test.share && covers(test, i, &point)));
-            if error >= largest.1 && covers(worst, i, &point) {
-                largest = (i, error);
+        let visited = points.each(|run| {
+            for ((i, error), size) in run.places.clone().zip(&run.error).zip(&run.size) {
+                count += usize::from(failed.iter().any(|test| *error > test.share && covers(test, i, *size)));
+                if *error >= largest.1 && covers(worst, i, *size) {
+                    largest = (i, *error);
+                }
             }
         });
         visited.err().unwrap_or(Found::Off {
@@ -300,7 +302,7 @@ pub(super) fn within(actual: &Tensor, wanted: &Tensor, noise: &Noise<'_>, scale:
     else {
         return found;
     };
-    points.factor = factor;
+    points.aim.factor = factor;
     let again = Judge::new(&mut points, actual.shape(), noise, scale).ok();
     again.and_then(|judge| Some(Found::Settled(judge.meaning(judge.failures(true).ok()?)))).unwrap_or(found)
 }

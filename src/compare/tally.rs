@@ -1,8 +1,10 @@
 //! One pass over a result, which sums its errors by magnitude and by row.
 
+use std::array::from_fn;
+
 use super::norms::Norms;
-use super::points::{Point, Points};
-use super::{Found, Scale, modulus};
+use super::points::{Bias, Points};
+use super::{Found, Scale};
 
 /// Magnitudes are told apart from this power of two times the scale of the inputs.
 const SMALLEST_POWER: i64 = -150;
@@ -38,21 +40,36 @@ impl Group {
     }
 }
 
+/// A [`Group`] while it is summed. Its four norms lie side by side, so that they are updated together.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    count: usize,
+    lost: usize,
+    squares: [f64; 4],
+    max: [f64; 4],
+}
+
+impl Sums {
+    fn add(&mut self, sizes @ [error, size, ..]: [f64; 4]) {
+        self.count += 1;
+        self.lost += usize::from(error > size / 2.0);
+        self.squares = from_fn(|k| self.squares[k] + sizes[k] * sizes[k]);
+        self.max = from_fn(|k| if sizes[k] > self.max[k] { sizes[k] } else { self.max[k] });
+    }
+
+    fn group(self) -> Group {
+        let [error, size, noise, from_rounded] =
+            from_fn(|k| Norms { squares: self.squares[k], max: self.max[k] });
+        Group { count: self.count, lost: self.lost, error, size, noise, from_rounded }
+    }
+}
+
 /// The sums of squares along one row.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Row {
     pub error: f64,
     pub size: f64,
     pub noise: f64,
-}
-
-/// What a side's errors have in common.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Bias {
-    /// The sum of each error times its element, which a common factor makes large.
-    pub along: f64,
-    /// Their plain sum, which a common offset makes large.
-    pub sum: f64,
 }
 
 /// How the elements are sorted.
@@ -71,8 +88,8 @@ impl Sorting {
     }
 
     /// The elements of one octave differ in size by less than a factor of two.
-    pub fn octave(&self, point: &Point) -> usize {
-        let power = ((modulus(point.centre) / self.scale.0).to_bits() >> 52) as i64 - 1023;
+    pub fn octave(&self, size: f64) -> usize {
+        let power = ((size / self.scale.0).to_bits() >> 52) as i64 - 1023;
         (power - SMALLEST_POWER).clamp(0, OCTAVES as i64 - 1) as usize
     }
 }
@@ -87,36 +104,36 @@ pub(super) struct Tally {
 
 impl Tally {
     pub fn of(points: &mut Points, sorting: Sorting) -> Result<Self, Found> {
-        let (mut octaves, mut rows) = (vec![Group::default(); OCTAVES], Vec::new());
-        let (mut bias, mut row, mut row_end) = ([Bias::default(); 2], Row::default(), sorting.row_length);
-        // Inlined, the loop over real numbers loses all that is there for complex ones.
-        points.each(
-            #[inline(always)]
-            |i, point| {
-                let (error, size) = (modulus(point.error), modulus(point.centre).max(sorting.least_size));
-                let octave = &mut octaves[sorting.octave(&point)];
-                octave.count += 1;
-                octave.lost += usize::from(error > size / 2.0);
-                octave.error.add(error);
-                octave.size.add(size);
-                octave.noise.add(point.noise);
-                octave.from_rounded.add(point.from_rounded);
+        let (mut octaves, mut rows) = ([Sums::default(); OCTAVES], Vec::<Row>::new());
+        let (mut bias, length) = ([Bias::<f64>::default(); 2], sorting.row_length);
+        let at_least = move |size: f64| if size > sorting.least_size { size } else { sorting.least_size };
+        points.each(|run| {
+            let (start, count) = (run.places.start, run.places.len());
+            for j in 0..count.min(run.size.len()) {
+                let sizes = [run.error[j], at_least(run.size[j]), run.noise[j], run.from_rounded[j]];
+                octaves[sorting.octave(run.size[j])].add(sizes);
+            }
 
-                while i >= row_end {
-                    rows.push(std::mem::take(&mut row));
-                    row_end += sorting.row_length;
-                }
-                row.error += error * error;
-                row.size += size * size;
-                row.noise += point.noise * point.noise;
+            rows.resize(run.places.end.div_ceil(length), Row::default());
+            for (index, row) in rows.iter_mut().enumerate().skip(start / length) {
+                let part = (index * length).saturating_sub(start)..count.min((index + 1) * length - start);
+                row.error += sum(&run.error[part.clone()], |x| x * x);
+                row.size += sum(&run.size[part.clone()], |x| at_least(x).powi(2));
+                row.noise += sum(&run.noise[part], |x| x * x);
+            }
 
-                for (bias, error) in bias.iter_mut().zip([point.error, point.own_error]) {
-                    bias.along += error.re * point.centre.re + error.im * point.centre.im;
-                    bias.sum += error.re;
-                }
-            },
-        )?;
-        rows.push(row);
-        Ok(Self { octaves, rows, bias })
+            for (bias, columns) in bias.iter_mut().zip(&run.bias) {
+                bias.along += sum(&columns.along[..count], |x| x);
+                bias.signed += sum(&columns.signed[..count], |x| x);
+            }
+        })?;
+        Ok(Self { octaves: octaves.into_iter().map(Sums::group).collect(), rows, bias })
     }
+}
+
+/// In lanes, so that no addition waits for the one before.
+fn sum(numbers: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (chunks, rest) = numbers.as_chunks::<8>();
+    let lanes = chunks.iter().fold([0.0; 8], |lanes, chunk| from_fn(|j| lanes[j] + term(chunk[j])));
+    lanes.into_iter().chain(rest.iter().map(|&x| term(x))).sum()
 }

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::value::BLOCK;
 use crate::value::DType::{Bf16, C128, F16, F32, F64};
 
 const ORDINARY: Scale = Scale(1.0);
@@ -254,7 +255,7 @@ proptest! {
             false => (Tolerance { rtol: 0.0, atol: limit }, f64::from(f32::MAX)),
         };
         let count = |dtype| {
-            let [a, b] = [(first, actual), (1.0, wanted)].map(|(x, y)| vector(dtype, &[vec![x; 512], vec![y]].concat()));
+            let [a, b] = [(first, actual), (1.0, wanted)].map(|(x, y)| vector(dtype, &[vec![x; BLOCK], vec![y]].concat()));
             differing(values(&a, &b, &Rule::Given(tolerance), ORDINARY)).count
         };
         prop_assert_eq!(count(F32), count(DType::C64));

@@ -7,8 +7,8 @@ use num_complex::Complex64;
 use super::dtype::Number;
 use super::{DType, Element, Tensor, for_element};
 
-/// A few blocks of this many f64 fit in the first-level cache.
-const BLOCK: usize = 512;
+/// A dozen blocks of this many f64 fit in the first-level cache. At a power of two they would evict each other.
+pub(crate) const BLOCK: usize = 200;
 
 /// A tensor's elements in row-major order. Only a strided tensor is copied.
 pub(crate) struct Flat {

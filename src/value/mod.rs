@@ -21,7 +21,7 @@ pub use dtype::{DType, Element};
 pub(crate) use dtype::{Number, for_element};
 pub use fault::{Answer, Fault, FaultKind};
 pub(crate) use fault::{Misread, require};
-pub(crate) use flat::Flat;
+pub(crate) use flat::{BLOCK, Flat};
 pub(crate) use indexing::{Index, Places, Selection};
 pub(crate) use layout::Layout;
 pub use precision::Precision;
