@@ -132,7 +132,11 @@ def derived(x: Tensor) -> Any:
     moved = x.T, x.flip(1), x.roll(1, 1), x.repeat(2, 1, 2), x.unflatten(1, (2, 2)), x.mm(x.t()), x.square()
     made = torch.eye(2), torch.full((2,), 1.5), torch.tensor([[1, 2]]), torch.linspace(0, 1, 5), x.new_ones(2)
     summed = x.norm(), x.norm(1, dim=0), x.cumsum(1), (x > 0).cumsum(0), torch.max(x, x[0]), x.minimum(-x)
-    return extremes, moved, made, summed, torch.finfo(x.dtype).eps
+    types = torch.bool, torch.uint8, torch.int32, torch.int64, torch.half, torch.bfloat16, torch.float
+    types += torch.double, torch.cfloat, torch.cdouble
+    promoted = [types.index(torch.promote_types(a, b)) for a in types for b in types]
+    sizes = x.element_size(), (x > 0).element_size(), x.long().element_size()
+    return extremes, moved, made, summed, torch.finfo(x.dtype).eps, promoted, sizes
 
 
 def branching_on_data(x: Tensor) -> Any:
