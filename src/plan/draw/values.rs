@@ -1,16 +1,12 @@
 //! Turns a spec's recipes into values.
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
 use super::{Seed, opened};
 use crate::catalog::{self, Signature};
 use crate::side::RustSide;
 use crate::side::{Build, Call, NoHost, Side};
 use crate::spec::{Arguments, Case, Fill, Invocation, Origin, Problem, Recipe, TensorRecipe};
-use crate::value::files::TensorFile;
 use crate::value::{
-    Answer, Args, DType, Fault, Kind, Map, ModuleArg, SharedFile, Tensor, Value, did_you_mean, join_path,
+    Answer, Args, DType, Fault, Kind, Map, ModuleArg, Tensor, Value, did_you_mean, join_path,
 };
 
 /// What a value is for, which decides the defaults of its tensors.
@@ -31,17 +27,13 @@ pub(crate) struct Drawer<'a> {
     seed: Option<Seed>,
     /// By label, for `same_as`.
     earlier: Map<Tensor>,
-    /// The file of the last tensor, which is most likely that of the next.
-    file: Option<(PathBuf, Arc<TensorFile>)>,
-    /// Keeps that file open.
-    descriptor: Option<Arc<SharedFile>>,
     /// Whether `{result: ...}` has anything to stand for.
     pub has_step_before: bool,
 }
 
 impl<'a> Drawer<'a> {
     pub fn new(case: &'a Case, dtype: DType, seed: Option<Seed>) -> Self {
-        Self { case, dtype, seed, earlier: Map::new(), file: None, descriptor: None, has_step_before: false }
+        Self { case, dtype, seed, earlier: Map::new(), has_step_before: false }
     }
 
     pub fn value(&mut self, recipe: &Recipe, label: &str, purpose: Purpose) -> Result<Value, Problem> {
@@ -168,7 +160,7 @@ impl<'a> Drawer<'a> {
     }
 
     /// The tensor before `then`: in f64 or c128, or in an exact type if it is meant to have one.
-    fn origin(&mut self, recipe: &TensorRecipe, label: &str, purpose: Purpose) -> Answer<Tensor> {
+    fn origin(&self, recipe: &TensorRecipe, label: &str, purpose: Purpose) -> Answer<Tensor> {
         let tensor = match &recipe.origin {
             Origin::Drawn { shape, fill } => {
                 let dtype = match fill {
@@ -189,18 +181,8 @@ impl<'a> Drawer<'a> {
                 values.cast(DType::F64)
             }
             Origin::Values(values) => values.duplicate(),
-            Origin::File { path, key } => {
-                let file = match &self.file {
-                    Some((last, file)) if last.as_os_str() == path.as_os_str() => file.clone(),
-                    _ => self.file.insert((path.clone(), opened(path)?)).1.clone(),
-                };
-                if self.seed.is_some() {
-                    self.descriptor = file.file().ok();
-                    file.read(key.as_deref())?
-                } else {
-                    file.placeholder(key.as_deref())?
-                }
-            }
+            Origin::File { path, key } if self.seed.is_some() => opened(path)?.read(key.as_deref())?,
+            Origin::File { path, key } => opened(path)?.placeholder(key.as_deref())?,
             Origin::SameAs(earlier) => self.same_as(earlier)?.with_requires_grad(false),
         };
         match (&recipe.then[..], recipe.dtype) {

@@ -114,7 +114,7 @@ impl TensorFile {
     }
 
     /// Reads share this descriptor for as long as someone holds it.
-    pub fn file(&self) -> Answer<Arc<SharedFile>> {
+    fn file(&self) -> Answer<Arc<SharedFile>> {
         let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(file) = opened.upgrade() {
             return Ok(file);
