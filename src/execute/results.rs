@@ -1,5 +1,7 @@
 //! What a side made of a trial.
 
+use std::collections::HashSet;
+
 use super::taps::tap_tensors;
 use crate::plan::{Key, Keyed, Part, places_under};
 use crate::value::{Answer, Fault, FaultKind, Map, Places, State, Tensor, Value};
@@ -22,6 +24,8 @@ pub(crate) struct StepResults {
     pub changed: Map<Tensor>,
     /// `None` if there was no backward pass.
     pub grads: Option<Keyed<Tensor>>,
+    /// The gradients that are missing by design.
+    pub frozen: HashSet<Key>,
     /// After the call; `None` if the side does not show it. A tensor that is unchanged is the trial's own.
     pub state: Option<State>,
     /// In the order of their arrival.

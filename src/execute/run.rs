@@ -212,6 +212,8 @@ impl Collector<'_> {
             (Reply::State(state), _, Some(found)) => found.state = state,
             (Reply::Gradients(gradients), Some(step), Some(found)) => {
                 let state = given.or(found.state.as_ref());
+                let frozen = gradients.iter().flat_map(|it| &it.frozen);
+                found.frozen = frozen.map(|name| Part::ParameterGradient.at(name)).collect();
                 found.grads = gradients.map(|gradients| by_key(gradients, step, state)).transpose()?;
             }
             _ => return Err(Fault::broke("it gave a reply to something that it was not asked")),

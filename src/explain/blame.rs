@@ -23,6 +23,11 @@ pub(super) fn blame(
         return Ok(None);
     };
     let key = &first.what;
+    for (role, results) in [("subject", &outcome.subject), ("reference", &evidence.rounded)] {
+        if results.steps.first().is_some_and(|step| step.frozen.contains(key)) {
+            return Ok(Some(format!("`{}` is frozen in the {role}, so it has no gradient there", key.path)));
+        }
+    }
     let gradient = |results: &Results| results.steps.first()?.grads.as_ref()?.get(key).cloned();
     let gradients = [gradient(&outcome.subject), gradient(&evidence.rounded)];
     let Some(direction) = difference(&gradients) else { return Ok(None) };

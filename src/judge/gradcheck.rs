@@ -145,13 +145,12 @@ pub(crate) fn gradcheck(plan: &Plan, subject: &mut Live<'_>) -> Answer<Verdict> 
         return Ok(Verdict::because(undecided, "the subject is random: set `mode: eval`"));
     }
     let trial = Trial { shares_state: true, ..evidence.trial };
-    let grads = evidence.rounded.steps[0]
-        .grads
-        .as_ref()
-        .ok_or_else(|| Fault::unsupported("the subject has no backward pass"))?;
+    let StepResults { grads, frozen, .. } = &evidence.rounded.steps[0];
+    let grads = grads.as_ref().ok_or_else(|| Fault::unsupported("the subject has no backward pass"))?;
 
     let mut verdict = Verdict::pass();
-    let tensors = differentiable(&trial);
+    let mut tensors = differentiable(&trial);
+    tensors.retain(|key, _| !frozen.contains(key));
     for (key, tensor) in &tensors {
         let run = &mut |trial: &Trial| Ok(subject.reference.run(trial));
         match first_wrong_slope(run, &trial, (key, tensor), grads.get(key), plan.seed)? {

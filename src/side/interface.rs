@@ -220,6 +220,8 @@ pub struct Gradients {
     pub arguments: Map<Tensor>,
     /// By state name.
     pub parameters: Map<Tensor>,
+    /// The parameters that the module itself keeps from training.
+    pub(crate) frozen: Vec<String>,
 }
 
 /// What a side can ask of the harness during a call or a backward pass.

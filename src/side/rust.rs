@@ -96,7 +96,7 @@ impl Side for RustSide {
         let (_, pass) =
             self.passes.remove(call).ok_or_else(|| Fault::broke("no such call awaits a backward pass"))?;
         let [arguments, parameters] = pass.backward(upstream, &mut Hosted(host))?;
-        Ok(Some(Gradients { arguments, parameters }))
+        Ok(Some(Gradients { arguments, parameters, frozen: Vec::new() }))
     }
 
     fn state(&mut self, instance: InstanceId) -> Answer<Option<State>> {

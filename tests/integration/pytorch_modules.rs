@@ -236,3 +236,20 @@ fn max_memory_sees_the_weights_of_any_script() {
     project.nnparity(&format!("{BOTH} --max-memory 8MiB")).expect(1, &["--max-memory is"]);
     project.nnparity(&format!("{BOTH} --max-memory 64MiB")).expect(0, &["1 pass"]);
 }
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn gradcheck_tells_a_frozen_parameter_from_a_lost_gradient() {
+    let project = project(
+        "- {constructor: frozen, input_size: [2, 4], gradcheck: true}\n\
+         - {module_name: Detached, constructor_args: [4, 3], input_size: [2, 4], gradcheck: true}\n",
+    );
+    project.nnparity(BOTH).expect(1, &["1 pass", "1 mismatch", "grad.weight"]);
+}
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn a_side_that_froze_a_parameter_is_not_called_wrong() {
+    let project = project("- {constructor: frozen, input_size: [2, 4]}\n");
+    project.nnparity(WRONG).expect(1, &["1 mismatch", "`weight` is frozen in the reference"]);
+}

@@ -221,6 +221,7 @@ fn unpack_results(packed: &Value, step: &Step, given: Option<&State>) -> Answer<
         taps: Wire::field(packed, "tap").unwrap_or_default(),
         grads: Option::field(packed, "grad")?.map(by_key),
         state: Option::field(packed, "state")?.and_then(restore),
+        frozen: Default::default(),
         places: Keyed::new(),
         best_tokens: Wire::field(packed, "best_tokens")?,
     })

@@ -180,7 +180,11 @@ impl Answers {
         let asked = &self.emitted.request.steps[step].answer;
         let (arguments, parameters) =
             (self.listed(&asked.argument_gradients)?, self.listed(&asked.parameter_gradients)?);
-        Ok((arguments.len() + parameters.len() > 0).then_some(Gradients { arguments, parameters }))
+        Ok((arguments.len() + parameters.len() > 0).then_some(Gradients {
+            arguments,
+            parameters,
+            frozen: Vec::new(),
+        }))
     }
 
     /// After a step, or as it was built.

@@ -143,7 +143,11 @@ impl Side for WithGraphs<'_> {
         let mut take = |leaves: Map<Tensor>| {
             leaves.into_iter().filter_map(|(name, leaf)| Some((name, sums.take(&leaf)?))).collect()
         };
-        Ok(Some(Gradients { arguments: take(call.arguments), parameters: take(call.parameters) }))
+        Ok(Some(Gradients {
+            arguments: take(call.arguments),
+            parameters: take(call.parameters),
+            frozen: Vec::new(),
+        }))
     }
 
     fn state(&mut self, id: InstanceId) -> Answer<Option<State>> {

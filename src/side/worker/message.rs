@@ -107,7 +107,7 @@ records! {
     Build { kind, name, args, state, dtype, case_dtype, exact, seed, script, graph, delegated, compile_spec, example_calls }
     Call { path, args, mode, grad, trace, seed, plain, precision, keeps_output }
     Called { id, output, changed, unread_args, unread_state }
-    Gradients { arguments, parameters }
+    Gradients { arguments, parameters, frozen }
 }
 
 impl Wire for Value {

@@ -43,7 +43,7 @@
 //! |---|---|---|
 //! | `build` | `kind` (`module`, `function`, `constructor`, `model`), `name`, `args`, `state` (a map or none), `dtype`, `case_dtype`, `exact`, `seed`, `script` (a path or none), `graph` (or none), `delegated`, `compile_spec` | the instance, an int |
 //! | `call` | `path`, `args`, `mode` (`train`, `eval` or none), `grad`, `trace`, `seed`, `plain`, `precision`, `keeps_output` | `id`, `output`, `changed` (a map of tensors), lists of strings `unread_args` and `unread_state` |
-//! | `backward` | a list of tensors | none, or maps of tensors `arguments` and `parameters` |
+//! | `backward` | a list of tensors | none, or maps of tensors `arguments` and `parameters`, and the list of names `frozen` |
 //! | `state` | | none, or a map of tensors. One that is still as the list's latest build gave it is just its `requires_grad`, a bool |
 //! | `release` | | none |
 //!

@@ -161,7 +161,12 @@ class Side:
         instance.module.zero_grad()
         with instance.running(plainness=call.plainness), code_under_test():
             torch.autograd.backward([out for out, _ in pairs], [up.to(out.dtype) for out, up in pairs])
-        return {"arguments": take_gradients(call.arguments), "parameters": take_gradients(instance.state())}
+        state = instance.state()
+        return {
+            "arguments": take_gradients(call.arguments),
+            "parameters": take_gradients(state),
+            "frozen": [name for name, tensor in state.items() if not tensor.requires_grad],
+        }
 
     def state(self, request: Body) -> dict[str, Tensor]:
         state = self.instances[request["instance"]].state()

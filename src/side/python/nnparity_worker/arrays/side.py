@@ -170,7 +170,7 @@ class ArraySide(ArrayServer):
                 BROKE, f"`backward` must return a dict of gradients by name, not {type(found).__name__}"
             )
         spellings = {name.replace(".", "_"): name for name in instance.state} | sources | call.sources
-        gradients: Body = {"arguments": {}, "parameters": {}}
+        gradients: Body = {"arguments": {}, "parameters": {}, "frozen": []}
         for key, gradient in plain(found).items():
             name = spellings.get(key, key)
             is_argument = name.partition(".")[0] in call.arguments and name not in instance.state
