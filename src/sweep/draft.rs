@@ -19,7 +19,7 @@ pub(super) enum Place {
 }
 
 impl Place {
-    fn keyword(self) -> Self {
+    pub fn keyword(self) -> Self {
         match self {
             Self::Constructor | Self::ConstructorKeyword => Self::ConstructorKeyword,
             _ => Self::Keyword,

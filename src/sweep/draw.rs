@@ -21,8 +21,8 @@ const FACTORS: [f64; 5] = [0.3, 0.7, 1.3, 2.0, 5.0];
 /// What the written cases of one module or function show to be valid.
 pub(super) struct Examples {
     drafts: Vec<Draft>,
-    /// The values that each argument has in them.
-    values: Map<Vec<Argument>>,
+    /// The values that each argument has in them, with the method that takes it.
+    values: Map<Vec<(Argument, Option<String>)>>,
     /// The least whole number that each argument has in them or by default, and at most 1.
     floors: Map<i64>,
     dtypes: Vec<DType>,
@@ -51,8 +51,9 @@ impl Examples {
         let is_tensor = |argument: &Argument| matches!(argument.recipe, Recipe::Tensor(_));
         for argument in draft.arguments.iter().filter(|it| it.is_optional() || !is_tensor(it)) {
             let values = self.values.entry(argument.name.clone()).or_default();
-            if values.iter().all(|known| known.recipe != argument.recipe) {
-                values.push(argument.clone());
+            let method = (argument.place.keyword() == Place::Keyword).then(|| draft.settings.call.clone());
+            if values.iter().all(|(known, taker)| known.recipe != argument.recipe || *taker != method) {
+                values.push((argument.clone(), method));
             }
         }
         for number in draft.numbers().into_iter().filter(|number| number.axis.is_none()) {
@@ -74,7 +75,10 @@ impl Examples {
         let mut options: Vec<_> = self.values.values().collect();
         options.shuffle(generator);
         for values in &options[..generator.random_range(0..=options.len())] {
-            let option = pick(values, generator);
+            let (option, method) = pick(values, generator);
+            if method.as_ref().is_some_and(|method| *method != draft.settings.call) {
+                continue;
+            }
             let changed = draft.changed(|draft| draft.set(option));
             draft = changed.repaired(&option.name, 4, generator).filter(fits).unwrap_or(draft);
         }

@@ -165,6 +165,18 @@ fn every_entry_of_the_catalog_has_a_case_to_start_from() {
 }
 
 #[test]
+fn a_method_gets_no_keyword_of_another() {
+    let cases = ["call: encode, kwargs: {causal: true}", "call: decode, constructor_kwargs: {width: 2}"]
+        .map(|keys| read(&format!("- {{module_name: Mine, input_size: [2], {keys}}}")));
+    let (examples, generator) =
+        (Examples::new(cases.iter()).unwrap(), &mut Seed::of(&cases[0], 0).generator());
+    let drafts: Vec<Draft> = (0..50).map(|_| examples.draw(generator)).collect();
+    let has =
+        |method, name| drafts.iter().any(|it| it.settings.call == method && it.argument(name).is_some());
+    assert!(has("encode", "width") && has("encode", "causal") && !has("decode", "causal"));
+}
+
+#[test]
 fn calls_on_which_pytorch_is_undefined_are_not_drawn() {
     let bag =
         "module_name: EmbeddingBag, constructor_args: [5, 1], inputs: [{values: [2, 4, 0], dtype: i64}, ";
@@ -178,6 +190,7 @@ fn calls_on_which_pytorch_is_undefined_are_not_drawn() {
         (bag, "{values: [0, 1, 2], dtype: i64}]", "{values: [0, 2, 1], dtype: i64}]"),
         (ctc, "values: [[2]]}", "values: [[3]]}"),
         ("functional_name: var, input_size: [2, 3], kwargs: {dim: 0, correction: ", "1}", "2.5}"),
+        ("functional_name: sum, input_size: [2, 3], kwargs: {keepdim: false, ", "dim: 0}", "dtype: f64}"),
         (antialiased, "size: [2, 2]}", "size: [2, 1]}"),
     ] {
         let is_drawn = |end| Draft::of(&read(&format!("- {{{start}{end}}}"))).weight().is_some();

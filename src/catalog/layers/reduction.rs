@@ -57,5 +57,5 @@ fn has_freedom(given: &Given) -> Answer<bool> {
 
 /// PyTorch has no signature that takes `keepdim` without `dim`.
 fn keeps_named_axes(given: &Given) -> Answer<bool> {
-    Ok(given.has("dim") || !given.flag("keepdim")?)
+    Ok(given.has("dim") || !given.call.values.contains_key("keepdim"))
 }
