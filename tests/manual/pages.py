@@ -187,6 +187,16 @@ def models(you):
 
 
 @page
+def training(you):
+    new_crate(you)
+    for name in ("loop.py", "port.py", "loop.yaml"):
+        you.write(name, you.example(f"# {name}"))
+    you.follow("nnparity run loop.yaml")
+    you.write("port.py", you.example("# port.py").replace(" + 1e-3 * self.weight", ""))
+    assert "state.model.weight (step 1)" in you.run(*you.commands("nnparity run loop.yaml"), fails=True)
+
+
+@page
 def known_differences(you):
     crate_with_specs(you)
     compile_side(you, "tests/manual/hardsigmoid.cpp")
