@@ -46,7 +46,8 @@ pub(super) fn blame(
         let slope = slopes[side].as_ref()?;
         let predicted = [0, 1].map(|side| slope.predicted_by(gradients[side].as_ref()));
         let near = NEAR * (predicted[0] - predicted[1]).abs();
-        (slope.uncertainty < near / 2.0).then(|| (predicted[side] - slope.measured).abs() < near)
+        (slope.uncertainty + slope.unseen < near / 2.0)
+            .then(|| (predicted[side] - slope.measured).abs() < near)
     };
     let finding = match (agrees(0), agrees(1)) {
         (Some(false), Some(true)) => "the subject's is wrong, and the reference's is right",

@@ -22,6 +22,8 @@ pub(crate) struct Slope {
     pub measured: f64,
     /// From rounding, curvature and any kink on the way.
     pub uncertainty: f64,
+    /// What rounding may have swallowed in the outputs that did not move, such as those near -1e9.
+    pub unseen: f64,
     /// The direction, as rounding left it.
     direction: Vec<Complex64>,
 }
@@ -60,21 +62,26 @@ impl Slope {
             return Ok(None);
         };
         // Term by term, so that two kinks cannot cancel and a constant term adds no rounding.
-        let (mut rise, mut doubt) = (0.0, 0.0);
+        let (mut rise, mut doubt, mut unseen) = (0.0, 0.0, 0.0);
         for (((high, half), middle), low) in high.iter().zip(&half).zip(&middle).zip(&low) {
             if high != low || high.is_finite() {
                 // The half step shows a bend that is the same both ways, as in `x / |x|` at zero.
                 let bend = (high - 2.0 * middle + low).abs().max((high - 2.0 * half + middle).abs());
                 rise += high - low;
-                doubt += bend + if high == low { 0.0 } else { 4.0 * eps * middle.abs() };
+                doubt += bend;
+                *(if high == low { &mut unseen } else { &mut doubt }) += 4.0 * eps * middle.abs();
             }
         }
         let direction = above
             .iter()
             .zip(below)
             .map(|(a, b)| if a.is_finite() { (a - b) / (2.0 * step) } else { 0.0.into() });
-        let slope =
-            Self { measured: rise / (2.0 * step), uncertainty: doubt / step, direction: direction.collect() };
+        let slope = Self {
+            measured: rise / (2.0 * step),
+            uncertainty: doubt / step,
+            unseen: unseen / step,
+            direction: direction.collect(),
+        };
         Ok(Some(slope).filter(|slope| slope.measured.is_finite() && slope.uncertainty.is_finite()))
     }
 
@@ -212,13 +219,14 @@ fn first_wrong_slope(
         }
         let size = norm.max(measured.abs());
         let limit = 4.0 * slope.uncertainty + 1e-6 * size + nothing;
-        if (measured - predicted).abs() > limit || !predicted.is_finite() {
+        let gap = (measured - predicted).abs();
+        if gap > limit + slope.unseen || !predicted.is_finite() {
             return Ok(Finding::Differs(format!(
                 "along a random direction it gives the slope {predicted:.6e}, but finite differences of the subject's \
                  own forward pass give {measured:.6e} ± {limit:.1e}"
             )));
         }
-        if limit <= (LEAST_CERTAIN * size).max(100.0 * nothing.min(1e-6)) {
+        if gap <= limit && limit <= (LEAST_CERTAIN * size).max(100.0 * nothing.min(1e-6)) {
             finding = Finding::Agrees;
         }
     }

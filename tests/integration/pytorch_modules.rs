@@ -253,3 +253,13 @@ fn a_side_that_froze_a_parameter_is_not_called_wrong() {
     let project = project("- {constructor: frozen, input_size: [2, 4]}\n");
     project.nnparity(WRONG).expect(1, &["1 mismatch", "`weight` is frozen in the reference"]);
 }
+
+#[test]
+#[ignore = "needs PyTorch"]
+fn gradcheck_blames_nobody_for_a_slope_that_rounding_swallows() {
+    let project = project(
+        "- {module_name: LogSoftmax, constructor_args: [-1], inputs: [{values: [0.5, -1e9, -1, 2]}],\n   \
+            dtype: f32, gradcheck: true}\n",
+    );
+    project.nnparity(BOTH).expect(1, &["1 inconclusive"]);
+}
