@@ -139,3 +139,16 @@ fn save_load_writes_a_file_and_removes_it() {
     run().expect(0, &["1 pass"]);
     assert_eq!(std::fs::read_dir(project.path("temporary")).unwrap().count(), 0);
 }
+
+#[test]
+fn a_part_that_a_script_lacks_is_unsupported() {
+    let spec =
+        "defaults: {module_name: TransformerEncoderLayer, constructor_args: [4, 2, 6], input_size: [3, 2, 4]}
+cases:
+  - {desc: whole, mode: eval}
+  - {desc: part, mode: eval, call: dropout1}
+";
+    Project::with(&[("layer.yaml", spec)])
+        .nnparity("run layer.yaml --scripted")
+        .expect(1, &["1 pass, 1 unsupported", "calling a part of one of PyTorch's own layers"]);
+}
