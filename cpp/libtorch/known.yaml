@@ -62,6 +62,10 @@
   what: error
   reason: These need a batch axis in C++, which Python lets the input leave out.
 
+- cases: [RNNCell_bare_unbatched, GRUCell_bare_unbatched, LSTMCell_bare_unbatched]
+  what: error
+  reason: Given one sample and no hidden state, a cell makes its zeros for a batch as large as the sample has features.
+
 - cases: [ConvTranspose2d_lopsided_size, ConvTranspose3d_lopsided_size]
   what: error
   reason: The length of `output_size` is checked as if the input always had a batch axis.
