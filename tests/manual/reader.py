@@ -12,8 +12,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # `tests/integration/manual.rs` tries the other kinds, with no Python.
 LANGUAGES = {"sh", "text", "python", "toml", "json", "rust,no_run"}
 
-# Seconds for one command, which may compile a framework.
-PATIENCE = 1800
+# Seconds for one command. The longest is the whole benchmark, which builds and tests two fresh clones.
+PATIENCE = 3600
 
 # Lines whose numbers depend on the processor.
 UNSTEADY = re.compile(r"elements? differs?|^worst at|^error \d|^and \d+ more")
