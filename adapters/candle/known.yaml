@@ -113,11 +113,13 @@
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
 - cases: [Linear_long_batch_bf16, Linear_stalled_f16, Conv1d_stalled_f16, Linear_sweep*f16*, GroupNorm_sweep*f16*,
-          BatchNorm*_sweep*f16*, Linear_long_batch_f16, long_sums::GroupNorm_long_f16, GroupNorm_long_bf16]
+          BatchNorm*_sweep*f16*, Conv2d_sweep*f16*, Linear_long_batch_f16, long_sums::GroupNorm_long_f16,
+          GroupNorm_long_bf16]
   what: grad.bias
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
-- cases: [Linear_stalled_f16, GroupNorm_long_bf16, Linear_sweep*f16*, GroupNorm_sweep*f16*, BatchNorm*_sweep*f16*]
+- cases: [Linear_stalled_f16, GroupNorm_long_bf16, Linear_sweep*f16*, GroupNorm_sweep*f16*, BatchNorm*_sweep*f16*,
+          Conv2d_sweep*f16*]
   what: grad.weight
   class: wrong_value
   reason: Sums are kept in half precision, where they stall or overflow.
